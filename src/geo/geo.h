@@ -1,0 +1,67 @@
+/* Points, distances and bearings on a spherical Earth. Any thread. */
+#ifndef FF_GEO_GEO_H
+#define FF_GEO_GEO_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* H3's radius, so that our distances agree with its own. */
+#define FF_EARTH_RADIUS_M 6371007.180918475
+#define FF_METRES_PER_DEGREE (FF_EARTH_RADIUS_M * M_PI / 180)
+
+/* Degrees. */
+typedef struct {
+    double lat, lng;
+} ff_point;
+
+/* Degrees clockwise from north, 0 to 359. */
+typedef int16_t ff_heading;
+enum { FF_NO_HEADING = -1 };
+
+/* Where a car is and which way it faces. */
+typedef struct {
+    ff_point point;
+    ff_heading heading;
+} ff_pose;
+
+static inline double ff_radians(double degrees) {
+    return degrees * (M_PI / 180);
+}
+
+static inline double ff_degrees(double radians) {
+    return radians * (180 / M_PI);
+}
+
+static inline bool ff_point_is_valid(ff_point point) {
+    return fabs(point.lat) <= 90 && fabs(point.lng) <= 180;
+}
+
+static inline ff_point ff_point_swapped(ff_point point) {
+    return (ff_point){.lat = point.lng, .lng = point.lat};
+}
+
+/* Brings an angle within -180 to 180. */
+static inline double ff_wrap_degrees(double degrees) {
+    return fabs(degrees) <= 180 ? degrees : remainder(degrees, 360);
+}
+
+/* By great circle. */
+double ff_distance_m(ff_point from, ff_point to);
+
+/* The same as ff_distance_m() <= limit_m, but usually without trigonometry. */
+bool ff_is_within(ff_point from, ff_point to, double limit_m);
+
+/* The bearing at which the great circle sets out, from 0 up to 360. */
+double ff_bearing_deg(ff_point from, ff_point to);
+
+/* Rounds any finite angle. */
+ff_heading ff_heading_of(double degrees);
+
+/* Where one arrives along a great circle. */
+ff_point ff_point_moved(ff_point from, double bearing_deg, double distance_m);
+
+/* A fraction of the way between two points that are at most a few kilometres apart. */
+ff_point ff_point_between(ff_point from, ff_point to, double fraction);
+
+#endif
