@@ -1,0 +1,23 @@
+/* The public API: sockets, tokens and JSON on one side, commands and messages on the other. It
+ * holds no ride state. The event loop's thread only. */
+#ifndef FF_API_GATEWAY_H
+#define FF_API_GATEWAY_H
+
+#include "bus/bus.h"
+
+#include <uv.h>
+
+typedef struct ff_gateway ff_gateway;
+
+/* Listens on HOST:PORT, where port 0 picks a free one. The bus must outlive the gateway. */
+ff_status ff_gateway_start(uv_loop_t *loop, const char *listen, GBytes *secret, ff_bus *bus,
+                           ff_gateway **out, ff_error *error);
+
+/* Such as "http://127.0.0.1:8080". */
+const char *ff_gateway_url(const ff_gateway *gateway);
+
+/* Detaches from the bus, sends what is queued as far as the sockets take it, and closes them all.
+ * The gateway frees itself as the loop runs on. Accepts NULL. */
+void ff_gateway_stop(ff_gateway *gateway);
+
+#endif

@@ -1,0 +1,30 @@
+/* The signing key, and the HS256 JSON Web Tokens that say who is calling. */
+#ifndef FF_AUTH_TOKEN_H
+#define FF_AUTH_TOKEN_H
+
+#include "base/status.h"
+#include "city/model.h"
+
+/* The bytes of FLAGFALL_SECRET; without it, those of data_dir's key file, which is generated first
+ * if `generate` is set. The caller owns *out. */
+ff_status ff_secret_load(const char *data_dir, bool generate, GBytes **out, ff_error *error);
+
+/* The caller frees the token with g_free(). Any thread. */
+char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wall_ms);
+
+/* Remembers the tokens that it has verified. One thread only. */
+typedef struct ff_verifier ff_verifier;
+
+typedef struct {
+    ff_person person;
+    int64_t expires_wall_ms;
+} ff_claims;
+
+ff_verifier *ff_verifier_create(GBytes *secret);
+void ff_verifier_destroy(ff_verifier *verifier); /* Accepts NULL. */
+
+/* Fails with FF_UNAUTHENTICATED. */
+ff_status ff_verifier_check(ff_verifier *verifier, const char *token, size_t length,
+                            int64_t wall_ms, ff_claims *out, ff_error *error);
+
+#endif

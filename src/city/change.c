@@ -1,0 +1,11 @@
+#include "city/change.h"
+
+#include <glib.h>
+
+void ff_snapshot_clear(ff_snapshot *snapshot) {
+    g_free(snapshot->rides);
+    g_free(snapshot->offers);
+    g_free(snapshot->standings);
+    g_free(snapshot->profiles);
+    *snapshot = (ff_snapshot){0};
+}

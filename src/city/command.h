@@ -1,0 +1,94 @@
+/* What a gateway asks of a city. The gateway has checked the caller's role and the form of every
+ * field; the city checks everything that depends on its state, such as whose ride it is. */
+#ifndef FF_CITY_COMMAND_H
+#define FF_CITY_COMMAND_H
+
+#include "city/model.h"
+
+enum {
+    FF_PINGS_MAX = 10000,
+    FF_NEARBY_MAX = 1000,
+    FF_PAGE_MAX = 100,
+    FF_LIVE_RIDES_MAX = 10000, /* Listed when a fleet stream opens. */
+};
+
+/* Names whoever waits for the reply, in a way that only the gateway understands. Zero wants none.
+ */
+typedef uint64_t ff_ticket;
+
+typedef struct {
+    ff_id driver_id;
+    ff_pose pose;
+    int64_t ts_ms; /* By the device's clock; zero if it gave none. */
+} ff_ping;
+
+/* Each with the field of the command that it uses, and the reply that it gets. Any may instead get
+ * FF_MESSAGE_ERROR. */
+typedef enum {
+    FF_COMMAND_PINGS,          /* pings -> VERDICTS */
+    FF_COMMAND_NEARBY,         /* nearby -> CARS */
+    FF_COMMAND_RIDER_LOCATION, /* location -> DONE */
+    FF_COMMAND_STREAM_DROPPED, /* The subject's last driver stream has closed. -> DONE */
+    FF_COMMAND_SET_DUTY,       /* offline -> STATE */
+    FF_COMMAND_GET_STATE,      /* Of the subject. -> STATE */
+    FF_COMMAND_BOOK,           /* booking -> RIDE */
+    FF_COMMAND_GET_RIDE,       /* target -> RIDE */
+    FF_COMMAND_STEP,           /* target, step -> RIDE */
+    FF_COMMAND_RESPOND,        /* target, accept -> RIDE if accepted, else OFFER */
+    FF_COMMAND_GET_PROFILE,    /* Of the subject. -> PROFILE */
+    FF_COMMAND_PUT_PROFILE,    /* profile -> PROFILE */
+    FF_COMMAND_LIST_RIDES,     /* page -> RIDES */
+    FF_COMMAND_LIST_LIVE,      /* -> a RIDE for each live ride, an OFFER for each open one, DONE */
+    FF_COMMAND_GET_STATUS,     /* -> STATUS */
+    FF_COMMAND_COUNT
+} ff_command_kind;
+
+typedef enum {
+    FF_STEP_ARRIVE,
+    FF_STEP_PICK_UP,
+    FF_STEP_COMPLETE,
+    FF_STEP_NO_SHOW,
+    FF_STEP_CANCEL, /* Ends the ride, unless the subject is its driver: then it searches again. */
+} ff_step;
+
+typedef struct {
+    ff_point pickup, destination;
+    char product[FF_NAME_MAX + 1];        /* Empty for the default. */
+    char idempotency_key[FF_KEY_MAX + 1]; /* Empty for none. */
+} ff_booking;
+
+typedef struct {
+    uint32_t limit; /* 1 to FF_PAGE_MAX. */
+    int64_t cursor; /* From the page before; zero for the first. */
+} ff_page_request;
+
+typedef struct {
+    ff_command_kind kind;
+    ff_ticket ticket;
+    ff_person author; /* Who holds the token. */
+    /* For whom: the author, or the person whom an operator named. An operator who named nobody
+     * may reach any ride or offer. */
+    ff_person subject;
+    ff_id target; /* A ride or an offer. */
+    union {
+        struct {
+            const ff_ping *items; /* Borrowed for the call. */
+            size_t count;
+        } pings;
+        struct {
+            ff_point from;
+            double radius_m;
+            uint32_t limit;                /* 1 to FF_NEARBY_MAX. */
+            char product[FF_NAME_MAX + 1]; /* Empty for all. */
+        } nearby;
+        ff_point location;
+        bool offline;
+        ff_booking booking;
+        ff_step step;
+        bool accept;
+        ff_profile profile;
+        ff_page_request page;
+    };
+} ff_command;
+
+#endif

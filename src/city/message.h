@@ -1,0 +1,110 @@
+/* What a city tells gateways: replies, which carry a ticket, and pushes, which are addressed to
+ * people. Pointers are borrowed for the call that delivers the message. */
+#ifndef FF_CITY_MESSAGE_H
+#define FF_CITY_MESSAGE_H
+
+#include "base/status.h"
+#include "city/command.h"
+
+typedef enum {
+    FF_PING_ACCEPTED,
+    FF_PING_STALE,   /* No newer than the last one, or too old to be live. */
+    FF_PING_FUTURE,  /* Stamped too far ahead. */
+    FF_PING_JUMP,    /* Farther from the last one than a car can go. */
+    FF_PING_OFFLINE, /* The driver has gone offline. */
+    FF_PING_SWAPPED, /* Off the map, and on it with lat and lng exchanged. */
+    FF_PING_FULL,    /* The city holds as many drivers as it may. */
+    FF_PING_VERDICT_COUNT
+} ff_ping_verdict;
+
+typedef struct {
+    const char *driver_id;
+    const char *product;
+    ff_pose pose;
+    double distance_m;
+} ff_car;
+
+/* Where a ride's driver is. Known only while the ride is live and has one. */
+typedef struct {
+    bool known;
+    ff_pose pose;
+    int64_t seen_ms;
+    int32_t eta_s; /* To the pickup, and after it to the destination; -1 if unknown. */
+} ff_tracking;
+
+typedef struct {
+    ff_ride ride;
+    ff_tracking tracking;
+} ff_ride_view;
+
+typedef struct {
+    ff_offer offer;
+    ff_point pickup, destination;
+    char product[FF_NAME_MAX + 1];
+} ff_offer_view;
+
+typedef enum {
+    /* Replies. */
+    FF_MESSAGE_DONE,
+    FF_MESSAGE_ERROR,
+    FF_MESSAGE_VERDICTS,
+    FF_MESSAGE_CARS,
+    FF_MESSAGE_STATE,
+    FF_MESSAGE_PROFILE,
+    FF_MESSAGE_RIDES,
+    FF_MESSAGE_STATUS,
+    /* Replies or pushes. */
+    FF_MESSAGE_RIDE,
+    FF_MESSAGE_OFFER, /* Pushed when it opens, and once more when it ceases to be open. */
+    /* Pushes. */
+    FF_MESSAGE_DRIVER_LOCATION,
+    FF_MESSAGE_RIDER_LOCATION,
+    FF_MESSAGE_RESYNC, /* Pushes may have been lost: every stream should ask for its state anew. */
+} ff_message_kind;
+
+typedef struct {
+    ff_message_kind kind;
+    ff_ticket ticket; /* Zero for a push. */
+    /* Whom a push is for; either may be empty. A driver who has just lost a ride is told of it. */
+    ff_id to_rider, to_driver;
+    int64_t now_ms;
+    int64_t epoch; /* Of the city's lease. */
+    union {
+        ff_error error;
+        struct {
+            const uint8_t *items; /* An ff_ping_verdict for each ping, in order. */
+            size_t count;
+            int64_t next_ping_ms;
+        } verdicts;
+        struct {
+            const ff_car *items;
+            size_t count;
+        } cars;
+        struct {
+            bool online; /* Of a driver. */
+            bool has_offer, has_ride;
+            ff_offer_view offer;
+            ff_ride_view ride;
+        } state;
+        ff_profile profile;
+        struct {
+            const ff_ride *items;
+            size_t count;
+            int64_t next_cursor; /* Zero on the last page. */
+        } rides;
+        struct {
+            char city[FF_NAME_MAX + 1];
+            bool owned; /* False while the store is failing. */
+            double clock_rate;
+        } status;
+        size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
+        ff_ride_view ride;
+        ff_offer_view offer;
+        struct {
+            ff_id ride_id;
+            ff_tracking tracking; /* A rider's has no heading and no ETA. */
+        } location;
+    };
+} ff_message;
+
+#endif

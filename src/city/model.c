@@ -1,0 +1,44 @@
+#include "city/model.h"
+
+const char *const ff_role_names[FF_ROLE_COUNT + 1] = {
+    [FF_SYSTEM] = "system",
+    [FF_RIDER] = "rider",
+    [FF_DRIVER] = "driver",
+    [FF_OPERATOR] = "operator",
+};
+
+const char *const ff_ride_status_names[FF_RIDE_STATUS_COUNT + 1] = {
+    [FF_RIDE_INVALID] = "",
+    [FF_RIDE_SEARCHING] = "searching",
+    [FF_RIDE_MATCHED] = "matched",
+    [FF_RIDE_ARRIVED] = "arrived",
+    [FF_RIDE_IN_PROGRESS] = "in_progress",
+    [FF_RIDE_COMPLETED] = "completed",
+    [FF_RIDE_CANCELLED] = "cancelled",
+    [FF_RIDE_NO_DRIVERS_FOUND] = "no_drivers_found",
+};
+
+const char *const ff_ride_reason_names[FF_RIDE_REASON_COUNT + 1] = {
+    [FF_NO_REASON] = "",
+    [FF_RIDER_CANCELLED] = "rider_cancelled",
+    [FF_OPERATOR_CANCELLED] = "operator_cancelled",
+    [FF_RIDER_NO_SHOW] = "no_show",
+    [FF_DRIVER_CANCELLED] = "driver_cancelled",
+    [FF_DRIVER_SILENT] = "driver_silent",
+};
+
+const char *const ff_offer_state_names[FF_OFFER_STATE_COUNT + 1] = {
+    [FF_OFFER_OPEN] = "open",           [FF_OFFER_ACCEPTED] = "accepted",
+    [FF_OFFER_REJECTED] = "rejected",   [FF_OFFER_EXPIRED] = "expired",
+    [FF_OFFER_WITHDRAWN] = "withdrawn", [FF_OFFER_FINISHED] = "finished",
+    [FF_OFFER_ABANDONED] = "abandoned", [FF_OFFER_LOST] = "lost",
+};
+
+int ff_name_find(const char *const *names, const char *name) {
+    for (int i = 0; names[i] != NULL; i++) {
+        if (strcmp(names[i], name) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}

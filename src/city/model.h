@@ -1,0 +1,115 @@
+/* People, rides and offers as plain values, which may be copied between threads and nodes. Times
+ * are city time in Unix milliseconds, and zero until the thing has happened. */
+#ifndef FF_CITY_MODEL_H
+#define FF_CITY_MODEL_H
+
+#include "base/id.h"
+#include "geo/geo.h"
+
+enum {
+    FF_NAME_MAX = 32, /* Of a city or a product. */
+    FF_KEY_MAX = 128, /* Of an idempotency key. */
+};
+
+typedef enum { FF_SYSTEM, FF_RIDER, FF_DRIVER, FF_OPERATOR, FF_ROLE_COUNT } ff_role;
+
+typedef struct {
+    ff_role role;
+    ff_id id;
+} ff_person;
+
+/* UTF-8, and empty where unknown. A rider has only a name and a picture. */
+typedef struct {
+    char name[128 + 1];
+    char picture_url[256 + 1];
+    char plate[32 + 1];
+    char make[48 + 1];
+    char model[48 + 1];
+    char product[FF_NAME_MAX + 1];
+} ff_profile;
+
+typedef enum {
+    FF_RIDE_INVALID,
+    FF_RIDE_SEARCHING,
+    FF_RIDE_MATCHED,
+    FF_RIDE_ARRIVED,
+    FF_RIDE_IN_PROGRESS,
+    FF_RIDE_COMPLETED,
+    FF_RIDE_CANCELLED,
+    FF_RIDE_NO_DRIVERS_FOUND,
+    FF_RIDE_STATUS_COUNT
+} ff_ride_status;
+
+/* Why a ride was cancelled, or is searching again. */
+typedef enum {
+    FF_NO_REASON,
+    FF_RIDER_CANCELLED,
+    FF_OPERATOR_CANCELLED,
+    FF_RIDER_NO_SHOW,
+    FF_DRIVER_CANCELLED,
+    FF_DRIVER_SILENT,
+    FF_RIDE_REASON_COUNT
+} ff_ride_reason;
+
+typedef struct {
+    ff_id id;
+    uint32_t version; /* 1 when booked, and one more with each change. */
+    ff_ride_status status;
+    ff_ride_reason reason;
+    ff_id rider_id;
+    ff_id driver_id; /* Set from matching on; empty again if the ride goes back to searching. */
+    ff_profile rider, driver; /* As they were at booking and at matching. */
+    char product[FF_NAME_MAX + 1];
+    char idempotency_key[FF_KEY_MAX + 1];
+    ff_point pickup, destination;
+    int64_t requested_ms, matched_ms, arrived_ms, picked_up_ms, ended_ms;
+    int64_t give_up_ms; /* The deadline of the current search. */
+} ff_ride;
+
+/* An offer is a claim on a driver and on a ride. It holds both while it is open or accepted. */
+typedef enum {
+    FF_OFFER_OPEN,
+    FF_OFFER_ACCEPTED,
+    /* From open. */
+    FF_OFFER_REJECTED,
+    FF_OFFER_EXPIRED,
+    FF_OFFER_WITHDRAWN, /* The ride ended, or the driver went offline. */
+    /* From accepted. */
+    FF_OFFER_FINISHED,  /* The ride ended. */
+    FF_OFFER_ABANDONED, /* The driver cancelled. */
+    FF_OFFER_LOST,      /* The driver went silent. */
+    FF_OFFER_STATE_COUNT
+} ff_offer_state;
+
+typedef struct {
+    ff_id id, ride_id, driver_id;
+    ff_offer_state state;
+    uint32_t eta_ms;
+    int64_t made_ms, expires_ms, closed_ms; /* Closed when it ceased to hold. */
+} ff_offer;
+
+/* What outlives a restart of a driver's state. */
+typedef struct {
+    ff_id id;
+    bool offline;      /* By their own word. */
+    double acceptance; /* A moving share of their offers, 0 to 1. */
+} ff_standing;
+
+static inline bool ff_ride_is_live(ff_ride_status status) {
+    return status >= FF_RIDE_SEARCHING && status <= FF_RIDE_IN_PROGRESS;
+}
+
+static inline bool ff_offer_holds(ff_offer_state state) {
+    return state == FF_OFFER_OPEN || state == FF_OFFER_ACCEPTED;
+}
+
+/* The names that the API and the store use, each list ending in NULL. */
+extern const char *const ff_role_names[FF_ROLE_COUNT + 1];
+extern const char *const ff_ride_status_names[FF_RIDE_STATUS_COUNT + 1];
+extern const char *const ff_ride_reason_names[FF_RIDE_REASON_COUNT + 1];
+extern const char *const ff_offer_state_names[FF_OFFER_STATE_COUNT + 1];
+
+/* Returns the name's place in such a list, or -1. */
+int ff_name_find(const char *const *names, const char *name);
+
+#endif

@@ -1,0 +1,29 @@
+/* The commands, and what they share. The main thread only. */
+#ifndef FF_CLI_CLI_H
+#define FF_CLI_CLI_H
+
+#include "settings/settings.h"
+
+/* Each gets the arguments from its own name on. main() prints the error, and exits with 2 for
+ * FF_BAD_USAGE and 1 for any other failure. */
+typedef ff_status ff_cli_command(char **arguments, ff_error *error);
+ff_cli_command ff_cli_serve, ff_cli_demo, ff_cli_drive, ff_cli_route, ff_cli_token, ff_cli_audit,
+    ff_cli_settings;
+
+/* The shared options that a command takes. */
+enum {
+    FF_CLI_SETTINGS = 1 << 0, /* --config, --set */
+    FF_CLI_MAP = 1 << 1,
+    FF_CLI_DATA = 1 << 2,
+    FF_CLI_LISTEN = 1 << 3,
+};
+
+/* Parses the shared options into *settings, and the command's own, which may be NULL, into the
+ * variables that they name. Answers --help with the summary, and exits. */
+ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
+                       const GOptionEntry *own, ff_settings *settings, ff_error *error);
+
+/* Loads the settings' map, with progress; without one, straight lines. The caller owns *out. */
+ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* Free drivers by H3 cell and product. One thread only. */
+#ifndef FF_INDEX_INDEX_H
+#define FF_INDEX_INDEX_H
+
+#include "geo/geo.h"
+
+#include <stddef.h>
+
+enum { FF_PRODUCTS_MAX = 16 };
+
+typedef struct ff_index ff_index;
+
+typedef struct {
+    ff_point from;
+    double radius_m;
+    uint32_t products; /* A bit for each product wanted. */
+    uint16_t traits;   /* A driver must have every one of these bits. */
+} ff_search;
+
+typedef struct {
+    uint32_t driver;
+    double distance_m; /* By great circle. */
+} ff_hit;
+
+ff_index *ff_index_create(void);
+void ff_index_destroy(ff_index *index); /* Accepts NULL. */
+
+/* Adds a driver, or moves and changes one. The caller numbers drivers densely from zero. */
+void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
+                  uint16_t traits);
+void ff_index_remove(ff_index *index, uint32_t driver); /* Accepts one that is absent. */
+size_t ff_index_count(const ff_index *index);
+
+/* Writes the nearest drivers to hits, nearest first with ties by number, and returns how many. */
+size_t ff_index_nearest(ff_index *index, ff_search search, ff_hit *hits, size_t capacity);
+
+#endif

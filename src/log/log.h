@@ -1,0 +1,27 @@
+/* The seam to the log of every ping and event. Writing never blocks: what the log cannot keep up
+ * with is dropped, counted and said. One thread writes. */
+#ifndef FF_LOG_LOG_H
+#define FF_LOG_LOG_H
+
+#include "city/change.h"
+#include "city/message.h"
+
+typedef struct ff_log ff_log;
+
+typedef struct {
+    const char *url; /* Empty for files in data_dir. */
+    const char *data_dir;
+    int64_t retention_days;
+} ff_log_options;
+
+/* The caller owns *out. */
+ff_status ff_log_open(const ff_log_options *options, ff_log **out, ff_error *error);
+void ff_log_close(ff_log *log); /* Writes what is queued. Accepts NULL. */
+
+void ff_log_pings(ff_log *log, const char *city, int64_t now_ms, const ff_ping *pings,
+                  const uint8_t *verdicts, size_t count);
+
+/* Logs the events of a group that has been stored. */
+void ff_log_events(ff_log *log, const char *city, const ff_group *group);
+
+#endif

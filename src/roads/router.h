@@ -1,0 +1,35 @@
+/* Fastest routes over a road network. One router per thread. */
+#ifndef FF_ROADS_ROUTER_H
+#define FF_ROADS_ROUTER_H
+
+#include "roads/roads.h"
+
+#define FF_UNREACHABLE UINT32_MAX
+
+typedef struct ff_router ff_router;
+
+typedef struct {
+    ff_point point;
+    uint32_t elapsed_ms; /* Since the start of the route; never decreases. */
+} ff_waypoint;
+
+typedef struct {
+    uint32_t duration_ms;
+    double distance_m;
+    const ff_waypoint *waypoints; /* At least two. The router's, until its next call. */
+    size_t waypoint_count;
+} ff_route;
+
+/* The roads must outlive the router. */
+ff_router *ff_router_create(const ff_roads *roads);
+void ff_router_destroy(ff_router *router); /* Accepts NULL. */
+
+/* Returns false if there is no route. */
+bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to, ff_route *out);
+
+/* Writes the time from each of `count` places to one, or FF_UNREACHABLE. The times equal those of
+ * ff_router_route(). Never allocates. */
+void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, const ff_place *to,
+                        uint32_t *durations_ms);
+
+#endif

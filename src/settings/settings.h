@@ -1,0 +1,35 @@
+/* Every setting, from defaults, an INI file and `--set`. Any thread. */
+#ifndef FF_SETTINGS_SETTINGS_H
+#define FF_SETTINGS_SETTINGS_H
+
+#include "base/status.h"
+#include "city/rules.h"
+
+#include <stdio.h>
+
+enum { FF_SETTING_TEXT_MAX = 1023 };
+typedef char ff_setting_text[FF_SETTING_TEXT_MAX + 1];
+
+typedef struct {
+    ff_rules city;
+    ff_road_options roads;
+    ff_setting_text map; /* Empty for none. */
+    ff_setting_text data_dir;
+    ff_setting_text listen;
+    ff_setting_text store_url, bus_url, log_url; /* Empty for the embedded ones. */
+    int64_t log_retention_days;
+    double clock_rate;
+    bool sim_ideal;
+} ff_settings;
+
+void ff_settings_init(ff_settings *settings);
+
+/* These fail with FF_BAD_USAGE. The key is `section.key`. */
+ff_status ff_settings_set(ff_settings *settings, const char *key, const char *value,
+                          ff_error *error);
+ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *error);
+
+/* Writes a Markdown table of every key, with its default and its meaning. */
+void ff_settings_describe(FILE *out);
+
+#endif

@@ -1,0 +1,44 @@
+/* The seam to the store, which has the final word. Every call blocks. One thread at a time. */
+#ifndef FF_STORE_STORE_H
+#define FF_STORE_STORE_H
+
+#include "base/status.h"
+#include "city/change.h"
+
+typedef struct ff_store ff_store;
+
+typedef enum {
+    FF_STORE_WRITE, /* Creates the store if need be, and migrates it. */
+    FF_STORE_READ,  /* Changes nothing, and works beside a running server. */
+} ff_store_mode;
+
+typedef struct {
+    ff_ride rides[FF_PAGE_MAX];
+    size_t count;
+    int64_t next_cursor; /* Zero on the last page. */
+} ff_ride_page;
+
+/* An empty URL means the SQLite file in data_dir. The caller owns *out. A store that is corrupt or
+ * from a newer version is refused, and left untouched. */
+ff_status ff_store_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
+                        ff_error *error);
+void ff_store_close(ff_store *store); /* Accepts NULL. */
+
+/* Commits a new epoch for the city, which fences off every earlier owner and settles any commit
+ * whose outcome was unknown, and then loads it. The caller clears *out. */
+ff_status ff_store_take_city(ff_store *store, const char *city, ff_snapshot *out, ff_error *error);
+
+/* Stores the group and its events durably. Fails with FF_CONFLICT, storing nothing, if the epoch is
+ * not the city's, the number is not the next, a change does not follow from what is stored, or a
+ * promise would break. After any other failure the outcome is unknown. */
+ff_status ff_store_commit(ff_store *store, const char *city, const ff_group *group,
+                          ff_error *error);
+
+ff_status ff_store_recall(ff_store *store, const ff_lookup *lookup, ff_recollection *out,
+                          ff_error *error);
+
+/* A rider's or a driver's rides, or everyone's for an operator; newest first. */
+ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_request request,
+                              ff_ride_page *out, ff_error *error);
+
+#endif

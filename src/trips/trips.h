@@ -1,0 +1,40 @@
+/* Reads trips from a CSV file, finding the columns by their names. Any thread. */
+#ifndef FF_TRIPS_TRIPS_H
+#define FF_TRIPS_TRIPS_H
+
+#include "base/progress.h"
+#include "base/status.h"
+#include "geo/geo.h"
+
+typedef struct {
+    ff_point pickup, destination;
+    int64_t depart_ms;   /* Unix time; a time without a zone is read as UTC. */
+    int64_t duration_ms; /* Zero if unknown. */
+    uint32_t line;
+} ff_trip;
+
+/* Rows that were left out for one reason. */
+typedef struct {
+    const char *reason; /* A literal such as "the coordinates are zero". */
+    size_t count;
+    uint32_t first_line;
+} ff_skipped;
+
+enum { FF_SKIP_REASONS_MAX = 16 };
+
+typedef struct {
+    ff_trip *items; /* By departure, then by line. */
+    size_t count;
+    ff_skipped skipped[FF_SKIP_REASONS_MAX];
+    size_t reason_count;
+    size_t skipped_rows;
+} ff_trips;
+
+/* The caller clears *out. Fails with FF_BAD_FILE or FF_IO_FAILED. */
+ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, ff_error *error);
+void ff_trips_clear(ff_trips *trips);
+
+/* Counts a row as skipped. For the reader, and for callers that leave out more. */
+void ff_trips_skip(ff_trips *trips, const char *reason, uint32_t line);
+
+#endif

@@ -1,0 +1,24 @@
+/* The public JSON forms of rides and offers, shared by the API, the event table and the log. Any
+ * thread. Values borrow their strings from the arguments. */
+#ifndef FF_WIRE_JSON_H
+#define FF_WIRE_JSON_H
+
+#include "city/change.h"
+#include "city/message.h"
+
+#include <yyjson.h>
+
+extern const char *const ff_ping_verdict_names[FF_PING_VERDICT_COUNT + 1];
+
+/* Adds an RFC 3339 time in UTC, with milliseconds, unless it is zero. */
+void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ms);
+
+/* Each adds its fields to an object. Tracking may be NULL. */
+void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
+                      const ff_tracking *tracking);
+void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_offer_view *view,
+                       int64_t now_ms);
+void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,
+                         const ff_profile *profile);
+
+#endif
