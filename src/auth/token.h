@@ -5,6 +5,11 @@
 #include "base/status.h"
 #include "city/model.h"
 
+enum {
+    FF_TOKEN_MAX = 4096, /* Bytes. */
+    FF_TOKENS_REMEMBERED_MAX = 256 * 1024,
+};
+
 /* The bytes of FLAGFALL_SECRET; without it, those of data_dir's key file, which is generated first
  * if `generate` is set. The caller owns *out. */
 ff_status ff_secret_load(const char *data_dir, bool generate, GBytes **out, ff_error *error);
@@ -22,6 +27,9 @@ typedef struct {
 
 ff_verifier *ff_verifier_create(GBytes *secret);
 void ff_verifier_destroy(ff_verifier *verifier); /* Accepts NULL. */
+
+/* How many tokens it holds: at most FF_TOKENS_REMEMBERED_MAX. */
+size_t ff_verifier_remembered(const ff_verifier *verifier);
 
 /* Fails with FF_UNAUTHENTICATED. */
 ff_status ff_verifier_check(ff_verifier *verifier, const char *token, size_t length,

@@ -14,6 +14,7 @@ extern const char *const ff_ping_verdict_names[FF_PING_VERDICT_COUNT + 1];
 void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ms);
 
 /* Each adds its fields to an object. Tracking may be NULL. */
+void ff_json_add_pose(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_pose pose);
 void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
                       const ff_tracking *tracking);
 void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_offer_view *view,

@@ -1,0 +1,196 @@
+#include "auth/token.h"
+
+#include "base/check.h"
+
+#include <jwt.h>
+#include <stdlib.h>
+#include <yyjson.h>
+
+enum {
+    HASHED_TAIL_BYTES = 12,
+    CLOCK_SKEW_MS = 60000, /* How far a login service's clock may run ahead of ours. */
+};
+
+#define LATEST_S 253402300799.0 /* The end of the year 9999. */
+
+typedef struct {
+    const char *text;
+    size_t length;
+} token_text;
+
+typedef struct {
+    token_text key; /* Points at `text`. */
+    ff_claims claims;
+    char text[];
+} verified_token;
+
+/* Two generations bound the memory: when `recent` fills up it replaces `older`, and a token that is
+ * still in use moves forward before that happens again. */
+struct ff_verifier {
+    GBytes *secret;
+    GHashTable *recent, *older; /* Sets of verified_token. */
+};
+
+char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wall_ms) {
+    size_t key_length;
+    const unsigned char *key = g_bytes_get_data(secret, &key_length);
+    jwt_t *jwt;
+    FF_CHECK(jwt_new(&jwt) == 0);
+    FF_CHECK(jwt_add_grant(jwt, "sub", person->id.text) == 0);
+    FF_CHECK(jwt_add_grant(jwt, "role", ff_role_names[person->role]) == 0);
+    FF_CHECK(jwt_add_grant_int(jwt, "exp", expires_wall_ms / 1000) == 0);
+    FF_CHECK(jwt_set_alg(jwt, JWT_ALG_HS256, key, (int)key_length) == 0);
+    char *token = jwt_encode_str(jwt);
+    FF_CHECK(token != NULL);
+    jwt_free(jwt);
+    return token; /* Since GLib 2.46, g_free() is free(). */
+}
+
+/* A token ends in its signature, which is a hash already. */
+static guint hash_token(gconstpointer key) {
+    const token_text *token = key;
+    guint hash = 0;
+    for (size_t i = token->length - MIN(token->length, HASHED_TAIL_BYTES); i < token->length; i++) {
+        hash = hash * 67 + (unsigned char)token->text[i];
+    }
+    return hash;
+}
+
+/* Takes as long wherever they differ, so that timing does not spell out a remembered token. */
+static gboolean tokens_equal(gconstpointer first, gconstpointer second) {
+    const token_text *a = first, *b = second;
+    if (a->length != b->length) {
+        return false;
+    }
+    int difference = 0;
+    for (size_t i = 0; i < a->length; i++) {
+        difference |= a->text[i] ^ b->text[i];
+    }
+    return difference == 0;
+}
+
+static GHashTable *create_generation(void) {
+    return g_hash_table_new_full(hash_token, tokens_equal, g_free, NULL);
+}
+
+ff_verifier *ff_verifier_create(GBytes *secret) {
+    FF_CHECK(g_bytes_get_size(secret) > 0); /* With an empty key, libjwt verifies nothing. */
+    ff_verifier *verifier = g_new(ff_verifier, 1);
+    *verifier = (ff_verifier){g_bytes_ref(secret), create_generation(), create_generation()};
+    return verifier;
+}
+
+void ff_verifier_destroy(ff_verifier *verifier) {
+    if (verifier != NULL) {
+        g_bytes_unref(verifier->secret);
+        g_hash_table_destroy(verifier->recent);
+        g_hash_table_destroy(verifier->older);
+        g_free(verifier);
+    }
+}
+
+size_t ff_verifier_remembered(const ff_verifier *verifier) {
+    return (size_t)g_hash_table_size(verifier->recent) + g_hash_table_size(verifier->older);
+}
+
+static int64_t date_ms(yyjson_val *seconds) {
+    return (int64_t)(CLAMP(yyjson_get_num(seconds), 0, LATEST_S) * 1000);
+}
+
+static ff_status read_claims(yyjson_val *payload, int64_t wall_ms, ff_claims *out,
+                             ff_error *error) {
+    yyjson_val *subject = yyjson_obj_get(payload, "sub");
+    if (!yyjson_is_str(subject) ||
+        !ff_id_parse(yyjson_get_str(subject), yyjson_get_len(subject), &out->person.id)) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED,
+                       "the token's sub claim must be a string of " FF_ID_RULE);
+    }
+    const char *role_name = yyjson_get_str(yyjson_obj_get(payload, "role"));
+    int role = role_name != NULL ? ff_name_find(ff_role_names, role_name) : -1;
+    if (role <= FF_SYSTEM) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED,
+                       "the token's role claim must be rider, driver or operator");
+    }
+    yyjson_val *expiry = yyjson_obj_get(payload, "exp");
+    if (!yyjson_is_num(expiry)) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED,
+                       "the token's exp claim must be a time in Unix seconds");
+    }
+    if (date_ms(yyjson_obj_get(payload, "nbf")) > wall_ms + CLOCK_SKEW_MS) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED, "by its nbf claim, the token is not valid yet");
+    }
+    out->person.role = (ff_role)role;
+    out->expires_wall_ms = date_ms(expiry);
+    return FF_OK;
+}
+
+/* Returns the payload's JSON, for free(), or NULL unless the token is ours. */
+static char *verified_payload(GBytes *secret, token_text token) {
+    if (memchr(token.text, '\0', token.length) != NULL) {
+        return NULL;
+    }
+    g_autofree char *terminated = g_strndup(token.text, token.length);
+    size_t key_length;
+    const unsigned char *key = g_bytes_get_data(secret, &key_length);
+    jwt_t *jwt;
+    if (jwt_decode(&jwt, terminated, key, (int)key_length) != 0) {
+        return NULL;
+    }
+    /* libjwt goes by whichever algorithm the token names. */
+    char *payload = jwt_get_alg(jwt) == JWT_ALG_HS256 ? jwt_get_grants_json(jwt, NULL) : NULL;
+    jwt_free(jwt);
+    return payload;
+}
+
+static ff_status verify(GBytes *secret, token_text token, int64_t wall_ms, ff_claims *out,
+                        ff_error *error) {
+    if (token.length > FF_TOKEN_MAX) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED, "the token is longer than %d bytes",
+                       FF_TOKEN_MAX);
+    }
+    char *payload = verified_payload(secret, token);
+    if (payload == NULL) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED,
+                       "the token is not a JWT signed by HS256 with this server's key");
+    }
+    /* libjwt's own getters read a fractional exp as 0. */
+    yyjson_doc *doc = yyjson_read(payload, strlen(payload), 0);
+    ff_status status = read_claims(yyjson_doc_get_root(doc), wall_ms, out, error);
+    yyjson_doc_free(doc);
+    free(payload);
+    return status;
+}
+
+static void remember(ff_verifier *verifier, token_text token, const ff_claims *claims) {
+    if (g_hash_table_size(verifier->recent) == FF_TOKENS_REMEMBERED_MAX / 2) {
+        g_hash_table_destroy(verifier->older);
+        verifier->older = verifier->recent;
+        verifier->recent = create_generation();
+    }
+    verified_token *entry = g_malloc(sizeof *entry + token.length);
+    entry->key = (token_text){memcpy(entry->text, token.text, token.length), token.length};
+    entry->claims = *claims;
+    g_hash_table_add(verifier->recent, entry);
+}
+
+ff_status ff_verifier_check(ff_verifier *verifier, const char *token, size_t length,
+                            int64_t wall_ms, ff_claims *out, ff_error *error) {
+    token_text key = {token, length};
+    const verified_token *known = g_hash_table_lookup(verifier->recent, &key);
+    if (known != NULL) {
+        *out = known->claims;
+    } else {
+        known = g_hash_table_lookup(verifier->older, &key);
+        if (known != NULL) {
+            *out = known->claims;
+            g_hash_table_remove(verifier->older, &key);
+        } else {
+            FF_TRY(verify(verifier->secret, key, wall_ms, out, error));
+        }
+        remember(verifier, key, out);
+    }
+    if (wall_ms >= out->expires_wall_ms) {
+        return FF_FAIL(error, FF_UNAUTHENTICATED, "the token has expired; get a new one");
+    }
+    return FF_OK;
+}

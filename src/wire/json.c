@@ -1,0 +1,121 @@
+#include "wire/json.h"
+
+#include "base/check.h"
+
+#include <time.h>
+
+const char *const ff_ping_verdict_names[FF_PING_VERDICT_COUNT + 1] = {
+    [FF_PING_ACCEPTED] = "accepted", [FF_PING_STALE] = "stale",     [FF_PING_FUTURE] = "future",
+    [FF_PING_JUMP] = "jump",         [FF_PING_OFFLINE] = "offline", [FF_PING_SWAPPED] = "swapped",
+    [FF_PING_FULL] = "full",
+};
+
+static void add_known(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key,
+                      const char *text) {
+    if (text[0] != '\0') {
+        yyjson_mut_obj_add_str(doc, object, key, text);
+    }
+}
+
+static int64_t whole_seconds(int64_t ms) {
+    return (ms + 500) / 1000;
+}
+
+static void add_point(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_point point) {
+    yyjson_mut_obj_add_real(doc, object, "lat", point.lat);
+    yyjson_mut_obj_add_real(doc, object, "lng", point.lng);
+}
+
+static void add_journey(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_point pickup,
+                        ff_point destination, const char *product) {
+    add_point(doc, yyjson_mut_obj_add_obj(doc, object, "pickup"), pickup);
+    add_point(doc, yyjson_mut_obj_add_obj(doc, object, "destination"), destination);
+    yyjson_mut_obj_add_str(doc, object, "ride_type", product);
+}
+
+static yyjson_mut_val *add_party(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,
+                                 const ff_id *id, const ff_profile *profile) {
+    yyjson_mut_val *party = yyjson_mut_obj_add_obj(doc, object, ff_role_names[role]);
+    yyjson_mut_obj_add_str(doc, party, "id", id->text);
+    ff_json_add_profile(doc, party, role, profile);
+    return party;
+}
+
+void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ms) {
+    if (ms == 0) {
+        return;
+    }
+    time_t seconds = ms / 1000;
+    struct tm utc;
+    FF_CHECK(ms > 0 && gmtime_r(&seconds, &utc) != NULL);
+
+    char text[40];
+    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc);
+    g_snprintf(text + length, sizeof text - length, ".%03dZ", (int)(ms % 1000));
+    yyjson_mut_obj_add_strcpy(doc, object, key, text);
+}
+
+void ff_json_add_pose(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_pose pose) {
+    add_point(doc, object, pose.point);
+    if (pose.heading == FF_NO_HEADING) {
+        yyjson_mut_obj_add_null(doc, object, "heading");
+    } else {
+        yyjson_mut_obj_add_int(doc, object, "heading", pose.heading);
+    }
+}
+
+void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
+                      const ff_tracking *tracking) {
+    yyjson_mut_obj_add_str(doc, object, "request_id", ride->id.text);
+    yyjson_mut_obj_add_str(doc, object, "status", ff_ride_status_names[ride->status]);
+    add_known(doc, object, "reason", ff_ride_reason_names[ride->reason]);
+    yyjson_mut_obj_add_uint(doc, object, "version", ride->version);
+    add_journey(doc, object, ride->pickup, ride->destination, ride->product);
+    add_party(doc, object, FF_RIDER, &ride->rider_id, &ride->rider);
+
+    if (ff_id_is_set(&ride->driver_id)) {
+        yyjson_mut_obj_add_str(doc, object, "trip_id", ride->id.text);
+        yyjson_mut_val *driver = add_party(doc, object, FF_DRIVER, &ride->driver_id, &ride->driver);
+        if (tracking != NULL && tracking->known) {
+            ff_json_add_pose(doc, driver, tracking->pose);
+            ff_json_add_time(doc, driver, "seen_at", tracking->seen_ms);
+            if (tracking->eta_s >= 0) {
+                yyjson_mut_obj_add_int(doc, object, "eta_seconds", tracking->eta_s);
+            }
+        }
+    }
+    if (ride->status == FF_RIDE_COMPLETED) {
+        yyjson_mut_obj_add_int(doc, object, "duration_s",
+                               whole_seconds(ride->ended_ms - ride->picked_up_ms));
+    }
+    ff_json_add_time(doc, object, "requested_at", ride->requested_ms);
+    ff_json_add_time(doc, object, "matched_at", ride->matched_ms);
+    ff_json_add_time(doc, object, "arrived_at", ride->arrived_ms);
+    ff_json_add_time(doc, object, "picked_up_at", ride->picked_up_ms);
+    ff_json_add_time(doc, object, "ended_at", ride->ended_ms);
+}
+
+void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_offer_view *view,
+                       int64_t now_ms) {
+    const ff_offer *offer = &view->offer;
+    int64_t left_ms = offer->state == FF_OFFER_OPEN ? MAX(offer->expires_ms - now_ms, 0) : 0;
+    yyjson_mut_obj_add_str(doc, object, "offer_id", offer->id.text);
+    yyjson_mut_obj_add_str(doc, object, "trip_request_id", offer->ride_id.text);
+    yyjson_mut_obj_add_str(doc, object, "driver_id", offer->driver_id.text);
+    yyjson_mut_obj_add_str(doc, object, "status", ff_offer_state_names[offer->state]);
+    add_journey(doc, object, view->pickup, view->destination, view->product);
+    yyjson_mut_obj_add_int(doc, object, "eta_seconds", whole_seconds(offer->eta_ms));
+    yyjson_mut_obj_add_int(doc, object, "expires_in_ms", left_ms);
+}
+
+void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,
+                         const ff_profile *profile) {
+    add_known(doc, object, "name", profile->name);
+    add_known(doc, object, "picture_url", profile->picture_url);
+    if (role == FF_DRIVER) {
+        add_known(doc, object, "plate", profile->plate);
+        add_known(doc, object, "make", profile->make);
+        add_known(doc, object, "model", profile->model);
+        add_known(doc, object, "product", profile->product);
+    }
+}
