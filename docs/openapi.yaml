@@ -1,0 +1,979 @@
+openapi: 3.1.0
+info:
+  title: Flagfall
+  version: 0.1.0
+  description: >-
+    Ride-hailing dispatch. docs/api.md is the guide, with the error codes and the limits. `x-roles`
+    names who may call an operation. A stream is a WebSocket of JSON text messages, listed under
+    `x-client-sends` and `x-server-pushes`. Clients should ignore fields and message types that
+    they do not know.
+servers:
+  - url: http://127.0.0.1:8080
+security:
+  - bearer: []
+
+paths:
+  /v1/driver/location:
+    post:
+      operationId: ping
+      summary: Report where a car is
+      description: >-
+        A first ping brings a driver online. A stale or implausible one gets 200 with `accepted:
+        false`, so that the phone does not resend it.
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Ping'}
+      responses:
+        '200': {$ref: '#/components/responses/Verdict'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/drivers/{driver_id}/location:
+    post:
+      operationId: pingFor
+      summary: Report where a named driver's car is
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/DriverId'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Ping'}
+      responses:
+        '200': {$ref: '#/components/responses/Verdict'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/locations:
+    post:
+      operationId: pingBatch
+      summary: Upload a phone's backlog, or many drivers' pings
+      description: >-
+        If any ping is malformed, none is taken.
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Pings'}
+      responses:
+        '200': {$ref: '#/components/responses/Verdicts'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/drivers/nearby:
+    get:
+      operationId: nearby
+      summary: Find the nearest free cars
+      description: >-
+        Nearest first, by great circle. Riders, drivers and operators who act for one get no ids,
+        and positions on a grid of about 100 m, from which the distances are measured.
+      x-roles: [rider, driver, operator]
+      parameters:
+        - {name: lat, in: query, required: true, schema: {$ref: '#/components/schemas/Lat'}}
+        - {name: lng, in: query, required: true, schema: {$ref: '#/components/schemas/Lng'}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
+        - name: radius_m
+          in: query
+          description: Without it, the search has no bound.
+          schema: {type: number, minimum: 0, maximum: 21000000}
+        - {name: product, in: query, schema: {$ref: '#/components/schemas/Product'}}
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200': {$ref: '#/components/responses/Cars'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/status:
+    post:
+      operationId: setDuty
+      summary: Go online or offline
+      description: >-
+        Going offline withdraws an open offer, and takes effect after a current trip. Pings do not
+        bring the driver back.
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Duty'}
+      responses:
+        '200': {$ref: '#/components/responses/DriverState'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver:
+    get:
+      operationId: getDriverState
+      summary: Recover a driver's state
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200': {$ref: '#/components/responses/DriverState'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rider:
+    get:
+      operationId: getRiderState
+      summary: Recover a rider's state
+      x-roles: [rider, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForRider'
+      responses:
+        '200': {$ref: '#/components/responses/RiderState'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rider/location:
+    post:
+      operationId: locateRider
+      summary: Show the driver where the rider is, until pickup
+      x-roles: [rider, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForRider'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RiderLocation'}
+      responses:
+        '200': {$ref: '#/components/responses/Done'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/offers/{offer_id}/respond:
+    post:
+      operationId: respond
+      summary: Accept or reject an offer
+      description: >-
+        Once the offer has expired or been answered, this is 409 and changes nothing.
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/OfferId'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Answer'}
+      responses:
+        '200': {$ref: '#/components/responses/RideOrOffer'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/trips/{trip_id}/status:
+    post:
+      operationId: step
+      summary: Take a trip to its next step
+      description: >-
+        The order is `arrived`, `picked_up`, `completed`; `no_show` follows only `arrived`. Skipping
+        a step is 409, and repeating the current one changes nothing. A driver's `cancelled` sends
+        the ride back to searching.
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/TripId'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Step'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/trips/{trip_id}/complete:
+    post:
+      operationId: complete
+      summary: End a trip and free its driver
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/TripId'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ActingFor'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides:
+    post:
+      operationId: book
+      summary: Book a ride
+      description: >-
+        A rider who has a live ride gets 409. `pickup_at` and `quote_id` are not supported, and are
+        refused.
+      x-roles: [rider, operator]
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: >-
+            The same key gives the same ride, or 422 with another pickup, destination or product.
+          schema: {type: string, pattern: '^[ -~]{1,128}$'}
+        - $ref: '#/components/parameters/ForRider'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Booking'}
+      responses:
+        '202': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listRides
+      summary: List one's own rides, newest first
+      description: >-
+        An operator who names nobody gets everyone's.
+      x-roles: [rider, driver, operator]
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+        - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200': {$ref: '#/components/responses/Rides'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}:
+    get:
+      operationId: getRide
+      summary: Read a ride
+      x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/cancel:
+    post:
+      operationId: cancel
+      summary: Cancel a ride before pickup
+      description: >-
+        When its driver cancels, the ride searches again, and never goes back to that driver.
+      x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ActingFor'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/drivers/{driver_id}:
+    get:
+      operationId: getDriverProfile
+      summary: Read a driver's profile
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/DriverId'
+      responses:
+        '200': {$ref: '#/components/responses/DriverProfile'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+    put:
+      operationId: putDriverProfile
+      summary: Replace a driver's profile
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/DriverId'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/DriverDetails'}
+      responses:
+        '200': {$ref: '#/components/responses/DriverProfile'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/riders/{rider_id}:
+    get:
+      operationId: getRiderProfile
+      summary: Read a rider's profile
+      x-roles: [rider, operator]
+      parameters:
+        - $ref: '#/components/parameters/RiderId'
+      responses:
+        '200': {$ref: '#/components/responses/RiderProfile'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+    put:
+      operationId: putRiderProfile
+      summary: Replace a rider's profile
+      x-roles: [rider, operator]
+      parameters:
+        - $ref: '#/components/parameters/RiderId'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RiderDetails'}
+      responses:
+        '200': {$ref: '#/components/responses/RiderProfile'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/stream:
+    get:
+      operationId: driverStream
+      summary: Open a driver's stream
+      description: >-
+        Opens with the driver's open offer or live ride, if any, and then `state`.
+      x-roles: [driver, operator]
+      security: [{bearer: []}, {queryToken: []}]
+      x-client-sends:
+        - $ref: '#/components/schemas/LocationMessage'
+      x-server-pushes:
+        - $ref: '#/components/schemas/OfferMessage'
+        - $ref: '#/components/schemas/OfferClosedMessage'
+        - $ref: '#/components/schemas/RideMessage'
+        - $ref: '#/components/schemas/RiderLocationMessage'
+        - $ref: '#/components/schemas/DriverStateMessage'
+        - $ref: '#/components/schemas/PingsRejectedMessage'
+        - $ref: '#/components/schemas/ErrorMessage'
+      parameters:
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '101': {description: The WebSocket is open.}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '426': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/stream:
+    get:
+      operationId: rideStream
+      summary: Follow one ride
+      description: >-
+        Opens with `ride` and then `state`.
+      x-roles: [rider, driver, operator]
+      security: [{bearer: []}, {queryToken: []}]
+      x-client-sends:
+        - $ref: '#/components/schemas/LocationMessage'
+      x-server-pushes:
+        - $ref: '#/components/schemas/RideMessage'
+        - $ref: '#/components/schemas/DriverLocationMessage'
+        - $ref: '#/components/schemas/RiderLocationMessage'
+        - $ref: '#/components/schemas/RideStateMessage'
+        - $ref: '#/components/schemas/PingsRejectedMessage'
+        - $ref: '#/components/schemas/ErrorMessage'
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '101': {description: The WebSocket is open.}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '426': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/fleet/stream:
+    get:
+      operationId: fleetStream
+      summary: Follow every ride and offer
+      description: >-
+        Opens with the live rides and open offers, and then `state`.
+      x-roles: [operator]
+      security: [{bearer: []}, {queryToken: []}]
+      x-client-sends:
+        - $ref: '#/components/schemas/LocationsMessage'
+      x-server-pushes:
+        - $ref: '#/components/schemas/OfferMessage'
+        - $ref: '#/components/schemas/OfferClosedMessage'
+        - $ref: '#/components/schemas/RideMessage'
+        - $ref: '#/components/schemas/FleetStateMessage'
+        - $ref: '#/components/schemas/PingsRejectedMessage'
+        - $ref: '#/components/schemas/ErrorMessage'
+      responses:
+        '101': {description: The WebSocket is open.}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '426': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/status:
+    get:
+      operationId: status
+      summary: Read the server's version, clock and cities
+      x-roles: [rider, driver, operator]
+      responses:
+        '200': {$ref: '#/components/responses/Status'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /healthz:
+    get:
+      operationId: health
+      summary: Check that the process answers
+      x-roles: []
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Done'}
+
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Check that bookings can be stored
+      x-roles: []
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Done'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      bearerFormat: JWT
+      description: HS256, with the claims `sub`, `role` and `exp`.
+    queryToken:
+      type: apiKey
+      in: query
+      name: token
+      description: The same token, for a browser's WebSocket.
+
+  parameters:
+    DriverId:
+      {name: driver_id, in: path, required: true, schema: {$ref: '#/components/schemas/Id'}}
+    RiderId:
+      {name: rider_id, in: path, required: true, schema: {$ref: '#/components/schemas/Id'}}
+    RideId:
+      {name: ride_id, in: path, required: true, schema: {$ref: '#/components/schemas/Id'}}
+    TripId:
+      {name: trip_id, in: path, required: true, schema: {$ref: '#/components/schemas/Id'}}
+    OfferId:
+      {name: offer_id, in: path, required: true, schema: {$ref: '#/components/schemas/Id'}}
+    ForDriver:
+      name: driver_id
+      in: query
+      description: The driver for whom an operator acts. It may be in the body instead.
+      schema: {$ref: '#/components/schemas/Id'}
+    ForRider:
+      name: rider_id
+      in: query
+      description: The rider for whom an operator acts. It may be in the body instead.
+      schema: {$ref: '#/components/schemas/Id'}
+
+  responses:
+    Problem:
+      description: The request was refused. After a 503 its outcome is unknown, and it is safe to retry.
+      headers:
+        Retry-After: {description: With 503., schema: {type: integer}}
+        WWW-Authenticate: {description: With 401., schema: {type: string}}
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Done:
+      description: Done.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Done'}
+    Verdict:
+      description: What became of the ping.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Verdict'}
+    Verdicts:
+      description: What became of the pings.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Verdicts'}
+    Cars:
+      description: Free cars, nearest first.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Cars'}
+    DriverState:
+      description: The driver's state.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/DriverState'}
+    RiderState:
+      description: The rider's state.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/RiderState'}
+    Ride:
+      description: The ride.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Ride'}
+    RideOrOffer:
+      description: The ride if the offer was accepted, and otherwise the closed offer.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/RideOrOffer'}
+    Rides:
+      description: A page of rides.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Rides'}
+    DriverProfile:
+      description: The profile.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/DriverProfile'}
+    RiderProfile:
+      description: The profile.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/RiderProfile'}
+    Status:
+      description: The status.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Status'}
+
+  schemas:
+    Id: {type: string, pattern: '^[A-Za-z0-9_.:@+-]{1,64}$'}
+    Time: {type: string, format: date-time}
+    Lat: {type: number, minimum: -90, maximum: 90}
+    Lng: {type: number, minimum: -180, maximum: 180}
+    Product: {type: string, maxLength: 32, examples: [standard, xl]}
+    Heading:
+      description: Degrees clockwise from north.
+      type: [integer, 'null']
+      minimum: 0
+      maximum: 359
+    Point:
+      type: object
+      required: [lat, lng]
+      properties:
+        lat: {$ref: '#/components/schemas/Lat'}
+        lng: {$ref: '#/components/schemas/Lng'}
+    Failure:
+      type: object
+      required: [code, detail]
+      properties:
+        code: {type: string, description: 'Stable, for programs.'}
+        detail: {type: string, minLength: 1, description: Names the field and the cause.}
+    Problem:
+      description: RFC 9457.
+      allOf:
+        - $ref: '#/components/schemas/Failure'
+        - required: [type, title, status]
+          properties:
+            type: {const: 'about:blank'}
+            title: {type: string}
+            status: {type: integer}
+
+    # Requests.
+    ActingFor:
+      type: object
+      properties:
+        rider_id: {$ref: '#/components/schemas/Id'}
+        driver_id: {$ref: '#/components/schemas/Id'}
+    Ping:
+      allOf:
+        - $ref: '#/components/schemas/Point'
+        - properties:
+            heading:
+              description: Degrees clockwise from north. -1 or null if unknown.
+              type: [number, 'null']
+              minimum: -1
+              maximum: 360
+            ts:
+              description: Unix seconds, with fractions, or milliseconds. Without it, now.
+              type: [number, 'null']
+              minimum: 0
+            driver_id: {$ref: '#/components/schemas/Id'}
+    Pings:
+      type: object
+      required: [pings]
+      properties:
+        pings: {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/Ping'}}
+        driver_id: {$ref: '#/components/schemas/Id', description: For the pings that name no driver.}
+    RiderLocation:
+      allOf:
+        - $ref: '#/components/schemas/Point'
+        - properties:
+            rider_id: {$ref: '#/components/schemas/Id'}
+    Duty:
+      type: object
+      required: [status]
+      properties:
+        status: {enum: [online, offline]}
+        driver_id: {$ref: '#/components/schemas/Id'}
+    Answer:
+      type: object
+      required: [response]
+      properties:
+        response: {enum: [accept, reject]}
+        driver_id: {$ref: '#/components/schemas/Id'}
+    Step:
+      type: object
+      required: [status]
+      properties:
+        status: {enum: [arrived, picked_up, completed, no_show, cancelled]}
+        driver_id: {$ref: '#/components/schemas/Id'}
+    Booking:
+      type: object
+      required: [pickup]
+      oneOf: [{required: [destination]}, {required: [dropoff]}]
+      properties:
+        pickup: {$ref: '#/components/schemas/Point'}
+        destination: {$ref: '#/components/schemas/Point'}
+        dropoff: {$ref: '#/components/schemas/Point', description: In place of `destination`.}
+        ride_type: {$ref: '#/components/schemas/Product'}
+        product: {$ref: '#/components/schemas/Product', description: In place of `ride_type`.}
+        rider_id: {$ref: '#/components/schemas/Id'}
+    RiderDetails:
+      description: Lengths are in bytes of UTF-8. A field that is left out is cleared.
+      type: object
+      properties:
+        name: {type: string, maxLength: 128}
+        picture_url: {type: string, maxLength: 256, pattern: '^(https?://.*)?$'}
+    DriverDetails:
+      allOf:
+        - $ref: '#/components/schemas/RiderDetails'
+        - properties:
+            plate: {type: string, maxLength: 32}
+            make: {type: string, maxLength: 48}
+            model: {type: string, maxLength: 48}
+            product: {$ref: '#/components/schemas/Product'}
+
+    # Replies.
+    Done:
+      type: object
+      required: [ok]
+      properties:
+        ok: {const: true}
+    PingRefusal:
+      description: >-
+        `stale`: no newer than the last ping, or too old to be live. `future`: stamped too far
+        ahead. `jump`: farther from the last ping than a car can go. `offline`: the driver has gone
+        offline. `swapped`: lat and lng look exchanged. `full`: the city holds as many drivers as
+        it may.
+      enum: [stale, future, jump, offline, swapped, full]
+    Verdict:
+      type: object
+      required: [accepted, next_ping_ms]
+      properties:
+        accepted: {type: boolean}
+        reason: {$ref: '#/components/schemas/PingRefusal'}
+        next_ping_ms: {type: integer, minimum: 0}
+    Verdicts:
+      type: object
+      required: [accepted, rejected, next_ping_ms]
+      properties:
+        accepted: {type: integer, minimum: 0}
+        rejected:
+          type: array
+          items:
+            type: object
+            required: [index, reason]
+            properties:
+              index: {type: integer, minimum: 0}
+              reason: {$ref: '#/components/schemas/PingRefusal'}
+        next_ping_ms: {type: integer, minimum: 0}
+    Cars:
+      type: object
+      required: [drivers]
+      properties:
+        drivers:
+          type: array
+          items:
+            allOf:
+              - $ref: '#/components/schemas/Point'
+              - required: [heading, distance_m, product]
+                properties:
+                  driver_id: {$ref: '#/components/schemas/Id'}
+                  heading: {$ref: '#/components/schemas/Heading'}
+                  distance_m: {type: number, minimum: 0}
+                  product: {$ref: '#/components/schemas/Product'}
+    RiderProfile:
+      allOf:
+        - $ref: '#/components/schemas/RiderDetails'
+        - required: [id]
+          properties:
+            id: {$ref: '#/components/schemas/Id'}
+    DriverProfile:
+      allOf:
+        - $ref: '#/components/schemas/DriverDetails'
+        - required: [id]
+          properties:
+            id: {$ref: '#/components/schemas/Id'}
+    Ride:
+      type: object
+      required: [request_id, status, version, pickup, destination, ride_type, rider, requested_at]
+      properties:
+        request_id: {$ref: '#/components/schemas/Id'}
+        trip_id: {$ref: '#/components/schemas/Id', description: 'The same as `request_id`, once matched.'}
+        status:
+          enum: [searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
+        reason:
+          description: Why the ride was cancelled, or is searching again.
+          enum: [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent]
+        version: {type: integer, minimum: 1, description: One more with each change.}
+        pickup: {$ref: '#/components/schemas/Point'}
+        destination: {$ref: '#/components/schemas/Point'}
+        ride_type: {$ref: '#/components/schemas/Product'}
+        rider: {$ref: '#/components/schemas/RiderProfile'}
+        driver:
+          description: Has a position only while the ride is live.
+          allOf:
+            - $ref: '#/components/schemas/DriverProfile'
+            - properties:
+                lat: {$ref: '#/components/schemas/Lat'}
+                lng: {$ref: '#/components/schemas/Lng'}
+                heading: {$ref: '#/components/schemas/Heading'}
+                seen_at: {$ref: '#/components/schemas/Time'}
+        eta_seconds:
+          description: To the pickup, and after it to the destination.
+          type: integer
+          minimum: 0
+        duration_s: {type: integer, minimum: 0, description: From pickup to completion.}
+        requested_at: {$ref: '#/components/schemas/Time'}
+        matched_at: {$ref: '#/components/schemas/Time'}
+        arrived_at: {$ref: '#/components/schemas/Time'}
+        picked_up_at: {$ref: '#/components/schemas/Time'}
+        ended_at: {$ref: '#/components/schemas/Time'}
+    Offer:
+      type: object
+      required:
+        [offer_id, trip_request_id, driver_id, status, pickup, destination, ride_type, eta_seconds,
+         expires_in_ms]
+      properties:
+        offer_id: {$ref: '#/components/schemas/Id'}
+        trip_request_id: {$ref: '#/components/schemas/Id'}
+        driver_id: {$ref: '#/components/schemas/Id'}
+        status: {enum: [open, accepted, rejected, expired, withdrawn]}
+        pickup: {$ref: '#/components/schemas/Point'}
+        destination: {$ref: '#/components/schemas/Point'}
+        ride_type: {$ref: '#/components/schemas/Product'}
+        eta_seconds: {type: integer, minimum: 0, description: From the car to the pickup.}
+        expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
+    RideOrOffer:
+      oneOf: [{$ref: '#/components/schemas/Ride'}, {$ref: '#/components/schemas/Offer'}]
+    Rides:
+      type: object
+      required: [rides, next_cursor]
+      properties:
+        rides: {type: array, items: {$ref: '#/components/schemas/Ride'}}
+        next_cursor: {type: [string, 'null'], description: Null on the last page.}
+    DriverState:
+      type: object
+      required: [status, offer, ride]
+      properties:
+        status: {enum: [online, offline]}
+        offer: {oneOf: [{$ref: '#/components/schemas/Offer'}, {type: 'null'}]}
+        ride: {oneOf: [{$ref: '#/components/schemas/Ride'}, {type: 'null'}]}
+    RiderState:
+      type: object
+      required: [status, offer, ride]
+      properties:
+        status: {enum: [idle, searching, matched, arrived, in_progress]}
+        offer: {type: 'null'}
+        ride: {oneOf: [{$ref: '#/components/schemas/Ride'}, {type: 'null'}]}
+    Status:
+      type: object
+      required: [version, now_ms, clock_rate, cities]
+      properties:
+        version: {type: string}
+        now_ms: {type: integer, description: "The server's clock, in Unix milliseconds."}
+        clock_rate: {type: number}
+        cities:
+          type: array
+          items:
+            type: object
+            required: [name, owned]
+            properties:
+              name: {type: string}
+              owned: {type: boolean}
+
+    # Stream messages.
+    Epoch:
+      type: object
+      required: [epoch]
+      properties:
+        epoch: {type: integer, description: Grows each time the city loads its state.}
+    Sighting:
+      allOf:
+        - $ref: '#/components/schemas/Point'
+        - required: [request_id, heading]
+          properties:
+            request_id: {$ref: '#/components/schemas/Id'}
+            heading: {$ref: '#/components/schemas/Heading'}
+            seen_at: {$ref: '#/components/schemas/Time'}
+            eta_seconds: {type: integer, minimum: 0}
+    LocationMessage:
+      allOf:
+        - $ref: '#/components/schemas/Ping'
+        - required: [type]
+          properties:
+            type: {const: location}
+    LocationsMessage:
+      allOf:
+        - $ref: '#/components/schemas/Pings'
+        - required: [type]
+          properties:
+            type: {const: locations}
+    RideMessage:
+      allOf:
+        - $ref: '#/components/schemas/Ride'
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: ride}
+    OfferMessage:
+      allOf:
+        - $ref: '#/components/schemas/Offer'
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: offer}
+    OfferClosedMessage:
+      allOf:
+        - $ref: '#/components/schemas/Offer'
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: offer_closed}
+    DriverLocationMessage:
+      allOf:
+        - $ref: '#/components/schemas/Sighting'
+        - required: [type]
+          properties:
+            type: {const: driver_location}
+    RiderLocationMessage:
+      allOf:
+        - $ref: '#/components/schemas/Sighting'
+        - required: [type]
+          properties:
+            type: {const: rider_location}
+    DriverStateMessage:
+      allOf:
+        - $ref: '#/components/schemas/DriverState'
+        - required: [type]
+          properties:
+            type: {const: state}
+    RideStateMessage:
+      type: object
+      required: [type, ride]
+      properties:
+        type: {const: state}
+        ride: {$ref: '#/components/schemas/Ride'}
+    FleetStateMessage:
+      type: object
+      required: [type, omitted]
+      properties:
+        type: {const: state}
+        omitted: {type: integer, minimum: 0, description: Live rides past the limit of the list.}
+    PingsRejectedMessage:
+      allOf:
+        - $ref: '#/components/schemas/Verdicts'
+        - required: [type]
+          properties:
+            type: {const: pings_rejected}
+    ErrorMessage:
+      allOf:
+        - $ref: '#/components/schemas/Failure'
+        - required: [type]
+          properties:
+            type: {const: error}

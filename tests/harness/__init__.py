@@ -1,0 +1,35 @@
+"""Runs Flagfall and talks to it as its users do, holding all that it says to docs/openapi.yaml.
+
+city.py starts, stops and kills a server; people.py has the riders, drivers and operators.
+"""
+
+from .city import City
+from .http import Reply
+from .people import Driver, Operator, Ride, Rider
+from .places import AIRPORT, STATION, Point, write_street_grid
+from .process import BINARY, ROOT, Server, flagfall
+from .stream import Stream, StreamRefused
+from .tokens import mint
+from .waiting import at_once, wait_until
+
+__all__ = [
+    "AIRPORT",
+    "BINARY",
+    "ROOT",
+    "STATION",
+    "City",
+    "Driver",
+    "Operator",
+    "Point",
+    "Reply",
+    "Ride",
+    "Rider",
+    "Server",
+    "Stream",
+    "StreamRefused",
+    "at_once",
+    "flagfall",
+    "mint",
+    "wait_until",
+    "write_street_grid",
+]

@@ -1,0 +1,107 @@
+"""A server with its data folder, across restarts."""
+
+import itertools
+import secrets
+import signal
+
+from .http import Client
+from .people import Driver, Operator, Rider
+from .process import Server, flagfall
+from .stream import Stream
+from .waiting import wait_until
+
+
+class City:
+    """With key_file, the server runs without FLAGFALL_SECRET and generates its own key."""
+
+    def __init__(self, folder, settings=None, map_file=None, key_file=False):
+        self.data = folder / "data"
+        self.settings = dict(settings or {})
+        self.map_file = map_file
+        self.server = None
+        self._given_secret = None if key_file else secrets.token_hex(32)
+        self._log_path = folder / "stderr.log"
+        self._numbers = itertools.count(1)
+        self._streams = []
+
+    @property
+    def url(self):
+        return self.server.url
+
+    @property
+    def secret(self):
+        return self._given_secret or (self.data / "secret").read_text()
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+    def start(self):
+        arguments = ["--data", self.data]
+        if self.map_file:
+            arguments += ["--map", self.map_file]
+        for key, value in self.settings.items():
+            arguments += ["--set", f"{key}={str(value).lower() if type(value) is bool else value}"]
+        self.server = Server(arguments, self._given_secret, self._log_path)
+        self._client = Client(self.url)
+
+    def stop(self):
+        assert self._end(signal.SIGTERM) == 0, self.log
+
+    def kill(self):
+        assert self._end(signal.SIGKILL) == -signal.SIGKILL, self.log
+
+    def restart(self, kill=False):
+        """People and rides carry on at the new address; streams must be opened again."""
+        if kill:
+            self.kill()
+        else:
+            self.stop()
+        self.start()
+
+    def audit(self):
+        result = flagfall("audit", "--data", self.data)
+        assert result.returncode == 0, result.stdout + result.stderr
+
+    def close(self):
+        for stream in self._streams:
+            stream.drop()
+        if self.server:
+            self.stop()
+        self.audit()
+
+    def call(self, method, target, body=None, token=None, headers=None):
+        return self._client.call(method, target, body, token, headers)
+
+    def open(self, target, token=None):
+        self._streams.append(Stream(self.url, target, token))
+        return self._streams[-1]
+
+    def rider(self, name=None):
+        return Rider(self, name or f"rider-{next(self._numbers)}")
+
+    def driver(self, name=None, at=None, **profile):
+        driver = Driver(self, name or f"driver-{next(self._numbers)}")
+        if profile:
+            driver.set_profile(**profile)
+        if at:
+            driver.move(at)
+        return driver
+
+    def operator(self, name="operator"):
+        return Operator(self, name)
+
+    def now_ms(self):
+        return self.operator().get("/v1/status").expect()["now_ms"]
+
+    def let_pass(self, span_ms):
+        """Waits by the server's clock, to show that something does not happen meanwhile."""
+        until_ms = self.now_ms() + span_ms
+        wait_until(lambda: self.now_ms() >= until_ms, "the server's clock")
+
+    def _end(self, how):
+        server, self.server = self.server, None
+        try:
+            return server.end(how)
+        finally:
+            self._client.close()

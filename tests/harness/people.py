@@ -1,0 +1,135 @@
+"""Riders, drivers and operators.
+
+A method that tests expect refusals from returns the Reply. The others insist on success, and return
+the body.
+"""
+
+from .http import with_query
+from .places import AIRPORT, STATION
+from .tokens import mint
+from .waiting import wait_until
+
+
+class Person:
+    role = None
+
+    def __init__(self, city, name):
+        self.city = city
+        self.id = name
+        self.token = mint(city.secret, self.role, name)
+
+    def get(self, path, **query):
+        return self.city.call("GET", with_query(path, query), token=self.token)
+
+    def post(self, path, body=None, headers=None, **query):
+        return self.city.call("POST", with_query(path, query), body, self.token, headers)
+
+    def put(self, path, body):
+        return self.city.call("PUT", path, body, self.token)
+
+    def open(self, path, **query):
+        return self.city.open(with_query(path, query), self.token)
+
+    def follow(self, ride):
+        return self.open(f"/v1/rides/{ride.id}/stream")
+
+    def nearby(self, at, **query):
+        return self.get("/v1/drivers/nearby", **at.json(), **query).expect()["drivers"]
+
+    def state(self):
+        return self.get(f"/v1/{self.role}").expect()
+
+    def set_profile(self, **fields):
+        return self.put(f"/v1/{self.role}s/{self.id}", fields).expect()
+
+
+class Ride:
+    """A booked ride, as its rider sees it."""
+
+    def __init__(self, rider, booked):
+        self.rider = rider
+        self.booked = booked
+        self.id = booked["request_id"]
+
+    def get(self):
+        return self.rider.get(f"/v1/rides/{self.id}").expect()
+
+    def cancel(self):
+        return self.rider.post(f"/v1/rides/{self.id}/cancel")
+
+    def wait_for(self, status):
+        def reached():
+            ride = self.get()
+            return ride["status"] == status and ride
+
+        return wait_until(reached, f"the ride to be {status}")
+
+
+class Rider(Person):
+    role = "rider"
+
+    def try_booking(self, pickup=STATION, destination=AIRPORT, key=None, **fields):
+        body = {"pickup": pickup.json(), "destination": destination.json(), **fields}
+        return self.post("/v1/rides", body, {} if key is None else {"Idempotency-Key": key})
+
+    def book(self, pickup=STATION, destination=AIRPORT, key=None, **fields):
+        return Ride(self, self.try_booking(pickup, destination, key, **fields).expect(202))
+
+
+class Driver(Person):
+    role = "driver"
+
+    def ping(self, at, **fields):
+        return self.post("/v1/driver/location", {**at.json(), **fields})
+
+    def move(self, to, **fields):
+        """Pings until it counts: of two pings in the same millisecond, the second may be stale."""
+
+        def counted():
+            verdict = self.ping(to, **fields).expect()
+            assert verdict.get("reason") in (None, "stale")
+            return verdict["accepted"]
+
+        wait_until(counted, "a ping to be accepted")
+
+    def go(self, status):
+        return self.post("/v1/driver/status", {"status": status}).expect()
+
+    def connect(self):
+        return self.open("/v1/driver/stream")
+
+    def next_offer(self):
+        return wait_until(lambda: self.state()["offer"], f"an offer to {self.id}")
+
+    def accept(self, offer):
+        return self._respond(offer, "accept")
+
+    def reject(self, offer):
+        return self._respond(offer, "reject")
+
+    def step(self, ride, status):
+        return self.post(f"/v1/driver/trips/{ride.id}/status", {"status": status})
+
+    def take(self, ride, *steps):
+        """Accepts the ride when it is offered, takes these steps, and returns it as it then is."""
+        offer = self.next_offer()
+        assert offer["trip_request_id"] == ride.id
+        latest = self.accept(offer).expect()
+        for status in steps:
+            latest = self.step(ride, status).expect()
+        return latest
+
+    def _respond(self, offer, response):
+        return self.post(f"/v1/driver/offers/{offer['offer_id']}/respond", {"response": response})
+
+
+class Operator(Person):
+    role = "operator"
+
+    def place(self, positions):
+        """Pings for many drivers, given as {id: Point}."""
+        pings = [{"driver_id": name, **at.json()} for name, at in positions.items()]
+        assert self.post("/v1/driver/locations", {"pings": pings}).expect()["rejected"] == []
+
+    def watch(self):
+        return self.open("/v1/fleet/stream")
