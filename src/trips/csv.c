@@ -306,6 +306,18 @@ static const char *find_decimal_mark(const char *text) {
     return mark != NULL && strchr(text, *mark) == mark ? mark : NULL;
 }
 
+/* In bytes, or 0 unless the text opens with a mark that sets off three digits. */
+static size_t group_mark_size(const char *text) {
+    static const char *const marks[] = {".", ",", "'", " ", "\u00A0", "\u202F"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        size_t size = strlen(marks[i]);
+        if (g_str_has_prefix(text, marks[i]) && strspn(text + size, "0123456789") == 3) {
+            return size;
+        }
+    }
+    return 0;
+}
+
 bool ff_csv_number(const ff_csv *csv, size_t column, double *out) {
     static const char minus_sign[] = "\u2212";
     const char *text = ff_csv_text(csv, column);
@@ -324,8 +336,12 @@ bool ff_csv_number(const ff_csv *csv, size_t column, double *out) {
             plain[length++] = '.';
         } else if (strchr("0123456789+-eE", *at) != NULL) {
             plain[length++] = *at;
-        } else if (strchr(".,' ", *at) == NULL || strspn(at + 1, "0123456789") != 3) {
-            return false;
+        } else {
+            size_t size = group_mark_size(at);
+            if (size == 0) {
+                return false;
+            }
+            at += size - 1;
         }
     }
     plain[length] = '\0';

@@ -11,7 +11,11 @@ typedef struct {
     int64_t depart_ms;   /* Unix time; a time without a zone is read as UTC. */
     int64_t duration_ms; /* Zero if unknown. */
     uint32_t line;
+    /* The way that the car went, as a stretch of the trail points, where the file has it. */
+    uint32_t trail_start, trail_count;
 } ff_trip;
+
+enum { FF_TRAIL_STEP_MS = 15000 }; /* Between a trail's points. */
 
 /* Rows that were left out for one reason. */
 typedef struct {
@@ -25,16 +29,20 @@ enum { FF_SKIP_REASONS_MAX = 16 };
 typedef struct {
     ff_trip *items; /* By departure, then by line. */
     size_t count;
+    ff_point *trail_points;
     ff_skipped skipped[FF_SKIP_REASONS_MAX];
     size_t reason_count;
     size_t skipped_rows;
 } ff_trips;
 
-/* The caller clears *out. Fails with FF_BAD_FILE or FF_IO_FAILED. */
+/* The caller clears *out, which holds at least one trip. Fails with FF_BAD_FILE or FF_IO_FAILED. */
 ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, ff_error *error);
 void ff_trips_clear(ff_trips *trips);
 
 /* Counts a row as skipped. For the reader, and for callers that leave out more. */
 void ff_trips_skip(ff_trips *trips, const char *reason, uint32_t line);
+
+/* Tells the operator how many rows were skipped, with a line for each reason. */
+void ff_trips_say_skipped(const ff_trips *trips);
 
 #endif
