@@ -1,0 +1,45 @@
+/* What passes between simulated people and whatever connects them to a city, be that sockets or a
+ * function call. Times are city milliseconds since the simulation began. */
+#ifndef FF_SIM_ACT_H
+#define FF_SIM_ACT_H
+
+#include "city/model.h"
+
+typedef enum {
+    /* By a driver. */
+    FF_ACT_PING,
+    FF_ACT_ACCEPT,
+    FF_ACT_REJECT,
+    FF_ACT_ARRIVE,
+    FF_ACT_PICK_UP,
+    FF_ACT_COMPLETE,
+    FF_ACT_DRIVER_CANCEL,
+    /* By a rider. */
+    FF_ACT_BOOK,
+    FF_ACT_RIDER_CANCEL,
+    FF_ACT_COUNT
+} ff_act_kind;
+
+/* Nobody repeats an act: the connection sees each one through, except pings, which it may lose. */
+typedef struct {
+    ff_act_kind kind;
+    uint32_t person;              /* Drivers and riders are each numbered from 0. */
+    ff_id target;                 /* The offer or the ride. */
+    ff_pose pose;                 /* Of a ping. */
+    ff_point pickup, destination; /* Of a booking. */
+} ff_act;
+
+/* A ride as someone was told of it. */
+typedef struct {
+    ff_id id;
+    uint32_t version;
+    ff_ride_status status;
+    ff_id driver_id;
+    ff_point pickup, destination;
+} ff_ride_news;
+
+static inline bool ff_ride_has_driver(ff_ride_status status) {
+    return status >= FF_RIDE_MATCHED && status <= FF_RIDE_IN_PROGRESS;
+}
+
+#endif

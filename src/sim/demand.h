@@ -1,0 +1,41 @@
+/* Who wants a ride, when and where: recorded trips, or made-up ones. One thread only. */
+#ifndef FF_SIM_DEMAND_H
+#define FF_SIM_DEMAND_H
+
+#include "base/random.h"
+#include "roads/roads.h"
+#include "trips/trips.h"
+
+typedef struct ff_demand ff_demand;
+
+typedef struct {
+    int64_t at_ms; /* Since the simulation began. */
+    ff_point pickup, destination;
+} ff_wish;
+
+/* The cars get this long to come online before anyone books. */
+enum { FF_DEMAND_START_MS = 10000 };
+
+/* Replays trips. Those with an end off the map are counted in *trips as skipped. Times that were
+ * rounded to the minute are spread over it, and no lull lasts longer than longest_lull_ms. The
+ * caller owns *out. Fails with FF_OFF_MAP if no trip is left. */
+ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
+                           uint64_t seed, ff_demand **out, ff_error *error);
+
+/* Endless trips around hot spots, enough to keep the drivers busy about half of the time. The roads
+ * must be a map, and outlive the demand. */
+ff_demand *ff_demand_generate(const ff_roads *roads, uint32_t driver_count, uint64_t seed);
+
+void ff_demand_destroy(ff_demand *demand); /* Accepts NULL. */
+
+/* Takes the next wish. Returns false after the last. */
+bool ff_demand_take(ff_demand *demand, ff_wish *out);
+
+/* How many wishes there are in all, and the time of the last. Zero for endless demand. */
+size_t ff_demand_count(const ff_demand *demand);
+int64_t ff_demand_last_ms(const ff_demand *demand);
+
+/* A stop on the map, as likely as a pickup is there. */
+ff_point ff_demand_spot(const ff_demand *demand, ff_random *random);
+
+#endif

@@ -1,0 +1,34 @@
+/* How simulated people behave. Zero switches a habit off, so all zeros make everyone ideal. */
+#ifndef FF_SIM_HABITS_H
+#define FF_SIM_HABITS_H
+
+#include "base/random.h"
+#include "geo/geo.h"
+
+/* A length of time, drawn evenly between two bounds. */
+typedef struct {
+    int32_t least_ms, most_ms;
+} ff_span;
+
+typedef struct {
+    double gps_noise_m; /* The standard deviation, on each axis. */
+    ff_span thinking;   /* Before answering an offer. */
+    double refuse_chance, ignore_chance;
+    double driver_cancel_chance; /* On the way to the pickup. */
+    ff_span boarding;
+    ff_span resting;      /* Between an idle driver's decisions. */
+    double cruise_chance; /* That the decision is to drive toward demand. */
+
+    ff_span patience;           /* Of a rider who has no driver. */
+    double rider_cancel_chance; /* Soon after getting one. */
+    ff_span second_thoughts;    /* How soon. */
+} ff_habits;
+
+ff_habits ff_habits_of(bool ideal);
+
+int64_t ff_span_draw_ms(ff_span span, ff_random *random);
+
+/* A point near another, normally distributed on each axis. */
+ff_point ff_scatter(ff_point point, double deviation_m, ff_random *random);
+
+#endif

@@ -1,0 +1,184 @@
+#include "sim/riders.h"
+
+#include "base/timers.h"
+
+typedef struct {
+    uint32_t number;
+    ff_random random;
+    int64_t requested_ms;
+    int64_t cancel_ms;
+    ff_id ride_id;
+    uint32_t version;
+    ff_ride_status status; /* FF_RIDE_INVALID until the booking is answered. */
+} rider;
+
+struct ff_riders {
+    ff_demand *demand;
+    ff_habits habits;
+    ff_random seeds;
+    ff_wish next;     /* At FF_NEVER if there is none. */
+    GHashTable *live; /* By a pointer to their number. */
+    ff_timers timers;
+    bool winding_up;
+    ff_rider_tally tally;
+    GArray *waits_s;
+};
+
+static void fetch_wish(ff_riders *riders) {
+    if (!ff_demand_take(riders->demand, &riders->next)) {
+        riders->next.at_ms = FF_NEVER;
+    }
+}
+
+ff_riders *ff_riders_create(ff_demand *demand, const ff_habits *habits, uint64_t seed) {
+    ff_riders *riders = g_new(ff_riders, 1);
+    *riders = (ff_riders){.demand = demand,
+                          .habits = *habits,
+                          .seeds = ff_random_seeded(seed),
+                          .live = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free),
+                          .waits_s = g_array_new(false, false, sizeof(double))};
+    fetch_wish(riders);
+    return riders;
+}
+
+void ff_riders_destroy(ff_riders *riders) {
+    if (riders == NULL) {
+        return;
+    }
+    g_array_unref(riders->waits_s);
+    g_hash_table_unref(riders->live);
+    ff_timers_clear(&riders->timers);
+    g_free(riders);
+}
+
+static void book(ff_riders *riders, int64_t now_ms, ff_act *out) {
+    rider *self = g_new(rider, 1);
+    *self = (rider){.number = (uint32_t)riders->tally.requests++,
+                    .random = ff_random_seeded(ff_random_bits(&riders->seeds)),
+                    .requested_ms = now_ms,
+                    .cancel_ms = FF_NEVER};
+    g_hash_table_insert(riders->live, &self->number, self);
+    *out = (ff_act){.kind = FF_ACT_BOOK,
+                    .person = self->number,
+                    .pickup = riders->next.pickup,
+                    .destination = riders->next.destination};
+    fetch_wish(riders);
+}
+
+bool ff_riders_act(ff_riders *riders, int64_t now_ms, ff_act *out) {
+    ff_timer timer;
+    while (ff_timers_take(&riders->timers, now_ms, &timer)) {
+        rider *self = g_hash_table_lookup(riders->live, &timer.subject);
+        if (self != NULL && self->cancel_ms == timer.due_ms) {
+            self->cancel_ms = FF_NEVER;
+            *out = (ff_act){
+                .kind = FF_ACT_RIDER_CANCEL, .person = self->number, .target = self->ride_id};
+            return true;
+        }
+    }
+    if (riders->next.at_ms > now_ms) {
+        return false;
+    }
+    book(riders, now_ms, out);
+    return true;
+}
+
+int64_t ff_riders_next_ms(const ff_riders *riders) {
+    return MIN(riders->next.at_ms, ff_timers_next_ms(&riders->timers));
+}
+
+static int64_t choose_cancel_ms(const ff_riders *riders, rider *self, int64_t now_ms) {
+    const ff_habits *habits = &riders->habits;
+    if (self->status == FF_RIDE_INVALID || self->status == FF_RIDE_IN_PROGRESS) {
+        return FF_NEVER;
+    }
+    if (riders->winding_up) {
+        return now_ms;
+    }
+    if (self->status == FF_RIDE_SEARCHING && habits->patience.most_ms > 0) {
+        return now_ms + ff_span_draw_ms(habits->patience, &self->random);
+    }
+    if (self->status == FF_RIDE_MATCHED &&
+        ff_random_chance(&self->random, habits->rider_cancel_chance)) {
+        return now_ms + ff_span_draw_ms(habits->second_thoughts, &self->random);
+    }
+    return FF_NEVER;
+}
+
+static void reconsider(ff_riders *riders, rider *self, int64_t now_ms) {
+    self->cancel_ms = choose_cancel_ms(riders, self, now_ms);
+    if (self->cancel_ms != FF_NEVER) {
+        ff_timers_add(&riders->timers, self->cancel_ms, self->number);
+    }
+}
+
+static void leave(ff_riders *riders, uint32_t number, ff_ride_status status) {
+    riders->tally.served += status == FF_RIDE_COMPLETED;
+    riders->tally.cancelled += status == FF_RIDE_CANCELLED;
+    riders->tally.no_drivers_found += status == FF_RIDE_NO_DRIVERS_FOUND;
+    riders->tally.failed += status == FF_RIDE_INVALID;
+    riders->tally.wound_up += riders->winding_up;
+    g_hash_table_remove(riders->live, &number);
+}
+
+void ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
+                         int64_t now_ms) {
+    rider *self = g_hash_table_lookup(riders->live, &number);
+    if (self == NULL || (ride != NULL && ride->version <= self->version)) {
+        return;
+    }
+    if (ride == NULL || !ff_ride_is_live(ride->status)) {
+        leave(riders, number, ride != NULL ? ride->status : FF_RIDE_INVALID);
+        return;
+    }
+    self->ride_id = ride->id;
+    self->version = ride->version;
+    if (ride->status == self->status) {
+        return;
+    }
+    self->status = ride->status;
+    if (self->status == FF_RIDE_IN_PROGRESS) {
+        double wait_s = (double)(now_ms - self->requested_ms) / 1000;
+        g_array_append_val(riders->waits_s, wait_s);
+    }
+    reconsider(riders, self, now_ms);
+}
+
+void ff_riders_wind_up(ff_riders *riders, int64_t now_ms) {
+    riders->winding_up = true;
+    riders->next.at_ms = FF_NEVER;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, riders->live);
+    for (void *self; g_hash_table_iter_next(&iterator, NULL, &self);) {
+        reconsider(riders, self, now_ms);
+    }
+}
+
+bool ff_riders_are_done(const ff_riders *riders) {
+    return riders->next.at_ms == FF_NEVER && g_hash_table_size(riders->live) == 0;
+}
+
+ff_rider_tally ff_riders_tally(const ff_riders *riders) {
+    ff_rider_tally tally = riders->tally;
+    tally.live = g_hash_table_size(riders->live);
+    return tally;
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+ff_waits ff_riders_waits(ff_riders *riders) {
+    ff_waits waits = {0};
+    size_t count = riders->waits_s->len;
+    if (count > 0) {
+        g_array_sort(riders->waits_s, ascending);
+        for (size_t i = 0; i < count; i++) {
+            waits.mean_s += g_array_index(riders->waits_s, double, i) / (double)count;
+        }
+        size_t rank = (count * 95 + 99) / 100;
+        waits.p95_s = g_array_index(riders->waits_s, double, rank - 1);
+    }
+    return waits;
+}
