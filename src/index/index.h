@@ -22,6 +22,16 @@ typedef struct {
     double distance_m; /* By great circle. */
 } ff_hit;
 
+/* A bit for each driver, by number. Drivers past the last word are not in the set. */
+typedef struct {
+    const uint64_t *words;
+    size_t word_count;
+} ff_driver_set;
+
+static inline bool ff_driver_set_has(ff_driver_set set, uint32_t driver) {
+    return driver / 64 < set.word_count && (set.words[driver / 64] >> driver % 64 & 1) != 0;
+}
+
 ff_index *ff_index_create(void);
 void ff_index_destroy(ff_index *index); /* Accepts NULL. */
 
@@ -31,7 +41,12 @@ void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t prod
 void ff_index_remove(ff_index *index, uint32_t driver); /* Accepts one that is absent. */
 size_t ff_index_count(const ff_index *index);
 
-/* Writes the nearest drivers to hits, nearest first with ties by number, and returns how many. */
+/* Writes the nearest drivers to hits, nearest first with ties by number, and returns how many.
+ * The point must be valid, and the radius not negative; it may be infinite. */
 size_t ff_index_nearest(ff_index *index, ff_search search, ff_hit *hits, size_t capacity);
+
+/* The same, as if the drivers in `except` were absent. */
+size_t ff_index_nearest_except(ff_index *index, ff_search search, ff_driver_set except,
+                               ff_hit *hits, size_t capacity);
 
 #endif

@@ -1,0 +1,72 @@
+#include "index/cell.h"
+
+#include "base/check.h"
+
+/* A side is an arc of a great circle, which we take to be straight in latitude and longitude. Up to
+ * this latitude it strays by less than 10 cm, and a thousandth of the way to the centre is more. */
+#define STRAIGHT_UP_TO_DEG 80
+#define SURELY_INSIDE 0.999F
+
+/* The grid reaches 610 m from the centre, past the corners of the largest cell. */
+#define GRID_REACH_DEG 0.0055
+#define GRID_REACH_SQUARES (1 << (FF_SPOT_BITS - 1))
+#define SQUARES_PER_DEGREE (GRID_REACH_SQUARES / GRID_REACH_DEG)
+
+static ff_point point_of(LatLng radians) {
+    return (ff_point){.lat = ff_degrees(radians.lat), .lng = ff_degrees(radians.lng)};
+}
+
+static ff_point offset_of(const ff_cell *cell, ff_point point) {
+    return (ff_point){.lat = point.lat - cell->centre.lat,
+                      .lng = ff_wrap_degrees(point.lng - cell->centre.lng)};
+}
+
+H3Index ff_cell_id_at(ff_point point) {
+    LatLng radians = {.lat = ff_radians(point.lat), .lng = ff_radians(point.lng)};
+    H3Index id;
+    FF_CHECK(latLngToCell(&radians, FF_CELL_RESOLUTION, &id) == E_SUCCESS);
+    return id;
+}
+
+ff_cell ff_cell_outline(H3Index id) {
+    LatLng centre;
+    CellBoundary boundary;
+    FF_CHECK(cellToLatLng(id, &centre) == E_SUCCESS);
+    FF_CHECK(cellToBoundary(id, &boundary) == E_SUCCESS);
+    /* Only at odd resolutions does an edge of the icosahedron bend a side. */
+    FF_CHECK(boundary.numVerts <= FF_CELL_SIDES);
+
+    ff_cell cell = {.id = id,
+                    .centre = point_of(centre),
+                    .squares_per_degree_east = (float)(SQUARES_PER_DEGREE * cos(centre.lat))};
+    /* A pentagon's sixth side stays zero, which excludes nothing. */
+    for (int i = 0; i < boundary.numVerts; i++) {
+        ff_point from = offset_of(&cell, point_of(boundary.verts[i]));
+        ff_point to = offset_of(&cell, point_of(boundary.verts[(i + 1) % boundary.numVerts]));
+        double cross = from.lat * to.lng - from.lng * to.lat;
+        cell.sides[i].north = (float)((to.lng - from.lng) / cross);
+        cell.sides[i].east = (float)((from.lat - to.lat) / cross);
+    }
+    return cell;
+}
+
+bool ff_cell_surely_holds(const ff_cell *cell, ff_point point) {
+    ff_point offset = offset_of(cell, point);
+    float north = (float)offset.lat, east = (float)offset.lng;
+    bool inside = fabs(cell->centre.lat) <= STRAIGHT_UP_TO_DEG;
+    for (int i = 0; i < FF_CELL_SIDES; i++) {
+        inside &= cell->sides[i].north * north + cell->sides[i].east * east < SURELY_INSIDE;
+    }
+    return inside;
+}
+
+static uint16_t square_at(double squares_from_centre) {
+    double square = squares_from_centre + GRID_REACH_SQUARES;
+    return (uint16_t)CLAMP(square, 0, UINT16_MAX);
+}
+
+ff_spot ff_cell_spot(const ff_cell *cell, ff_point point) {
+    ff_point offset = offset_of(cell, point);
+    return (ff_spot){.row = square_at(offset.lat * SQUARES_PER_DEGREE),
+                     .column = square_at(offset.lng * cell->squares_per_degree_east)};
+}

@@ -1,0 +1,37 @@
+/* The outline of one H3 cell, which tells in a few multiplications that a point is still inside.
+ * Any thread. */
+#ifndef FF_INDEX_CELL_H
+#define FF_INDEX_CELL_H
+
+#include "geo/geo.h"
+
+#include <h3/h3api.h>
+
+enum { FF_CELL_RESOLUTION = 8, FF_CELL_SIDES = 6, FF_SPOT_BITS = 16 };
+
+typedef struct {
+    H3Index id;
+    ff_point centre;
+    float squares_per_degree_east;
+    /* For a point's offset from the centre, in degrees, north * lat + east * lng is 1 on a side. */
+    struct {
+        float north, east;
+    } sides[FF_CELL_SIDES];
+} ff_cell;
+
+/* One of the squares, 2 cm wide, of a grid that is laid over a cell. */
+typedef struct {
+    uint16_t row, column;
+} ff_spot;
+
+H3Index ff_cell_id_at(ff_point point);
+ff_cell ff_cell_outline(H3Index id);
+
+/* True only if ff_cell_id_at() would name this cell. Also false within half a metre of a side, and
+ * within ten degrees of a pole. */
+bool ff_cell_surely_holds(const ff_cell *cell, ff_point point);
+
+/* A point beyond the grid gets the nearest square. */
+ff_spot ff_cell_spot(const ff_cell *cell, ff_point point);
+
+#endif
