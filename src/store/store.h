@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "city/change.h"
+#include "wire/event.h"
 
 typedef struct ff_store ff_store;
 
@@ -17,6 +18,23 @@ typedef struct {
     size_t count;
     int64_t next_cursor; /* Zero on the last page. */
 } ff_ride_page;
+
+/* Which owner a city last had, and the city time of its last group. */
+typedef struct {
+    char city[FF_NAME_MAX + 1];
+    int64_t epoch;
+    int64_t now_ms;
+} ff_lease;
+
+/* How far the store had come at one instant. */
+typedef struct {
+    int64_t position; /* Of the last event; zero if there is none. */
+    ff_lease *leases; /* The caller frees them with g_free(). */
+    size_t lease_count;
+} ff_store_head;
+
+/* The event is borrowed for the call, during which the store may not be used. */
+typedef void ff_event_visitor(void *context, int64_t position, const ff_event *event);
 
 /* An empty URL means the SQLite file in data_dir. The caller owns *out. A store that is corrupt or
  * from a newer version is refused, and left untouched. */
@@ -40,5 +58,11 @@ ff_status ff_store_recall(ff_store *store, const ff_lookup *lookup, ff_recollect
 /* A rider's or a driver's rides, or everyone's for an operator; newest first. */
 ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_request request,
                               ff_ride_page *out, ff_error *error);
+
+ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error);
+
+/* Visits the events whose positions are above `after` and at most `until`, in the order stored. */
+ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
+                               ff_event_visitor *visit, void *context, ff_error *error);
 
 #endif

@@ -1,0 +1,32 @@
+/* What a database must provide to stand behind store.h, which says what each call does. */
+#ifndef FF_STORE_BACKEND_H
+#define FF_STORE_BACKEND_H
+
+#include "store/store.h"
+
+typedef struct {
+    void (*close)(ff_store *store);
+    ff_status (*take_city)(ff_store *store, const char *city, ff_snapshot *out, ff_error *error);
+    ff_status (*commit)(ff_store *store, const char *city, const ff_group *group, ff_error *error);
+    ff_status (*recall)(ff_store *store, const ff_lookup *lookup, ff_recollection *out,
+                        ff_error *error);
+    ff_status (*list_rides)(ff_store *store, const ff_person *person, ff_page_request request,
+                            ff_ride_page *out, ff_error *error);
+    ff_status (*read_head)(ff_store *store, ff_store_head *out, ff_error *error);
+    ff_status (*read_events)(ff_store *store, int64_t after, int64_t until, ff_event_visitor *visit,
+                             void *context, ff_error *error);
+} ff_store_backend;
+
+/* The first member of each back end's own state. Out-parameters reach it zeroed. */
+struct ff_store {
+    const ff_store_backend *backend;
+};
+
+/* The state that a claim must be in for a change to the given one. */
+static inline ff_offer_state ff_offer_state_before(ff_offer_state state) {
+    return state >= FF_OFFER_FINISHED ? FF_OFFER_ACCEPTED : FF_OFFER_OPEN;
+}
+
+ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **out, ff_error *error);
+
+#endif

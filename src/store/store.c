@@ -1,0 +1,65 @@
+#include "store/backend.h"
+
+#include "base/check.h"
+
+ff_status ff_store_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
+                        ff_error *error) {
+    if (url[0] == '\0') {
+        return ff_sqlite_open(data_dir, mode, out, error);
+    }
+    /* The rest of the URL may hold a password. */
+    const char *scheme = g_uri_peek_scheme(url);
+    return FF_FAIL(error, FF_BAD_USAGE,
+                   "store.url: there is no store for the scheme \"%s\"; leave store.url empty to "
+                   "use SQLite in the data folder",
+                   scheme != NULL ? scheme : "");
+}
+
+void ff_store_close(ff_store *store) {
+    if (store != NULL) {
+        store->backend->close(store);
+    }
+}
+
+ff_status ff_store_take_city(ff_store *store, const char *city, ff_snapshot *out, ff_error *error) {
+    *out = (ff_snapshot){0};
+    ff_status status = store->backend->take_city(store, city, out, error);
+    if (status != FF_OK) {
+        ff_snapshot_clear(out);
+    }
+    return status;
+}
+
+ff_status ff_store_commit(ff_store *store, const char *city, const ff_group *group,
+                          ff_error *error) {
+    return store->backend->commit(store, city, group, error);
+}
+
+ff_status ff_store_recall(ff_store *store, const ff_lookup *lookup, ff_recollection *out,
+                          ff_error *error) {
+    *out = (ff_recollection){0};
+    return store->backend->recall(store, lookup, out, error);
+}
+
+ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_request request,
+                              ff_ride_page *out, ff_error *error) {
+    FF_CHECK(request.limit >= 1 && request.limit <= FF_PAGE_MAX);
+    FF_CHECK(person->role != FF_SYSTEM);
+    out->count = 0;
+    out->next_cursor = 0;
+    return store->backend->list_rides(store, person, request, out, error);
+}
+
+ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error) {
+    *out = (ff_store_head){0};
+    ff_status status = store->backend->read_head(store, out, error);
+    if (status != FF_OK) {
+        g_clear_pointer(&out->leases, g_free);
+    }
+    return status;
+}
+
+ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
+                               ff_event_visitor *visit, void *context, ff_error *error) {
+    return store->backend->read_events(store, after, until, visit, context, error);
+}

@@ -1,0 +1,125 @@
+#include "wire/event.h"
+
+#include "base/check.h"
+#include "wire/json.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static yyjson_mut_doc *new_object(void) {
+    yyjson_mut_doc *doc = yyjson_mut_doc_new(NULL);
+    FF_CHECK(doc != NULL);
+    yyjson_mut_doc_set_root(doc, yyjson_mut_obj(doc));
+    return doc;
+}
+
+/* Frees the document. */
+static char *finish(yyjson_mut_doc *doc, size_t *length) {
+    char *text = yyjson_mut_write(doc, YYJSON_WRITE_NOFLAG, length);
+    FF_CHECK(text != NULL);
+    yyjson_mut_doc_free(doc);
+    return text;
+}
+
+static void set_type(ff_event *event, const char *subject, const char *what) {
+    snprintf(event->type, sizeof event->type, "%s.%s", subject, what);
+}
+
+static void set_id_by_place(ff_event *event, const ff_change_place *place) {
+    snprintf(event->id, sizeof event->id, "%s_e%" PRId64 "_%" PRId64 "_%zu", place->city,
+             place->epoch, place->group_number, place->index);
+}
+
+static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_ride *ride) {
+    snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
+    set_type(event, "ride", ff_ride_status_names[ride->status]);
+    ff_json_add_ride(doc, doc->root, ride, NULL);
+    if (ride->status == FF_RIDE_SEARCHING) {
+        ff_json_add_time(doc, doc->root, "give_up_at", ride->give_up_ms);
+    }
+}
+
+static void describe_offer(ff_event *event, yyjson_mut_doc *doc, const ff_offer *offer) {
+    const char *state = ff_offer_state_names[offer->state];
+    snprintf(event->id, sizeof event->id, "%s_%s", offer->id.text, state);
+    set_type(event, "offer", state);
+    yyjson_mut_obj_add_str(doc, doc->root, "offer_id", offer->id.text);
+    yyjson_mut_obj_add_str(doc, doc->root, "trip_request_id", offer->ride_id.text);
+    yyjson_mut_obj_add_str(doc, doc->root, "driver_id", offer->driver_id.text);
+    if (offer->state == FF_OFFER_OPEN) {
+        yyjson_mut_obj_add_uint(doc, doc->root, "eta_ms", offer->eta_ms);
+        ff_json_add_time(doc, doc->root, "expires_at", offer->expires_ms);
+    }
+}
+
+static void describe_duty(ff_event *event, yyjson_mut_doc *doc, const ff_standing *standing) {
+    set_type(event, "driver", standing->offline ? "offline" : "online");
+    yyjson_mut_obj_add_str(doc, doc->root, "driver_id", standing->id.text);
+}
+
+static void describe_profile(ff_event *event, yyjson_mut_doc *doc,
+                             const ff_profile_record *record) {
+    set_type(event, ff_role_names[record->person.role], "profile_changed");
+    yyjson_mut_obj_add_str(doc, doc->root, "id", record->person.id.text);
+    ff_json_add_profile(doc, doc->root, record->person.role, &record->profile);
+}
+
+ff_change_place ff_change_place_of(const char *city, const ff_group *group, size_t index) {
+    ff_change_place place = {.epoch = group->epoch, .group_number = group->number, .index = index};
+    g_strlcpy(place.city, city, sizeof place.city);
+    return place;
+}
+
+ff_event ff_event_of_change(const ff_change *change, const ff_change_place *place) {
+    FF_CHECK(change->kind != FF_CHANGE_STANDING);
+    ff_event event = {.epoch = place->epoch, .at_ms = change->at_ms, .author = change->author};
+    g_strlcpy(event.city, place->city, sizeof event.city);
+    yyjson_mut_doc *doc = new_object();
+    switch (change->kind) {
+    case FF_CHANGE_RIDE:
+        describe_ride(&event, doc, &change->ride);
+        break;
+    case FF_CHANGE_OFFER:
+        describe_offer(&event, doc, &change->offer);
+        break;
+    case FF_CHANGE_DUTY:
+        set_id_by_place(&event, place);
+        describe_duty(&event, doc, &change->standing);
+        break;
+    case FF_CHANGE_PROFILE:
+        set_id_by_place(&event, place);
+        describe_profile(&event, doc, &change->profile);
+        break;
+    case FF_CHANGE_STANDING:
+        break;
+    }
+    event.data = finish(doc, NULL);
+    return event;
+}
+
+ff_event ff_event_of_epoch(const char *city, int64_t epoch, int64_t at_ms) {
+    ff_event event = {.type = "city.taken", .epoch = epoch, .at_ms = at_ms};
+    snprintf(event.id, sizeof event.id, "%s_e%" PRId64, city, epoch);
+    g_strlcpy(event.city, city, sizeof event.city);
+    yyjson_mut_doc *doc = new_object();
+    yyjson_mut_obj_add_int(doc, doc->root, "epoch", epoch);
+    event.data = finish(doc, NULL);
+    return event;
+}
+
+void ff_event_clear(ff_event *event) {
+    g_clear_pointer(&event->data, free);
+}
+
+char *ff_event_to_json(const ff_event *event, size_t *length) {
+    yyjson_mut_doc *doc = new_object();
+    yyjson_mut_obj_add_str(doc, doc->root, "id", event->id);
+    yyjson_mut_obj_add_str(doc, doc->root, "type", event->type);
+    ff_json_add_time(doc, doc->root, "timestamp", event->at_ms);
+    yyjson_mut_obj_add_str(doc, doc->root, "city", event->city);
+    yyjson_mut_val *author = yyjson_mut_obj_add_obj(doc, doc->root, "author");
+    yyjson_mut_obj_add_str(doc, author, "role", ff_role_names[event->author.role]);
+    yyjson_mut_obj_add_str(doc, author, "id", event->author.id.text);
+    yyjson_mut_obj_add_val(doc, doc->root, "data", yyjson_mut_raw(doc, event->data));
+    return finish(doc, length);
+}
