@@ -1,0 +1,82 @@
+#include "log/folder.h"
+
+#include "sys/say.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <stdbool.h>
+#include <unistd.h>
+#include <zstd.h>
+
+char *ff_log_folder_path(const char *folder, int64_t wall_ms) {
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(wall_ms / 1000);
+    g_autofree char *stamp = g_date_time_format(time, "%Y%m%dT%H%M%S");
+    return g_strdup_printf("%s/%s.%03dZ.jsonl.zst", folder, stamp, (int)(wall_ms % 1000));
+}
+
+/* The paths of our own files: whatever else an operator keeps there is left alone. */
+static GPtrArray *list_files(const char *folder) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
+        if (g_pattern_match_simple("????????T??????.???Z.jsonl.zst", name)) {
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        }
+    }
+    return paths;
+}
+
+static size_t measure_whole_frames(const char *bytes, size_t size) {
+    size_t whole = 0;
+    while (whole < size) {
+        size_t frame = ZSTD_findFrameCompressedSize(bytes + whole, size - whole);
+        if (ZSTD_isError(frame)) {
+            break;
+        }
+        whole += frame;
+    }
+    return whole;
+}
+
+static void mend(const char *path) {
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, &failure);
+    if (file == NULL) {
+        ff_say(FF_WARNING, "cannot check the log's last file: %s", failure->message);
+        return;
+    }
+    size_t size = g_mapped_file_get_length(file);
+    size_t whole = measure_whole_frames(g_mapped_file_get_contents(file), size);
+    if (whole == size && size > 0) {
+        return;
+    }
+    if ((whole == 0 ? unlink(path) : truncate(path, (off_t)whole)) != 0) {
+        ff_say(FF_WARNING, "cannot mend the log file %s: %s", path, g_strerror(errno));
+        return;
+    }
+    ff_say(FF_INFO, "removed an unfinished write of %zu bytes from %s", size - whole, path);
+}
+
+void ff_log_folder_mend(const char *folder) {
+    g_autoptr(GPtrArray) paths = list_files(folder);
+    const char *newest = NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        if (g_strcmp0(paths->pdata[i], newest) > 0) {
+            newest = paths->pdata[i];
+        }
+    }
+    if (newest != NULL) {
+        mend(newest);
+    }
+}
+
+void ff_log_folder_expire(const char *folder, int64_t before_ms) {
+    g_autoptr(GPtrArray) paths = list_files(folder);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        GStatBuf status;
+        if (g_stat(path, &status) == 0 && status.st_mtime < before_ms / 1000 && unlink(path) != 0) {
+            ff_say(FF_WARNING, "cannot remove the old log file %s: %s", path, g_strerror(errno));
+        }
+    }
+}

@@ -1,0 +1,197 @@
+/* The queue and its writer thread. The caller packs records into one buffer while the writer
+ * formats those in another, and the lock is never held across I/O. */
+#include "log/log.h"
+
+#include "log/files.h"
+#include "log/record.h"
+#include "sys/clock.h"
+#include "sys/say.h"
+
+#include <inttypes.h>
+
+enum {
+    QUEUE_BYTES = 32 * 1024 * 1024, /* Over half a million pings. Untouched pages cost nothing. */
+    WAKE_BYTES = 256 * 1024,        /* Less than this waits for the next tick. */
+    TICK_US = 200 * 1000,
+    COMPLAINT_GAP_MS = 10 * 1000,
+};
+
+typedef struct {
+    char *bytes;
+    size_t size;
+} buffer;
+
+/* Each series has a queue of its own, so that a flood of pings drops no event. */
+typedef struct {
+    buffer filling;  /* Under the lock. */
+    buffer draining; /* The writer's. */
+    _Atomic uint64_t overflowed;
+} lane;
+
+struct ff_log {
+    ff_log_sink *sink;
+    size_t queue_bytes;
+    GThread *writer;
+    GMutex lock;
+    GCond wake;
+    bool due, closing; /* Under the lock. */
+    lane lanes[FF_LOG_SERIES_COUNT];
+    uint64_t overflow_said; /* The writer's, as is the next. */
+    int64_t complained_ms;
+};
+
+/* Returns false once it has taken the last records. */
+static bool take_records(ff_log *log) {
+    int64_t deadline_us = g_get_monotonic_time() + TICK_US;
+    g_mutex_lock(&log->lock);
+    while (!log->due && g_cond_wait_until(&log->wake, &log->lock, deadline_us)) {
+    }
+    for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {
+        lane *queue = &log->lanes[i];
+        buffer taken = queue->filling;
+        queue->filling = (buffer){.bytes = queue->draining.bytes};
+        queue->draining = taken;
+    }
+    log->due = false;
+    bool more = !log->closing;
+    g_mutex_unlock(&log->lock);
+    return more;
+}
+
+static void say_overflow(ff_log *log) {
+    uint64_t pings = log->lanes[FF_LOG_PINGS].overflowed;
+    uint64_t events = log->lanes[FF_LOG_EVENTS].overflowed;
+    if (pings + events > log->overflow_said) {
+        ff_say(FF_WARNING,
+               "the log cannot keep up, and has dropped %" PRIu64 " pings and %" PRIu64
+               " events so far; dispatch is unaffected",
+               pings, events);
+        log->overflow_said = pings + events;
+        log->complained_ms = ff_wall_ms();
+    }
+}
+
+static void *run_writer(void *context) {
+    ff_log *log = context;
+    for (bool more = true; more;) {
+        more = take_records(log);
+        for (ff_log_series series = 0; series < FF_LOG_SERIES_COUNT; series++) {
+            const buffer *records = &log->lanes[series].draining;
+            for (size_t done = 0; done < records->size;) {
+                done += ff_record_deliver(records->bytes + done, series, log->sink);
+            }
+        }
+        int64_t wall_ms = ff_wall_ms();
+        log->sink->tick(log->sink, wall_ms);
+        if (!more || wall_ms - log->complained_ms >= COMPLAINT_GAP_MS) {
+            say_overflow(log);
+        }
+    }
+    return NULL;
+}
+
+ff_log *ff_log_start(ff_log_sink *sink, size_t queue_bytes) {
+    ff_log *log = g_new0(ff_log, 1);
+    log->sink = sink;
+    log->queue_bytes = queue_bytes;
+    for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {
+        log->lanes[i].filling.bytes = g_malloc(queue_bytes);
+        log->lanes[i].draining.bytes = g_malloc(queue_bytes);
+    }
+    g_mutex_init(&log->lock);
+    g_cond_init(&log->wake);
+    log->writer = g_thread_new("log", run_writer, log);
+    return log;
+}
+
+ff_status ff_log_open(const ff_log_options *options, ff_log **out, ff_error *error) {
+    if (options->url[0] != '\0') {
+        /* The rest of the URL may hold a password. */
+        const char *scheme = g_uri_peek_scheme(options->url);
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "log.url: there is no log for the scheme \"%s\"; leave log.url empty to use "
+                       "files in the data folder",
+                       scheme != NULL ? scheme : "");
+    }
+    g_autofree char *folder = g_build_filename(options->data_dir, "log", NULL);
+    ff_log_sink *sink;
+    FF_TRY(ff_log_files_open(folder, ff_log_file_rules_for(options->retention_days), &sink, error));
+    *out = ff_log_start(sink, QUEUE_BYTES);
+    return FF_OK;
+}
+
+void ff_log_close(ff_log *log) {
+    if (log == NULL) {
+        return;
+    }
+    g_mutex_lock(&log->lock);
+    log->due = log->closing = true;
+    g_cond_signal(&log->wake);
+    g_mutex_unlock(&log->lock);
+    g_thread_join(log->writer);
+
+    log->sink->close(log->sink);
+    for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {
+        g_free(log->lanes[i].filling.bytes);
+        g_free(log->lanes[i].draining.bytes);
+    }
+    g_cond_clear(&log->wake);
+    g_mutex_clear(&log->lock);
+    g_free(log);
+}
+
+/* Returns where the next record goes, or counts it as dropped and returns NULL. */
+static char *find_room(const ff_log *log, lane *queue, size_t size) {
+    if (log->queue_bytes - queue->filling.size < size) {
+        queue->overflowed++;
+        return NULL;
+    }
+    return queue->filling.bytes + queue->filling.size;
+}
+
+static void unlock_and_wake(ff_log *log, const lane *queue) {
+    bool wake = !log->due && queue->filling.size >= WAKE_BYTES;
+    log->due |= wake;
+    g_mutex_unlock(&log->lock);
+    if (wake) {
+        g_cond_signal(&log->wake);
+    }
+}
+
+void ff_log_pings(ff_log *log, const char *city, int64_t now_ms, const ff_ping *pings,
+                  const uint8_t *verdicts, size_t count) {
+    lane *queue = &log->lanes[FF_LOG_PINGS];
+    g_mutex_lock(&log->lock);
+    for (size_t i = 0; i < count; i++) {
+        char *room = find_room(log, queue, FF_PING_RECORD_MAX);
+        if (room != NULL) {
+            queue->filling.size += ff_ping_record_pack(room, city, now_ms, &pings[i], verdicts[i]);
+        }
+    }
+    unlock_and_wake(log, queue);
+}
+
+void ff_log_events(ff_log *log, const char *city, const ff_group *group) {
+    lane *queue = &log->lanes[FF_LOG_EVENTS];
+    g_mutex_lock(&log->lock);
+    for (size_t i = 0; i < group->change_count; i++) {
+        if (group->changes[i].kind != FF_CHANGE_RIDE) {
+            continue;
+        }
+        char *room = find_room(log, queue, ff_event_record_size);
+        if (room != NULL) {
+            queue->filling.size += ff_event_record_pack(room, city, group, i);
+        }
+    }
+    unlock_and_wake(log, queue);
+}
+
+ff_log_counters ff_log_count(const ff_log *log) {
+    const ff_log_sink *sink = log->sink;
+    return (ff_log_counters){
+        .pings_written = sink->written[FF_LOG_PINGS],
+        .pings_dropped = sink->lost[FF_LOG_PINGS] + log->lanes[FF_LOG_PINGS].overflowed,
+        .events_written = sink->written[FF_LOG_EVENTS],
+        .events_dropped = sink->lost[FF_LOG_EVENTS] + log->lanes[FF_LOG_EVENTS].overflowed,
+    };
+}
