@@ -42,3 +42,12 @@ endif()
 if(missing)
   message(FATAL_ERROR "These libraries are missing:${missing}\nOn Debian, scripts/setup installs them.")
 endif()
+
+# Debian's inih lets a program raise its limit of 200 bytes a line.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES dep::inih)
+check_symbol_exists(ini_max_line ini.h INIH_HAS_VARIABLES)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(INIH_HAS_VARIABLES)
+  set_property(TARGET dep::inih PROPERTY INTERFACE_COMPILE_DEFINITIONS FF_INIH_HAS_VARIABLES)
+endif()

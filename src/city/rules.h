@@ -28,4 +28,7 @@ typedef struct {
     int64_t give_up_s;
 } ff_rules;
 
+/* Returns the place of the product with that name in any letter case, or -1. */
+int ff_rules_find_product(const ff_rules *rules, const char *name);
+
 #endif

@@ -16,7 +16,7 @@ typedef struct {
     ff_setting_text map; /* Empty for none. */
     ff_setting_text data_dir;
     ff_setting_text listen;
-    ff_setting_text store_url, bus_url, log_url; /* Empty for the embedded ones. */
+    ff_setting_text store_url, log_url; /* Empty for the embedded ones. */
     int64_t log_retention_days;
     double clock_rate;
     bool sim_ideal;

@@ -1,0 +1,12 @@
+#include "city/rules.h"
+
+#include <glib.h>
+
+int ff_rules_find_product(const ff_rules *rules, const char *name) {
+    for (size_t i = 0; i < rules->product_count; i++) {
+        if (g_ascii_strcasecmp(rules->products[i].name, name) == 0) {
+            return (int)i;
+        }
+    }
+    return -1;
+}

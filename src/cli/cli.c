@@ -1,0 +1,109 @@
+#include "cli/cli.h"
+
+#include "maps/map_file.h"
+#include "sys/say.h"
+
+typedef struct {
+    char *config, **assignments, *map, *data, *listen;
+} shared_options;
+
+static void add_shared_options(GOptionContext *context, unsigned shared, shared_options *options) {
+    /* GLib passes a file name on as it is, whatever the locale. */
+    const struct {
+        unsigned flag;
+        GOptionEntry entry;
+    } all[] = {
+        {FF_CLI_SETTINGS,
+         {"config", 0, 0, G_OPTION_ARG_FILENAME, &options->config, "An INI file of settings",
+          "FILE"}},
+        {FF_CLI_SETTINGS,
+         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->assignments,
+          "Override a setting; 'flagfall settings' lists them", "KEY=VALUE"}},
+        {FF_CLI_MAP,
+         {"map", 0, 0, G_OPTION_ARG_FILENAME, &options->map, "An .osm.pbf or .osm file", "FILE"}},
+        {FF_CLI_DATA,
+         {"data", 0, 0, G_OPTION_ARG_FILENAME, &options->data, "The data folder (flagfall-data)",
+          "DIR"}},
+        {FF_CLI_LISTEN,
+         {"listen", 0, 0, G_OPTION_ARG_FILENAME, &options->listen,
+          "Where to listen (127.0.0.1:8080)", "HOST:PORT"}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+        if (shared & all[i].flag) {
+            const GOptionEntry entries[] = {all[i].entry, G_OPTION_ENTRY_NULL};
+            g_option_context_add_main_entries(context, entries, NULL);
+        }
+    }
+}
+
+static ff_status assign(ff_settings *settings, const char *assignment, ff_error *error) {
+    g_auto(GStrv) sides = g_strsplit(assignment, "=", 2);
+    if (g_strv_length(sides) != 2) {
+        return FF_FAIL(error, FF_BAD_USAGE, "--set takes KEY=VALUE, not '%s'", assignment);
+    }
+    return ff_settings_set(settings, g_strstrip(sides[0]), g_strstrip(sides[1]), error);
+}
+
+static ff_status apply(const shared_options *options, ff_settings *settings, ff_error *error) {
+    ff_settings_init(settings);
+    if (options->config != NULL) {
+        FF_TRY(ff_settings_read(settings, options->config, error));
+    }
+    for (char **each = options->assignments; each != NULL && *each != NULL; each++) {
+        FF_TRY(assign(settings, *each, error));
+    }
+    const char *const shorthands[][2] = {{"city.map", options->map},
+                                         {"server.data", options->data},
+                                         {"server.listen", options->listen}};
+    for (size_t i = 0; i < G_N_ELEMENTS(shorthands); i++) {
+        if (shorthands[i][1] != NULL) {
+            FF_TRY(ff_settings_set(settings, shorthands[i][0], shorthands[i][1], error));
+        }
+    }
+    if (settings->data_dir[0] == '\0') {
+        return FF_FAIL(error, FF_BAD_USAGE, "the data folder's name is empty");
+    }
+    return FF_OK;
+}
+
+ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
+                       const GOptionEntry *own, ff_settings *settings, ff_error *error) {
+    g_autofree char *program = g_strconcat("flagfall ", arguments[0], NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, summary);
+    if (own != NULL) {
+        g_option_context_add_main_entries(context, own, NULL);
+    }
+    shared_options options = {0};
+    add_shared_options(context, shared, &options);
+
+    g_auto(GStrv) rest = g_strdupv(arguments);
+    g_autoptr(GError) failure = NULL;
+    ff_status status;
+    if (!g_option_context_parse_strv(context, &rest, &failure)) {
+        status = FF_FAIL(error, FF_BAD_USAGE, "%s; see '%s --help'", failure->message, program);
+    } else if (rest[1] != NULL) {
+        status = FF_FAIL(error, FF_BAD_USAGE, "'%s' belongs to no option; see '%s --help'", rest[1],
+                         program);
+    } else {
+        status = apply(&options, settings, error);
+    }
+    g_free(options.config);
+    g_strfreev(options.assignments);
+    g_free(options.map);
+    g_free(options.data);
+    g_free(options.listen);
+    return status;
+}
+
+ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_error *error) {
+    if (settings->map[0] == '\0') {
+        ff_say(FF_INFO, "no map was given: serving the whole globe with straight-line times");
+        *out = ff_roads_create_straight(settings->roads);
+        return FF_OK;
+    }
+    g_autofree char *cache_dir = g_build_filename(settings->data_dir, "maps", NULL);
+    ff_progress_sayer sayer = ff_say_progress();
+    return ff_map_file_load(settings->map, cache_dir, settings->roads, &sayer.progress, out, error);
+}

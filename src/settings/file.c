@@ -1,0 +1,81 @@
+/* Settings from an INI file. */
+#include "settings/settings.h"
+
+#include <errno.h>
+#include <ini.h>
+
+enum { LINE_BYTES_MAX = 4096 };
+
+typedef struct {
+    ff_settings *settings;
+    FILE *file;
+    GHashTable *seen; /* The line of each key. */
+    int line;
+    ff_error error; /* Reading stops at the first. */
+} reader;
+
+/* Hands inih one whole line at a time. Left to itself it would read the rest of a long line as a
+ * new one, and an indented line as more of the value above. */
+static char *next_line(char *line, int capacity, void *context) {
+    reader *r = context;
+    if (r->error.status != FF_OK || fgets(line, capacity, r->file) == NULL) {
+        return NULL;
+    }
+    r->line++;
+    if (strchr(line, '\n') == NULL && !feof(r->file)) {
+        ff_error_set(&r->error, FF_BAD_USAGE,
+                     "the line is longer than %d bytes, or the file is not UTF-8 text",
+                     capacity - 2);
+        return NULL;
+    }
+    return g_strchug(line);
+}
+
+static char *unquoted(const char *value) {
+    size_t length = strlen(value);
+    bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
+    return quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
+}
+
+static int take_pair(void *context, const char *section, const char *name, const char *value) {
+    reader *r = context;
+    g_autofree char *trimmed = g_strstrip(g_strdup(section));
+    g_autofree char *key = g_strconcat(trimmed, trimmed[0] != '\0' ? "." : "", name, NULL);
+    g_autofree char *text = unquoted(value);
+    char *folded = g_ascii_strdown(key, -1);
+    const int *earlier = g_hash_table_lookup(r->seen, folded);
+    if (earlier != NULL) {
+        ff_error_set(&r->error, FF_BAD_USAGE, "%s was already set on line %d", key, *earlier);
+    } else {
+        ff_settings_set(r->settings, key, text, &r->error);
+    }
+    g_hash_table_insert(r->seen, folded, g_memdup2(&r->line, sizeof r->line));
+    return r->error.status == FF_OK;
+}
+
+ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *error) {
+    reader r = {.settings = settings, .file = fopen(path, "re")};
+    if (r.file == NULL) {
+        return FF_FAIL(error, FF_BAD_USAGE, "cannot read %s: %s", path, g_strerror(errno));
+    }
+#ifdef FF_INIH_HAS_VARIABLES
+    ini_max_line = LINE_BYTES_MAX;
+#endif
+    r.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    int bad_line = ini_parse_stream(next_line, &r, take_pair, &r);
+    int failure = ferror(r.file) ? errno : 0;
+    g_hash_table_unref(r.seen);
+    fclose(r.file);
+
+    if (failure != 0) {
+        return FF_FAIL(error, FF_BAD_USAGE, "cannot read %s: %s", path, g_strerror(failure));
+    }
+    if (r.error.status != FF_OK && (bad_line == 0 || bad_line == r.line)) {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s:%d: %s", path, r.line, r.error.detail);
+    }
+    if (bad_line != 0) {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s:%d: expected '[section]' or 'key = value'", path,
+                       bad_line);
+    }
+    return FF_OK;
+}
