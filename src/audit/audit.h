@@ -1,0 +1,57 @@
+/* Rechecks the promises from the stored events alone. It shares no logic with the city, so that a
+ * fault there is not repeated here. Any thread. */
+#ifndef FF_AUDIT_AUDIT_H
+#define FF_AUDIT_AUDIT_H
+
+#include "base/progress.h"
+#include "store/store.h"
+
+/* Scripts depend on the codes, so they never change. */
+#define FF_AUDIT_CHECKS(X)                                                                         \
+    X(FF_DRIVER_HELD_TWICE, "driver_held_twice")                                                   \
+    X(FF_RIDE_HELD_TWICE, "ride_held_twice")                                                       \
+    X(FF_RIDER_LIVE_TWICE, "rider_live_twice")                                                     \
+    X(FF_VERSION_GAP, "version_gap")                                                               \
+    X(FF_ILLEGAL_TRANSITION, "illegal_transition")                                                 \
+    X(FF_TIME_BACKWARDS, "time_backwards")                                                         \
+    X(FF_WRONG_EPOCH, "wrong_epoch")                                                               \
+    X(FF_DRIVER_WITHOUT_CLAIM, "driver_without_claim")                                             \
+    X(FF_LATE_ACCEPT, "late_accept")                                                               \
+    X(FF_REFUSAL_IGNORED, "refusal_ignored")                                                       \
+    X(FF_DRIVER_LEFT_HELD, "driver_left_held")                                                     \
+    X(FF_RIDE_STRANDED, "ride_stranded")                                                           \
+    X(FF_OFFER_STRANDED, "offer_stranded")                                                         \
+    X(FF_UNREADABLE_EVENT, "unreadable_event")
+
+typedef enum {
+#define X(name, code) name,
+    FF_AUDIT_CHECKS(X)
+#undef X
+} ff_audit_check;
+
+const char *ff_audit_check_code(ff_audit_check check);
+
+typedef struct {
+    ff_audit_check check;
+    int64_t position; /* Of the event at which it showed. */
+    const char *detail;
+} ff_violation;
+
+typedef struct {
+    int64_t ttl_ms; /* How long timers wait after a city is taken. */
+    void (*report)(void *context, const ff_violation *violation); /* Borrows it for the call. */
+    void *context;
+    ff_progress *progress; /* May be NULL. */
+} ff_audit_options;
+
+typedef struct {
+    uint64_t events, epochs, rides, offers, violations;
+    uint64_t rides_by_status[FF_RIDE_STATUS_COUNT]; /* As they last stood. */
+} ff_audit_counts;
+
+/* Replays the events stored before the call, remembering only the rides that are live. A violation
+ * is a finding, not a failure. */
+ff_status ff_audit_run(ff_store *store, const ff_audit_options *options, ff_audit_counts *out,
+                       ff_error *error);
+
+#endif

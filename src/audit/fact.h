@@ -1,0 +1,30 @@
+/* What the audit needs to know of an event, read from its type and its JSON. Any thread. */
+#ifndef FF_AUDIT_FACT_H
+#define FF_AUDIT_FACT_H
+
+#include "wire/event.h"
+
+typedef struct {
+    ff_id id, rider_id, driver_id;
+    int64_t version;
+    ff_ride_status status;
+    int64_t give_up_ms; /* While searching. */
+} ff_ride_fact;
+
+typedef struct {
+    ff_id id, ride_id, driver_id;
+    ff_offer_state state;
+    int64_t expires_ms; /* While open. */
+} ff_offer_fact;
+
+typedef struct {
+    enum { FF_FACT_UNREADABLE, FF_FACT_EPOCH, FF_FACT_RIDE, FF_FACT_OFFER, FF_FACT_PERSON } kind;
+    union {
+        ff_ride_fact ride;
+        ff_offer_fact offer;
+    };
+} ff_fact;
+
+ff_fact ff_fact_read(const ff_event *event);
+
+#endif

@@ -1,0 +1,19 @@
+/* The audit's model of cities, rides and claims, and the checks on each event. One thread only. */
+#ifndef FF_AUDIT_REPLAY_H
+#define FF_AUDIT_REPLAY_H
+
+#include "audit/audit.h"
+
+typedef struct ff_replay ff_replay;
+
+/* The options and the counts must outlive it. */
+ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *counts);
+void ff_replay_destroy(ff_replay *replay);
+
+/* An ff_event_visitor. */
+void ff_replay_event(void *replay, int64_t position, const ff_event *event);
+
+/* Judges the rides that the last event left live in a city. */
+void ff_replay_finish(ff_replay *replay, const ff_lease *lease);
+
+#endif

@@ -1,0 +1,244 @@
+/* Each check must be able to fail. The store would refuse most of these stories, so they are told
+ * straight to the model, as events. */
+#include "audit/replay.h"
+#include "stored_city.h"
+
+typedef struct {
+    ff_audit_options options;
+    ff_audit_counts counts;
+    ff_replay *replay;
+    GString *found; /* The codes of the violations, each followed by a space. */
+    int64_t epoch, position, now_ms;
+} story;
+
+enum { TTL_MS = 20000, MINUTE_MS = 60000, HOUR_MS = 3600000 };
+
+static void note_violation(void *found, const ff_violation *violation) {
+    g_string_append_printf(found, "%s ", ff_audit_check_code(violation->check));
+}
+
+static void tell_event(story *told, ff_event event) {
+    ff_replay_event(told->replay, ++told->position, &event);
+    told->now_ms = event.at_ms;
+    ff_event_clear(&event);
+}
+
+static ff_event event_of(const story *told, ff_change change) {
+    return ff_event_of_change(&change, &(ff_change_place){.city = "porto", .epoch = told->epoch});
+}
+
+static void tell(story *told, const ff_change *changes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        tell_event(told, event_of(told, changes[i]));
+    }
+}
+
+static void restart(story *told) {
+    tell_event(told, ff_event_of_epoch("porto", ++told->epoch, told->now_ms));
+}
+
+/* Shows that the city was at work. */
+static ff_change bystander(int64_t ms) {
+    return after(ms, (ff_change){.kind = FF_CHANGE_DUTY, .standing = {.id = {"eli"}}});
+}
+
+/* Ana has booked ride r1. */
+static story *begin(void) {
+    story *told = g_new0(story, 1);
+    told->found = g_string_new("");
+    told->options =
+        (ff_audit_options){.ttl_ms = TTL_MS, .report = note_violation, .context = told->found};
+    told->replay = ff_replay_create(&told->options, &told->counts);
+    restart(told);
+    tell(told, CHANGES(booking("r1", "ana")));
+    return told;
+}
+
+static void expect(story *told, const char *codes) {
+    ff_replay_finish(told->replay, &(ff_lease){"porto", told->epoch, told->now_ms});
+    ff_replay_destroy(told->replay);
+    g_autofree char *found = g_strchomp(g_string_free(told->found, false));
+    g_free(told);
+    assert_string_equal(found, codes);
+}
+
+#define EXPECT(codes, ...)                                                                         \
+    do {                                                                                           \
+        story *told = begin();                                                                     \
+        tell(told, CHANGES(__VA_ARGS__));                                                          \
+        expect(told, codes);                                                                       \
+    } while (0)
+
+#define RIDE(version, status, driver) ride_change("r1", version, FF_RIDE_##status, "ana", driver)
+#define OFFER(state) offer_change("o1", FF_OFFER_##state, "r1", "rui")
+#define SECOND_OFFER(state, driver) offer_change("o2", FF_OFFER_##state, "r1", driver)
+#define MATCH OFFER(OPEN), OFFER(ACCEPTED), RIDE(2, MATCHED, "rui")
+#define PICK_UP MATCH, RIDE(3, ARRIVED, "rui"), RIDE(4, IN_PROGRESS, "rui")
+
+TEST(honest_stories_pass) {
+    EXPECT("", PICK_UP, OFFER(FINISHED), RIDE(5, COMPLETED, "rui"), booking("r2", "ana"),
+           offer_change("o2", FF_OFFER_OPEN, "r2", "rui"));
+    EXPECT("", MATCH, OFFER(ABANDONED), RIDE(3, SEARCHING, ""), SECOND_OFFER(OPEN, "ivo"),
+           SECOND_OFFER(WITHDRAWN, "ivo"), RIDE(4, CANCELLED, ""));
+    EXPECT("", OFFER(OPEN), OFFER(EXPIRED), SECOND_OFFER(OPEN, "rui"));
+    EXPECT("", PICK_UP, bystander(HOUR_MS));
+}
+
+TEST(double_bookings) {
+    EXPECT("driver_held_twice", OFFER(OPEN), booking("r2", "eva"),
+           offer_change("o2", FF_OFFER_OPEN, "r2", "rui"));
+    EXPECT("driver_held_twice", PICK_UP, booking("r2", "eva"),
+           offer_change("o2", FF_OFFER_OPEN, "r2", "rui"));
+    EXPECT("ride_held_twice", OFFER(OPEN), SECOND_OFFER(OPEN, "ivo"));
+    EXPECT("ride_held_twice", PICK_UP, OFFER(FINISHED), RIDE(5, COMPLETED, "ivo"));
+    EXPECT("rider_live_twice", booking("r2", "ana"));
+}
+
+TEST(versions_have_no_gaps) {
+    EXPECT("version_gap", RIDE(3, CANCELLED, ""));
+    EXPECT("version_gap", booking("r1", "ana"));
+    EXPECT("version_gap", RIDE(2, CANCELLED, ""), RIDE(3, SEARCHING, ""));
+}
+
+TEST(transitions_are_legal) {
+    EXPECT("illegal_transition", MATCH, RIDE(3, IN_PROGRESS, "rui"));
+    EXPECT("illegal_transition", PICK_UP, OFFER(FINISHED), RIDE(5, CANCELLED, "rui"));
+    EXPECT("illegal_transition", ride_change("r2", 1, FF_RIDE_COMPLETED, "eva", "rui"));
+    EXPECT("illegal_transition", ride_change("r1", 2, FF_RIDE_CANCELLED, "eva", ""));
+    EXPECT("illegal_transition", OFFER(OPEN), OFFER(FINISHED));
+    EXPECT("illegal_transition", OFFER(OPEN), OFFER(EXPIRED), OFFER(ACCEPTED));
+    EXPECT("illegal_transition", RIDE(2, CANCELLED, ""), OFFER(OPEN));
+}
+
+TEST(time_never_runs_backwards) {
+    EXPECT("time_backwards", bystander(2), bystander(1));
+}
+
+TEST(a_driver_comes_through_an_offer_accepted_in_time) {
+    EXPECT("driver_without_claim", RIDE(2, MATCHED, "rui"), RIDE(3, CANCELLED, "rui"));
+    EXPECT("driver_without_claim", OFFER(OPEN), RIDE(2, MATCHED, "rui"), OFFER(ACCEPTED));
+    EXPECT("driver_without_claim", MATCH, RIDE(3, ARRIVED, "ivo"), RIDE(4, IN_PROGRESS, "rui"));
+    EXPECT("driver_without_claim", PICK_UP, OFFER(FINISHED));
+    EXPECT("", OFFER(OPEN), after(OFFER_TIMEOUT_MS, OFFER(ACCEPTED)),
+           after(OFFER_TIMEOUT_MS, RIDE(2, MATCHED, "rui")));
+    EXPECT("late_accept", OFFER(OPEN), after(OFFER_TIMEOUT_MS + 1, OFFER(ACCEPTED)),
+           after(OFFER_TIMEOUT_MS + 1, RIDE(2, MATCHED, "rui")));
+}
+
+TEST(a_refusal_is_final) {
+    EXPECT("refusal_ignored", OFFER(OPEN), OFFER(REJECTED), SECOND_OFFER(OPEN, "rui"));
+    EXPECT("", OFFER(OPEN), OFFER(REJECTED), SECOND_OFFER(OPEN, "ivo"));
+}
+
+TEST(no_driver_is_left_held) {
+    EXPECT("driver_left_held", PICK_UP, RIDE(5, COMPLETED, "rui"));
+    EXPECT("driver_left_held", OFFER(OPEN), RIDE(2, NO_DRIVERS_FOUND, ""));
+    EXPECT("driver_left_held", MATCH, RIDE(3, SEARCHING, ""));
+    EXPECT("driver_left_held", OFFER(OPEN), OFFER(ACCEPTED));
+}
+
+TEST(nothing_is_stranded) {
+    EXPECT("", bystander(GIVE_UP_MS + MINUTE_MS));
+    EXPECT("ride_stranded", bystander(GIVE_UP_MS + MINUTE_MS + 1));
+    EXPECT("ride_stranded", bystander(HOUR_MS), after(HOUR_MS + 1, RIDE(2, CANCELLED, "")));
+    EXPECT("offer_stranded", OFFER(OPEN), bystander(2 * MINUTE_MS));
+    EXPECT("offer_stranded", OFFER(OPEN), bystander(HOUR_MS), after(HOUR_MS + 1, OFFER(EXPIRED)));
+
+    story *told = begin();
+    told->now_ms = START_MS + HOUR_MS; /* Stored by a group that had no event. */
+    expect(told, "ride_stranded");
+}
+
+TEST(a_city_that_was_held_up_has_stranded_nothing) {
+    EXPECT("", OFFER(OPEN), bystander(HOUR_MS), after(HOUR_MS, OFFER(EXPIRED)),
+           after(HOUR_MS + 1, RIDE(2, NO_DRIVERS_FOUND, "")));
+}
+
+static story *begin_after_downtime(int64_t running_ms) {
+    story *told = begin();
+    restart(told);
+    tell(told, CHANGES(bystander(HOUR_MS), bystander(HOUR_MS + running_ms)));
+    return told;
+}
+
+TEST(downtime_is_allowed_for_and_hides_nothing) {
+    expect(begin_after_downtime(TTL_MS + MINUTE_MS), "");
+    expect(begin_after_downtime(TTL_MS + MINUTE_MS + 1), "ride_stranded");
+
+    story *told = begin();
+    tell(told, CHANGES(bystander(HOUR_MS)));
+    restart(told);
+    expect(told, "ride_stranded");
+}
+
+TEST(a_fenced_owner_writes_nothing) {
+    story *told = begin();
+    ff_event late = event_of(told, bystander(0));
+    restart(told);
+    tell_event(told, late);
+    expect(told, "wrong_epoch");
+
+    told = begin();
+    told->epoch++;
+    expect(told, "wrong_epoch");
+}
+
+TEST(an_event_that_cannot_be_read_is_a_violation) {
+    const char *const spoiled[] = {"", "[]", "{}", "{\"status\":\"cancelled\",\"version\":2}"};
+    for (size_t i = 0; i < G_N_ELEMENTS(spoiled); i++) {
+        story *told = begin();
+        ff_event event = event_of(told, RIDE(2, CANCELLED, ""));
+        ff_event_clear(&event);
+        event.data = strdup(spoiled[i]);
+        tell_event(told, event);
+        expect(told, "unreadable_event");
+    }
+}
+
+static void a_store_is_read_in_parts_beside_its_writer(void **state) {
+    enum { RIDES = 6000 };
+    stored_city *city = *state;
+    g_autofree ff_change *changes = g_new(ff_change, 2 * RIDES);
+    for (size_t i = 0; i < RIDES; i++) {
+        g_autofree char *id = g_strdup_printf("ride-%zu", i);
+        changes[2 * i] = booking(id, "ana");
+        changes[2 * i + 1] = ride_change(id, 2, FF_RIDE_CANCELLED, "ana", "");
+    }
+    commit(city, changes, 2 * RIDES);
+    commit(city, CHANGES(booking("r1", "ana"), OFFER(OPEN)));
+    assert_int_equal(commit_at(city, START_MS + HOUR_MS, NULL, 0), FF_OK);
+
+    ff_store *reader;
+    assert_int_equal(ff_store_open("", city->folder, FF_STORE_READ, &reader, &city->error), FF_OK);
+    g_autoptr(GString) found = g_string_new("");
+    ff_audit_options options = {.ttl_ms = TTL_MS, .report = note_violation, .context = found};
+    ff_audit_counts counts;
+    assert_int_equal(ff_audit_run(reader, &options, &counts, &city->error), FF_OK);
+    ff_store_close(reader);
+    assert_string_equal(found->str, "offer_stranded ");
+    assert_int_equal(counts.violations, 1);
+    assert_int_equal(counts.events, 2 * RIDES + 3);
+    assert_int_equal(counts.rides, RIDES + 1);
+    assert_int_equal(counts.rides_by_status[FF_RIDE_CANCELLED], RIDES);
+    assert_int_equal(counts.rides_by_status[FF_RIDE_SEARCHING], 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(honest_stories_pass),
+        cmocka_unit_test(double_bookings),
+        cmocka_unit_test(versions_have_no_gaps),
+        cmocka_unit_test(transitions_are_legal),
+        cmocka_unit_test(time_never_runs_backwards),
+        cmocka_unit_test(a_driver_comes_through_an_offer_accepted_in_time),
+        cmocka_unit_test(a_refusal_is_final),
+        cmocka_unit_test(no_driver_is_left_held),
+        cmocka_unit_test(nothing_is_stranded),
+        cmocka_unit_test(a_city_that_was_held_up_has_stranded_nothing),
+        cmocka_unit_test(downtime_is_allowed_for_and_hides_nothing),
+        cmocka_unit_test(a_fenced_owner_writes_nothing),
+        cmocka_unit_test(an_event_that_cannot_be_read_is_a_violation),
+        STORE_TEST(a_store_is_read_in_parts_beside_its_writer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

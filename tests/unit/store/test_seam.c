@@ -1,0 +1,266 @@
+/* What any store must do, through store.h alone. */
+#include "stored_city.h"
+
+#define assert_refused(city, ...)                                                                  \
+    assert_int_equal(try_commit(city, CHANGES(__VA_ARGS__)), FF_CONFLICT)
+
+static ff_recollection recall(stored_city *city, ff_lookup lookup) {
+    ff_recollection found;
+    assert_int_equal(ff_store_recall(city->store, &lookup, &found, &city->error), FF_OK);
+    return found;
+}
+
+static ff_change with_key(const char *key, ff_change change) {
+    g_strlcpy(change.ride.idempotency_key, key, sizeof change.ride.idempotency_key);
+    return change;
+}
+
+static ff_change standing(ff_change_kind kind, const char *driver, bool offline, double share) {
+    return (ff_change){.kind = kind,
+                       .at_ms = START_MS,
+                       .author = {FF_OPERATOR, ff_id_of("desk")},
+                       .standing = {ff_id_of(driver), offline, share}};
+}
+
+static ff_change profile(ff_role role, const char *id, ff_profile value) {
+    return (ff_change){
+        .kind = FF_CHANGE_PROFILE, .at_ms = START_MS, .profile = {{role, ff_id_of(id)}, value}};
+}
+
+static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
+    stored_city *city = *state;
+    /* Static, so that the padding is zero too. */
+    static const ff_ride ride = {
+        .id = {"r1"},
+        .version = 2,
+        .status = FF_RIDE_CANCELLED,
+        .reason = FF_RIDER_NO_SHOW,
+        .rider_id = {"ana"},
+        .driver_id = {"rui"},
+        .rider = {.name = "Ana \"d'Ávila\"", .picture_url = "/ana.png"},
+        .driver = {"Rui", "/rui.png", "AA-00-BB", "Škoda", "Octavia", "xl"},
+        .product = "xl",
+        .idempotency_key = "key",
+        .pickup = {41.123456789012, -8.1},
+        .destination = {0, 180},
+        .requested_ms = 1,
+        .matched_ms = 2,
+        .arrived_ms = 3,
+        .picked_up_ms = 4,
+        .ended_ms = 5,
+        .give_up_ms = START_MS,
+    };
+    static const ff_offer offer = {{"o1"}, {"r1"}, {"rui"}, FF_OFFER_WITHDRAWN, 7, 8, 9, 10};
+    ff_change changes[] = {{.kind = FF_CHANGE_RIDE, .ride = ride},
+                           {.kind = FF_CHANGE_OFFER, .offer = offer},
+                           {.kind = FF_CHANGE_OFFER, .offer = offer},
+                           {.kind = FF_CHANGE_RIDE, .ride = ride}};
+    changes[0].ride = booking("r1", "ana").ride;
+    changes[0].ride.rider = ride.rider;
+    changes[0].ride.pickup = ride.pickup;
+    changes[0].ride.requested_ms = ride.requested_ms;
+    g_strlcpy(changes[0].ride.product, ride.product, sizeof ride.product);
+    changes[0] = with_key(ride.idempotency_key, changes[0]);
+    changes[1].offer.state = FF_OFFER_OPEN;
+    changes[1].offer.closed_ms = 0;
+    commit(city, changes, G_N_ELEMENTS(changes));
+
+    ff_recollection found = recall(city, (ff_lookup){.ride_id = ride.id, .offer_id = offer.id});
+    assert_memory_equal(&found.ride, &ride, sizeof ride);
+    assert_memory_equal(&found.offer, &offer, sizeof offer);
+}
+
+static void a_new_owner_loads_what_is_live(void **state) {
+    stored_city *city = *state;
+    assert_int_equal(city->snapshot.now_ms, 0);
+    commit(city, CHANGES(booking("r1", "zoe"), booking("r2", "eva"), booking("r3", "ana"),
+                         offer_change("o1", FF_OFFER_OPEN, "r3", "rui"),
+                         offer_change("o1", FF_OFFER_REJECTED, "r3", "rui"),
+                         offer_change("o2", FF_OFFER_OPEN, "r2", "rui"),
+                         offer_change("o2", FF_OFFER_WITHDRAWN, "r2", "rui"),
+                         ride_change("r2", 2, FF_RIDE_CANCELLED, "eva", ""),
+                         offer_change("o3", FF_OFFER_OPEN, "r1", "rui"),
+                         standing(FF_CHANGE_STANDING, "ivo", false, 0.5),
+                         standing(FF_CHANGE_DUTY, "ivo", true, 0.25),
+                         profile(FF_DRIVER, "ivo", (ff_profile){.name = "I", .plate = "AA"}),
+                         profile(FF_DRIVER, "ivo", (ff_profile){.name = "Ivo"}),
+                         after(500, profile(FF_RIDER, "ivo", (ff_profile){.name = "Rider"}))));
+    assert_int_equal(reopen(city, FF_STORE_WRITE), FF_OK);
+    take_city(city);
+
+    const ff_snapshot *loaded = &city->snapshot;
+    assert_int_equal(loaded->epoch, 2);
+    assert_int_equal(loaded->now_ms, START_MS + 500);
+    assert_int_equal(loaded->ride_count, 2);
+    assert_string_equal(loaded->rides[0].id.text, "r1");
+    assert_string_equal(loaded->rides[1].id.text, "r3");
+    assert_int_equal(loaded->offer_count, 2);
+    assert_int_equal(loaded->offers[0].state, FF_OFFER_REJECTED);
+    assert_string_equal(loaded->offers[1].id.text, "o3");
+    assert_int_equal(loaded->standing_count, 1);
+    assert_true(loaded->standings[0].offline && loaded->standings[0].acceptance == 0.25);
+    assert_int_equal(loaded->profile_count, 1);
+    assert_string_equal(loaded->profiles[0].profile.name, "Ivo");
+    assert_string_equal(loaded->profiles[0].profile.plate, "");
+
+    ff_snapshot other;
+    assert_int_equal(ff_store_take_city(city->store, "braga", &other, &city->error), FF_OK);
+    assert_int_equal(other.epoch, 1);
+    assert_int_equal(other.ride_count + other.offer_count + other.standing_count, 0);
+    ff_snapshot_clear(&other);
+}
+
+static void only_the_newest_owners_next_group_is_stored(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("r1", "ana")));
+    take_city(city);
+    commit(city, CHANGES(booking("r2", "eva")));
+    const int64_t wrong[][2] = {{1, 2}, {2, 1}, {2, 3}, {3, 2}};
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        ff_group group = {.epoch = wrong[i][0], .number = wrong[i][1]};
+        assert_int_equal(ff_store_commit(city->store, "porto", &group, &city->error), FF_CONFLICT);
+    }
+    commit(city, CHANGES(booking("r3", "zoe")));
+}
+
+static void a_double_booking_is_refused(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("r1", "ana"), booking("r2", "eva"),
+                         offer_change("o1", FF_OFFER_OPEN, "r1", "rui")));
+    assert_refused(city, offer_change("o2", FF_OFFER_OPEN, "r2", "rui"));
+    assert_refused(city, offer_change("o2", FF_OFFER_OPEN, "r1", "ivo"));
+    assert_refused(city, booking("r3", "ana"));
+
+    commit(city, CHANGES(offer_change("o1", FF_OFFER_ACCEPTED, "r1", "rui")));
+    assert_refused(city, offer_change("o2", FF_OFFER_OPEN, "r1", "ivo"));
+    for (ff_ride_status status = FF_RIDE_MATCHED; ff_ride_is_live(status); status++) {
+        commit(city, CHANGES(ride_change("r1", status, status, "ana", "rui")));
+        assert_refused(city, offer_change("o2", FF_OFFER_OPEN, "r2", "rui"));
+        assert_refused(city, booking("r3", "ana"));
+    }
+    commit(city, CHANGES(offer_change("o1", FF_OFFER_FINISHED, "r1", "rui"),
+                         ride_change("r1", 5, FF_RIDE_COMPLETED, "ana", "rui"),
+                         offer_change("o2", FF_OFFER_OPEN, "r2", "rui"), booking("r3", "ana")));
+}
+
+static void a_change_must_follow_from_what_is_stored(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("r1", "ana"), offer_change("o1", FF_OFFER_OPEN, "r1", "rui"),
+                         booking("r2", "eva"), ride_change("r2", 2, FF_RIDE_CANCELLED, "eva", "")));
+    assert_refused(city, booking("r1", "zoe"));
+    assert_refused(city, ride_change("r1", 3, FF_RIDE_CANCELLED, "ana", ""));
+    assert_refused(city, ride_change("r9", 2, FF_RIDE_CANCELLED, "ana", ""));
+    assert_refused(city, offer_change("o2", FF_OFFER_OPEN, "r9", "ivo"));
+    assert_refused(city, offer_change("o2", FF_OFFER_OPEN, "r2", "ivo"));
+    assert_refused(city, offer_change("o1", FF_OFFER_FINISHED, "r1", "rui"));
+    assert_refused(city, offer_change("o1", FF_OFFER_ACCEPTED, "r1", "ivo"));
+    commit(city, CHANGES(offer_change("o1", FF_OFFER_EXPIRED, "r1", "rui")));
+    assert_refused(city, offer_change("o1", FF_OFFER_ACCEPTED, "r1", "rui"));
+}
+
+static void a_refused_group_leaves_nothing(void **state) {
+    stored_city *city = *state;
+    assert_refused(city, booking("r1", "ana"), booking("r2", "ana"));
+    assert_int_equal(recall(city, (ff_lookup){.ride_id = {"r1"}}).ride.version, 0);
+    ff_store_head head;
+    assert_int_equal(ff_store_read_head(city->store, &head, &city->error), FF_OK);
+    assert_int_equal(head.position, 1);
+    assert_int_equal(head.lease_count, 1);
+    assert_int_equal(head.leases[0].now_ms, 0);
+    g_free(head.leases);
+}
+
+static void a_key_belongs_to_one_ride_of_one_rider(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(with_key("k", booking("r1", "ana")), with_key("k", booking("r2", "eva")),
+                         ride_change("r1", 2, FF_RIDE_CANCELLED, "ana", ""),
+                         profile(FF_RIDER, "ana", (ff_profile){.name = "Ana"})));
+    assert_refused(city, with_key("k", booking("r3", "ana")));
+    commit(city, CHANGES(booking("r3", "ana")));
+
+    ff_recollection found = recall(city, (ff_lookup){.rider_id = {"ana"}, .idempotency_key = "k"});
+    assert_string_equal(found.ride.id.text, "r1");
+    assert_string_equal(found.profile.name, "Ana");
+    assert_int_equal(recall(city, (ff_lookup){.rider_id = {"ana"}}).ride.version, 0);
+    found = recall(city, (ff_lookup){.rider_id = {"zoe"}, .idempotency_key = "k"});
+    assert_int_equal(found.ride.version, 0);
+}
+
+/* The ids of every page, with a bar after each. */
+static void assert_history(stored_city *city, ff_role role, const char *id, const char *expected) {
+    g_autoptr(GString) seen = g_string_new("");
+    g_autofree ff_ride_page *page = g_new0(ff_ride_page, 1);
+    do {
+        ff_page_request request = {.limit = 2, .cursor = page->next_cursor};
+        assert_int_equal(ff_store_list_rides(city->store, &(ff_person){role, ff_id_of(id)}, request,
+                                             page, &city->error),
+                         FF_OK);
+        for (size_t i = 0; i < page->count; i++) {
+            g_string_append(seen, page->rides[i].id.text);
+        }
+        g_string_append_c(seen, '|');
+    } while (page->next_cursor != 0);
+    assert_string_equal(seen->str, expected);
+}
+
+static void history_is_ones_own_and_newest_first(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("d", "ana"), ride_change("d", 2, FF_RIDE_COMPLETED, "ana", "rui"),
+                         booking("a", "ana"), ride_change("a", 2, FF_RIDE_CANCELLED, "ana", ""),
+                         booking("c", "eva"), ride_change("c", 2, FF_RIDE_MATCHED, "eva", "rui"),
+                         booking("b", "ana"), ride_change("b", 2, FF_RIDE_MATCHED, "ana", "ivo"),
+                         ride_change("b", 3, FF_RIDE_SEARCHING, "ana", "")));
+    assert_history(city, FF_RIDER, "ana", "ba|d|");
+    assert_history(city, FF_DRIVER, "rui", "cd|");
+    assert_history(city, FF_DRIVER, "ivo", "|");
+    assert_history(city, FF_RIDER, "rui", "|");
+    assert_history(city, FF_OPERATOR, "desk", "bc|ad|");
+}
+
+static void list_event(void *list, int64_t position, const ff_event *event) {
+    g_string_append_printf(list, "%d %s %s %s:%s\n", (int)position, event->id, event->type,
+                           ff_role_names[event->author.role], event->author.id.text);
+}
+
+static void every_change_but_a_standing_is_an_event(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("r1", "ana"), offer_change("o1", FF_OFFER_OPEN, "r1", "rui"),
+                         standing(FF_CHANGE_STANDING, "ivo", false, 1),
+                         standing(FF_CHANGE_DUTY, "ivo", true, 1),
+                         profile(FF_RIDER, "ana", (ff_profile){.name = "Ana"})));
+    take_city(city);
+    take_city(city);
+    g_autoptr(GString) list = g_string_new("");
+    assert_int_equal(ff_store_read_events(city->store, 1, 6, list_event, list, &city->error),
+                     FF_OK);
+    assert_string_equal(list->str, "2 r1_v1 ride.searching rider:ana\n"
+                                   "3 o1_open offer.open system:\n"
+                                   "4 porto_e1_1_3 driver.offline operator:desk\n"
+                                   "5 porto_e1_1_4 rider.profile_changed system:\n"
+                                   "6 porto_e2 city.taken system:\n");
+}
+
+TEST(an_unknown_scheme_is_named_and_its_password_is_not) {
+    ff_store *store;
+    ff_error error;
+    assert_int_equal(ff_store_open("mysql://me:hunter2@db/x", "", FF_STORE_WRITE, &store, &error),
+                     FF_BAD_USAGE);
+    assert_contains(error.detail, "\"mysql\"");
+    assert_null(strstr(error.detail, "hunter2"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(every_field_of_a_ride_and_an_offer_comes_back),
+        STORE_TEST(a_new_owner_loads_what_is_live),
+        STORE_TEST(only_the_newest_owners_next_group_is_stored),
+        STORE_TEST(a_double_booking_is_refused),
+        STORE_TEST(a_change_must_follow_from_what_is_stored),
+        STORE_TEST(a_refused_group_leaves_nothing),
+        STORE_TEST(a_key_belongs_to_one_ride_of_one_rider),
+        STORE_TEST(history_is_ones_own_and_newest_first),
+        STORE_TEST(every_change_but_a_standing_is_an_event),
+        cmocka_unit_test(an_unknown_scheme_is_named_and_its_password_is_not),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

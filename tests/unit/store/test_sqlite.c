@@ -1,0 +1,126 @@
+/* The SQLite file when things go wrong with it. */
+#include "stored_city.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static GBytes *read_file(const char *path) {
+    char *bytes;
+    size_t size;
+    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    return g_bytes_new_take(bytes, size);
+}
+
+static void assert_refused_and_untouched(stored_city *city, const char *reason) {
+    g_clear_pointer(&city->store, ff_store_close);
+    g_autoptr(GBytes) before = read_file(city->path);
+    for (ff_store_mode mode = FF_STORE_WRITE; mode <= FF_STORE_READ; mode++) {
+        assert_int_equal(reopen(city, mode), FF_BAD_FILE);
+        assert_contains(city->error.detail, reason);
+        assert_contains(city->error.detail, city->path);
+    }
+    g_autoptr(GBytes) now = read_file(city->path);
+    assert_true(g_bytes_equal(before, now));
+}
+
+static void a_newer_store_is_refused(void **state) {
+    run_sql(*state, "PRAGMA user_version = 1000");
+    assert_refused_and_untouched(*state, "newer");
+}
+
+static void a_refusal_leaves_a_crashs_write_ahead_log_alone(void **state) {
+    stored_city *city = *state;
+    g_clear_pointer(&city->store, ff_store_close);
+    sqlite3 *db;
+    assert_int_equal(sqlite3_open(city->path, &db), SQLITE_OK);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    assert_int_equal(sqlite3_exec(db, "PRAGMA user_version = 1000", NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(db);
+    assert_refused_and_untouched(city, "newer");
+}
+
+static void another_programs_database_is_refused(void **state) {
+    stored_city *city = *state;
+    g_clear_pointer(&city->store, ff_store_close);
+    assert_int_equal(unlink(city->path), 0);
+    run_sql(city, "CREATE TABLE recipes (name)");
+    assert_refused_and_untouched(city, "not a Flagfall store");
+}
+
+static void a_damaged_file_is_refused(void **state) {
+    stored_city *city = *state;
+    g_clear_pointer(&city->store, ff_store_close);
+    g_autoptr(GBytes) sound = read_file(city->path);
+    size_t size;
+    const char *bytes = g_bytes_get_data(sound, &size);
+
+    assert_true(g_file_set_contents(city->path, bytes, (gssize)size / 2, NULL));
+    assert_refused_and_untouched(city, "corrupt");
+
+    for (size_t page = 0; page < size; page += 4096) {
+        g_autofree char *damaged = g_memdup2(bytes, size);
+        memset(damaged + page, 'x', 4096);
+        assert_true(g_file_set_contents(city->path, damaged, (gssize)size, NULL));
+        assert_refused_and_untouched(city, "corrupt");
+    }
+}
+
+static void a_missing_table_is_refused(void **state) {
+    run_sql(*state, "DROP TABLE claims");
+    assert_refused_and_untouched(*state, "claims");
+}
+
+static void a_value_that_fits_no_field_is_refused(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("r1", "ana")));
+    const char *const edits[] = {"reason = 'bored'", "reason = NULL, product = hex(zeroblob(17))",
+                                 "product = 'xl', version = -1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+        g_autofree char *sql = g_strconcat("UPDATE rides SET ", edits[i], NULL);
+        run_sql(city, sql);
+        ff_snapshot snapshot;
+        assert_int_equal(ff_store_take_city(city->store, "porto", &snapshot, &city->error),
+                         FF_BAD_FILE);
+        assert_contains(city->error.detail, "impossible value");
+    }
+}
+
+static void a_reader_creates_and_changes_nothing(void **state) {
+    stored_city *city = *state;
+    assert_int_equal(reopen(city, FF_STORE_READ), FF_OK);
+    assert_int_equal(try_commit(city, CHANGES(booking("r1", "ana"))), FF_IO_FAILED);
+    assert_int_equal(unlink(city->path), 0);
+    assert_int_equal(reopen(city, FF_STORE_READ), FF_NOT_FOUND);
+    assert_false(g_file_test(city->path, G_FILE_TEST_EXISTS));
+}
+
+static void it_recovers_from_a_full_disk(void **state) {
+    stored_city *city = *state;
+    commit(city, CHANGES(booking("r1", "ana")));
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, limit.rlim_max});
+    ff_status status = try_commit(city, CHANGES(booking("r2", "eva")));
+    setrlimit(RLIMIT_FSIZE, &limit);
+    assert_int_equal(status, FF_IO_FAILED);
+
+    take_city(city);
+    assert_int_equal(city->snapshot.ride_count, 1);
+    commit(city, CHANGES(booking("r2", "eva")));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(a_newer_store_is_refused),
+        STORE_TEST(a_refusal_leaves_a_crashs_write_ahead_log_alone),
+        STORE_TEST(another_programs_database_is_refused),
+        STORE_TEST(a_damaged_file_is_refused),
+        STORE_TEST(a_missing_table_is_refused),
+        STORE_TEST(a_value_that_fits_no_field_is_refused),
+        STORE_TEST(a_reader_creates_and_changes_nothing),
+        STORE_TEST(it_recovers_from_a_full_disk),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
