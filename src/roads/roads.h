@@ -28,7 +28,7 @@ typedef struct {
 } ff_place;
 
 typedef struct {
-    ff_point south_west, north_east;
+    ff_point south_west, north_east; /* West exceeds east on a map that spans the 180th meridian. */
 } ff_bounds;
 
 /* No map: the whole globe, crossed in straight lines at 30 km/h times the speed factor. */

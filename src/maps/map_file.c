@@ -1,0 +1,102 @@
+#include "maps/map_file.h"
+
+#include "maps/osm_reader.h"
+#include "roads/pack.h"
+#include "sys/say.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* A cache file is the packed roads, followed by their SHA-256 in hexadecimal. */
+enum { CHECKSUM_SIZE = 64 };
+
+static char *checksum_of(const char *bytes, size_t size) {
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, size);
+}
+
+static char *cache_path_for(const char *cache_dir, GMappedFile *map) {
+    g_autofree char *hash =
+        checksum_of(g_mapped_file_get_contents(map), g_mapped_file_get_length(map));
+    return g_strdup_printf("%s/%.32s-v%d.roads", cache_dir, hash, FF_ROADS_FORMAT);
+}
+
+/* NULL if the map has to be prepared. */
+static ff_roads *read_cache(const char *path, ff_road_options options, ff_progress *progress) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    if (file == NULL) {
+        return NULL;
+    }
+    const char *bytes = g_mapped_file_get_contents(file);
+    ff_roads *roads = NULL;
+    if (g_mapped_file_get_length(file) > CHECKSUM_SIZE) {
+        size_t size = g_mapped_file_get_length(file) - CHECKSUM_SIZE;
+        g_autofree char *checksum = checksum_of(bytes, size);
+        if (memcmp(checksum, bytes + size, CHECKSUM_SIZE) == 0) {
+            roads = ff_roads_unpack(bytes, size, options, progress);
+        }
+    }
+    if (roads == NULL) {
+        ff_say(FF_WARNING, "the prepared map %s is corrupt, so it is being rebuilt", path);
+    }
+    return roads;
+}
+
+static void write_cache(const char *cache_dir, const char *path, const ff_roads *roads) {
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    ff_roads_pack(roads, bytes);
+    g_autofree char *checksum = checksum_of(bytes->str, bytes->len);
+    g_string_append(bytes, checksum);
+
+    g_autoptr(GError) failure = NULL;
+    if (g_mkdir_with_parents(cache_dir, 0777) != 0 ||
+        !g_file_set_contents(path, bytes->str, (gssize)bytes->len, &failure)) {
+        ff_say(FF_WARNING, "cannot keep the prepared map in %s, so every start will be slow: %s",
+               cache_dir, failure != NULL ? failure->message : g_strerror(errno));
+    }
+}
+
+static ff_status load(const char *path, const char *cache_dir, ff_road_options options,
+                      ff_progress *progress, ff_roads **out, ff_error *error) {
+    struct stat info;
+    if (stat(path, &info) != 0) {
+        return FF_FAIL(error, FF_BAD_FILE, "%s; check the map's path", g_strerror(errno));
+    }
+    if (!S_ISREG(info.st_mode)) {
+        return FF_FAIL(error, FF_BAD_FILE,
+                       "this is a folder, pipe or device; name an .osm.pbf or .osm file");
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GMappedFile) map = g_mapped_file_new(path, false, &failure);
+    if (map == NULL) {
+        return FF_FAIL(error, FF_BAD_FILE, "%s", failure->message);
+    }
+    g_autofree char *cache_path = cache_dir != NULL ? cache_path_for(cache_dir, map) : NULL;
+    *out = cache_path != NULL ? read_cache(cache_path, options, progress) : NULL;
+    if (*out != NULL) {
+        return FF_OK;
+    }
+    ff_osm *osm = ff_osm_create();
+    ff_status status = ff_osm_read(path, map, osm, progress, error);
+    if (status == FF_OK) {
+        status = ff_osm_build_roads(osm, options, progress, out, error);
+    }
+    ff_osm_destroy(osm);
+    if (status == FF_OK && cache_path != NULL) {
+        write_cache(cache_dir, cache_path, *out);
+    }
+    return status;
+}
+
+ff_status ff_map_file_load(const char *path, const char *cache_dir, ff_road_options options,
+                           ff_progress *progress, ff_roads **out, ff_error *error) {
+    ff_error cause;
+    ff_status status = load(path, cache_dir, options, progress, out, &cause);
+    if (status == FF_OK) {
+        return FF_OK;
+    }
+    /* A long path loses its beginning, so that the remedy fits into the message. */
+    enum { PATH_SHOWN_MAX = 140 };
+    size_t hidden = strlen(path) - MIN(strlen(path), PATH_SHOWN_MAX);
+    return FF_FAIL(error, status, "%s%s: %s", hidden > 0 ? "..." : "", path + hidden, cause.detail);
+}

@@ -1,0 +1,41 @@
+/* One set of travel times, customized into a hierarchy. Several may share a graph and hierarchy.
+ * Any number of threads may read one. */
+#ifndef FF_ROADS_METRIC_H
+#define FF_ROADS_METRIC_H
+
+#include "roads/hierarchy.h"
+
+/* About twelve days. Three such times can be added without overflow. */
+#define FF_NEVER_MS (UINT32_C(1) << 30)
+
+/* The time from the start of one vertex to the start of the next is its link's plus the turn's. */
+typedef struct {
+    uint32_t *link_ms; /* At least 1. */
+    uint32_t *turn_ms;
+} ff_costs;
+
+typedef struct {
+    uint32_t upper; /* The higher of its two vertices. */
+    uint32_t time_ms;
+} ff_arc;
+
+/* Arcs by their lower vertex, in ascending order of the upper one. */
+typedef struct {
+    uint32_t *first;
+    ff_arc *arcs;
+    uint32_t *via; /* The vertex that a shortcut skips, or FF_NONE for a turn. */
+} ff_arcs;
+
+typedef struct {
+    ff_costs costs;
+    ff_arcs up, down; /* Driven towards their upper vertex, and away from it. */
+} ff_metric;
+
+/* The profile's times, all divided by the factor. */
+ff_costs ff_costs_of(const ff_graph *graph, double speed_factor);
+
+/* Takes over the costs. */
+ff_metric ff_metric_of(const ff_graph *graph, const ff_hierarchy *hierarchy, ff_costs costs);
+void ff_metric_clear(ff_metric *metric);
+
+#endif

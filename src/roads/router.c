@@ -1,0 +1,265 @@
+#include "roads/router.h"
+
+#include "base/check.h"
+#include "roads/network.h"
+#include "roads/search.h"
+
+static const double STRAIGHT_KMH = 30;
+
+/* A place as a point on one link. */
+typedef struct {
+    uint32_t link;
+    double share;        /* Of the link, behind the point. */
+    uint32_t elapsed_ms; /* From the start of the link. */
+} spot;
+
+typedef struct {
+    spot *items; /* With room for the links of the busiest junction. */
+    uint32_t count;
+} spots;
+
+/* The fastest way from one place to the goal. */
+typedef struct {
+    uint32_t time_ms;
+    spot from;
+    uint32_t turn; /* The first one, or FF_NONE if the goal lies ahead on the same link. */
+} plan;
+
+struct ff_router {
+    const ff_roads *roads;
+    ff_search *search; /* NULL without a map. */
+    spots departures, arrivals;
+    GArray *path, *waypoints;
+};
+
+ff_router *ff_router_create(const ff_roads *roads) {
+    uint32_t spots_max = 2;
+    for (uint32_t junction = 0; junction < roads->graph.junction_count; junction++) {
+        spots_max = MAX(spots_max, ff_group_size(ff_groups_at(&roads->exits, junction)));
+    }
+    ff_router *router = g_new(ff_router, 1);
+    *router = (ff_router){
+        .roads = roads,
+        .search =
+            ff_roads_have_map(roads) ? ff_search_create(&roads->hierarchy, &roads->metric) : NULL,
+        .departures.items = g_new(spot, spots_max),
+        .arrivals.items = g_new(spot, spots_max),
+        .path = g_array_new(false, false, sizeof(uint32_t)),
+        .waypoints = g_array_new(false, false, sizeof(ff_waypoint)),
+    };
+    return router;
+}
+
+void ff_router_destroy(ff_router *router) {
+    if (router == NULL) {
+        return;
+    }
+    ff_search_destroy(router->search);
+    g_free(router->departures.items);
+    g_free(router->arrivals.items);
+    g_array_unref(router->path);
+    g_array_unref(router->waypoints);
+    g_free(router);
+}
+
+static spot spot_at(const ff_roads *roads, uint32_t link, double share) {
+    return (spot){link, share, (uint32_t)lrint(share * roads->metric.costs.link_ms[link])};
+}
+
+/* FF_NONE if the place is between junctions. */
+static uint32_t junction_of(const ff_roads *roads, const ff_place *place) {
+    if (place->fraction > 0 && place->fraction < 1) {
+        return FF_NONE;
+    }
+    return roads->graph.segments[place->segment].start[place->fraction > 0];
+}
+
+/* The ways to leave a place, or to arrive at it. A junction belongs to all of its roads: which of
+ * them it was snapped to is chance, and must not force a detour. */
+static void find_spots(const ff_roads *roads, const ff_place *place, bool is_arrival, spots *out) {
+    FF_CHECK(place->segment < roads->graph.segment_count);
+    unsigned directions = is_arrival ? FF_BOTH_WAYS | FF_ANY_ROAD : place->directions;
+    uint32_t junction = junction_of(roads, place);
+    out->count = 0;
+    if (junction != FF_NONE && (directions & FF_ANY_ROAD)) {
+        ff_group exits = ff_groups_at(&roads->exits, junction);
+        for (const uint32_t *link = exits.begin; link < exits.end; link++) {
+            out->items[out->count++] =
+                is_arrival ? spot_at(roads, ff_link_reversed(*link), 1) : spot_at(roads, *link, 0);
+        }
+        return;
+    }
+    if (directions & FF_FORWARD_ONLY) {
+        out->items[out->count++] =
+            spot_at(roads, ff_link(place->segment, FF_FORWARD), place->fraction);
+    }
+    if (directions & FF_BACKWARD_ONLY) {
+        out->items[out->count++] =
+            spot_at(roads, ff_link(place->segment, FF_BACKWARD), 1.0 - place->fraction);
+    }
+}
+
+/* NULL if the goal is not on this link. */
+static const spot *arrival_on(const ff_router *router, uint32_t link) {
+    for (uint32_t i = 0; i < router->arrivals.count; i++) {
+        if (router->arrivals.items[i].link == link) {
+            return &router->arrivals.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void aim_at(ff_router *router, const ff_place *to) {
+    find_spots(router->roads, to, true, &router->arrivals);
+    ff_search_reset(router->search);
+    for (uint32_t i = 0; i < router->arrivals.count; i++) {
+        spot arrival = router->arrivals.items[i];
+        ff_group vertices = ff_groups_at(&router->roads->vertices_of_link, arrival.link);
+        for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
+            ff_search_add_goal(router->search, *vertex, arrival.elapsed_ms);
+        }
+    }
+    ff_search_spread(router->search);
+}
+
+/* The search starts after the first turn, so a goal behind the car takes it round the block. */
+static void improve_plan(ff_router *router, spot from, uint32_t vertex, plan *best) {
+    const ff_graph *graph = &router->roads->graph;
+    const ff_costs *costs = &router->roads->metric.costs;
+    const spot *arrival = arrival_on(router, from.link);
+    if (arrival != NULL && arrival->share >= from.share &&
+        arrival->elapsed_ms - from.elapsed_ms < best->time_ms) {
+        *best = (plan){arrival->elapsed_ms - from.elapsed_ms, from, FF_NONE};
+    }
+    for (uint32_t turn = graph->first_turn[vertex]; turn < graph->first_turn[vertex + 1]; turn++) {
+        uint32_t time_ms = costs->link_ms[from.link] - from.elapsed_ms + costs->turn_ms[turn] +
+                           ff_search_time_ms(router->search, graph->turns[turn].to);
+        if (time_ms < best->time_ms) {
+            *best = (plan){time_ms, from, turn};
+        }
+    }
+}
+
+static plan plan_from(ff_router *router, const ff_place *from) {
+    plan best = {.time_ms = FF_NEVER_MS};
+    find_spots(router->roads, from, false, &router->departures);
+    for (uint32_t i = 0; i < router->departures.count; i++) {
+        spot departure = router->departures.items[i];
+        ff_group vertices = ff_groups_at(&router->roads->vertices_of_link, departure.link);
+        for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
+            improve_plan(router, departure, *vertex, &best);
+        }
+    }
+    return best;
+}
+
+static bool is_same_junction(const ff_roads *roads, const ff_place *from, const ff_place *to) {
+    uint32_t junction = junction_of(roads, from);
+    return junction != FF_NONE && junction == junction_of(roads, to);
+}
+
+static uint32_t straight_ms(const ff_roads *roads, double distance_m) {
+    double time_ms = 3600 * distance_m / (STRAIGHT_KMH * roads->options.speed_factor);
+    return (uint32_t)fmin(time_ms + 0.5, FF_UNREACHABLE);
+}
+
+void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, const ff_place *to,
+                        uint32_t *durations_ms) {
+    const ff_roads *roads = router->roads;
+    if (!ff_roads_have_map(roads)) {
+        for (size_t i = 0; i < count; i++) {
+            durations_ms[i] = straight_ms(roads, ff_distance_m(from[i].point, to->point));
+        }
+        return;
+    }
+    aim_at(router, to);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t time_ms =
+            is_same_junction(roads, &from[i], to) ? 0 : plan_from(router, &from[i]).time_ms;
+        durations_ms[i] = time_ms < FF_NEVER_MS ? time_ms : FF_UNREACHABLE;
+    }
+}
+
+/* A repeated point only moves the time on, so that every step of a route has a bearing. */
+static void add_waypoint(ff_router *router, ff_point point, uint32_t elapsed_ms) {
+    GArray *waypoints = router->waypoints;
+    ff_waypoint *last = &g_array_index(waypoints, ff_waypoint, waypoints->len - 1);
+    if (last->point.lat != point.lat || last->point.lng != point.lng) {
+        g_array_append_vals(waypoints, &(ff_waypoint){point, elapsed_ms}, 1);
+    } else if (waypoints->len > 1) {
+        last->elapsed_ms = elapsed_ms;
+    }
+}
+
+/* Adds the stretch between two spots of one link to the route. */
+static void drive(ff_router *router, spot from, spot to, ff_route *route) {
+    const ff_graph *graph = &router->roads->graph;
+    const ff_segment *segment = ff_link_segment(graph, from.link);
+    bool is_forward = ff_link_direction(from.link) == FF_FORWARD;
+    for (uint32_t i = 0; segment->length_m > 0 && i <= segment->last_point - segment->first_point;
+         i++) {
+        ff_shape_point point =
+            graph->points[is_forward ? segment->first_point + i : segment->last_point - i];
+        double fraction = point.along_m / segment->length_m;
+        spot passed = spot_at(router->roads, from.link, is_forward ? fraction : 1 - fraction);
+        if (passed.share >= from.share && passed.share <= to.share) {
+            add_waypoint(router, ff_graph_point(graph, point),
+                         route->duration_ms + passed.elapsed_ms - from.elapsed_ms);
+        }
+    }
+    route->duration_ms += to.elapsed_ms - from.elapsed_ms;
+    route->distance_m += (to.share - from.share) * segment->length_m;
+}
+
+static uint32_t find_turn(const ff_graph *graph, uint32_t from, uint32_t to) {
+    uint32_t turn = graph->first_turn[from];
+    while (graph->turns[turn].to != to) {
+        turn++;
+    }
+    return turn;
+}
+
+static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
+    const ff_roads *roads = router->roads;
+    g_array_set_size(router->path, 0);
+    if (chosen.turn != FF_NONE) {
+        ff_search_path(router->search, roads->graph.turns[chosen.turn].to, router->path);
+    }
+    const uint32_t *path = (const void *)router->path->data;
+    spot at = chosen.from;
+    for (guint i = 0; i < router->path->len; i++) {
+        drive(router, at, spot_at(roads, at.link, 1), route);
+        uint32_t turn = i == 0 ? chosen.turn : find_turn(&roads->graph, path[i - 1], path[i]);
+        route->duration_ms += roads->metric.costs.turn_ms[turn];
+        at = spot_at(roads, roads->graph.link_of[path[i]], 0);
+    }
+    const spot *arrival = arrival_on(router, at.link);
+    FF_CHECK(arrival != NULL);
+    drive(router, at, *arrival, route);
+    FF_CHECK(route->duration_ms == chosen.time_ms);
+}
+
+bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to, ff_route *out) {
+    ff_route route = {0};
+    GArray *waypoints = g_array_set_size(router->waypoints, 0);
+    g_array_append_vals(waypoints, &(ff_waypoint){from->point, 0}, 1);
+    if (!ff_roads_have_map(router->roads)) {
+        route.distance_m = ff_distance_m(from->point, to->point);
+        route.duration_ms = straight_ms(router->roads, route.distance_m);
+    } else if (!is_same_junction(router->roads, from, to)) {
+        aim_at(router, to);
+        plan best = plan_from(router, from);
+        if (best.time_ms == FF_NEVER_MS) {
+            return false;
+        }
+        follow_plan(router, best, &route);
+    }
+    add_waypoint(router, to->point, route.duration_ms);
+    if (waypoints->len == 1) {
+        g_array_append_vals(waypoints, &(ff_waypoint){to->point, route.duration_ms}, 1);
+    }
+    route.waypoints = (const void *)waypoints->data;
+    route.waypoint_count = waypoints->len;
+    *out = route;
+    return route.duration_ms != FF_UNREACHABLE;
+}
