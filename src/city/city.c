@@ -1,0 +1,182 @@
+/* The city's front door: its life, its clock, and the table of commands. */
+#include "city/state.h"
+
+#include <inttypes.h>
+
+static const struct {
+    ff_handler *handle;
+    bool positional; /* Touches only positions, so it neither needs the store nor waits for it. */
+} commands[FF_COMMAND_COUNT] = {
+    [FF_COMMAND_PINGS] = {ff_handle_pings, true},
+    [FF_COMMAND_NEARBY] = {ff_handle_nearby, true},
+    [FF_COMMAND_RIDER_LOCATION] = {ff_handle_rider_location, true},
+    [FF_COMMAND_STREAM_DROPPED] = {ff_handle_stream_dropped, true},
+    [FF_COMMAND_SET_DUTY] = {ff_handle_set_duty, false},
+    [FF_COMMAND_GET_STATE] = {ff_handle_get_state, false},
+    [FF_COMMAND_BOOK] = {ff_handle_book, false},
+    [FF_COMMAND_GET_RIDE] = {ff_handle_get_ride, false},
+    [FF_COMMAND_STEP] = {ff_handle_step, false},
+    [FF_COMMAND_RESPOND] = {ff_handle_respond, false},
+    [FF_COMMAND_GET_PROFILE] = {ff_handle_get_profile, false},
+    [FF_COMMAND_PUT_PROFILE] = {ff_handle_put_profile, false},
+    [FF_COMMAND_LIST_LIVE] = {ff_handle_list_live, false},
+};
+
+ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t seed,
+                        ff_outlet outlet) {
+    ff_city *city = g_new0(ff_city, 1);
+    city->rules = *rules;
+    city->roads = roads;
+    city->router = ff_router_create(roads);
+    city->random = ff_random_seeded(seed);
+    ff_gate_init(&city->gate, outlet);
+    city->drivers = g_ptr_array_new_with_free_func(ff_driver_destroy);
+    city->driver_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    city->index = ff_index_create();
+    ff_rides_init(city);
+    ff_matching_init(city);
+    return city;
+}
+
+void ff_city_destroy(ff_city *city) {
+    if (city == NULL) {
+        return;
+    }
+    ff_matching_clear(city);
+    ff_rides_clear(city);
+    ff_index_destroy(city->index);
+    ff_timers_clear(&city->driver_timers);
+    g_hash_table_unref(city->driver_ids);
+    g_ptr_array_unref(city->drivers);
+    ff_gate_clear(&city->gate);
+    ff_router_destroy(city->router);
+    g_free(city);
+}
+
+bool ff_city_is_loaded(const ff_city *city) {
+    return city->gate.working;
+}
+
+void ff_city_advance(ff_city *city, int64_t now_ms) {
+    city->now_ms = MAX(city->now_ms, now_ms);
+    city->author = (ff_person){.role = FF_SYSTEM};
+    ff_positions_expire(city);
+    if (ff_city_is_loaded(city)) {
+        ff_rides_expire(city);
+    }
+}
+
+int64_t ff_city_due_ms(const ff_city *city) {
+    int64_t due_ms = ff_timers_next_ms(&city->driver_timers);
+    if (ff_city_is_loaded(city)) {
+        due_ms = MIN(due_ms, ff_timers_next_ms(&city->ride_timers));
+        due_ms = MIN(due_ms, ff_matching_due_ms(city));
+    }
+    return due_ms;
+}
+
+bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *out) {
+    if (commands[command->kind].positional || !ff_city_is_loaded(city)) {
+        return false;
+    }
+    *out = (ff_lookup){0};
+    switch (command->kind) {
+    case FF_COMMAND_BOOK:
+        out->rider_id = command->subject.id;
+        memcpy(out->idempotency_key, command->booking.idempotency_key, sizeof out->idempotency_key);
+        return true;
+    case FF_COMMAND_GET_RIDE:
+    case FF_COMMAND_STEP:
+        out->ride_id = command->target;
+        return !g_hash_table_contains(city->rides_by_id, command->target.text);
+    case FF_COMMAND_RESPOND:
+        out->offer_id = command->target;
+        return !g_hash_table_contains(city->claims_by_id, command->target.text);
+    case FF_COMMAND_GET_PROFILE:
+        out->rider_id = command->subject.id;
+        return command->subject.role == FF_RIDER;
+    default:
+        return false;
+    }
+}
+
+void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollection *recalled,
+                    int64_t now_ms) {
+    static const ff_recollection nothing;
+    ff_handler *handle = commands[command->kind].handle;
+    FF_CHECK(handle != NULL);
+    ff_city_advance(city, now_ms);
+    city->author = command->author;
+
+    /* Not zeroed as a whole: that would cost a ping a tenth of its time. */
+    ff_message reply;
+    reply.ticket = command->ticket;
+    reply.to_rider.text[0] = reply.to_driver.text[0] = '\0';
+    bool positional = commands[command->kind].positional;
+    ff_error error;
+    ff_status status =
+        positional || ff_city_is_loaded(city)
+            ? handle(city, command, recalled != NULL ? recalled : &nothing, &reply, &error)
+            : FF_FAIL(&error, FF_UNAVAILABLE, "the store is not available; try again shortly");
+    if (status != FF_OK) {
+        reply.kind = FF_MESSAGE_ERROR;
+        reply.error = error;
+    }
+
+    if (reply.ticket == 0) {
+        return;
+    }
+    if (positional || !ff_city_is_loaded(city)) {
+        ff_gate_bypass(&city->gate, &reply, city->now_ms);
+    } else {
+        ff_gate_post(&city->gate, &reply, city->now_ms);
+    }
+}
+
+bool ff_city_seal(ff_city *city, ff_group *out) {
+    return ff_gate_seal(&city->gate, city->now_ms, out);
+}
+
+void ff_city_stored(ff_city *city, int64_t now_ms) {
+    city->now_ms = MAX(city->now_ms, now_ms);
+    ff_gate_release(&city->gate, city->now_ms);
+    ff_rides_evict(city);
+}
+
+void ff_city_store_failed(ff_city *city, int64_t now_ms) {
+    city->now_ms = MAX(city->now_ms, now_ms);
+    ff_gate_fail(&city->gate, city->now_ms);
+}
+
+int64_t ff_city_record(ff_city *city, ff_change *change) {
+    change->at_ms = city->now_ms;
+    change->author = city->author;
+    return ff_gate_record(&city->gate, change);
+}
+
+ff_id ff_city_new_id(ff_city *city) {
+    uint64_t high = ff_random_bits(&city->random) >> 32, low = ff_random_bits(&city->random);
+    ff_id id = {0};
+    g_snprintf(id.text, sizeof id.text, "%s-%08" PRIx64 "%016" PRIx64, city->rules.name, high, low);
+    return id;
+}
+
+ff_status ff_city_find_product(const ff_city *city, const char *field, const char *name,
+                               int8_t *out, ff_error *error) {
+    *out = (int8_t)(name[0] == '\0' ? 0 : ff_rules_find_product(&city->rules, name));
+    if (*out != FF_NO_PRODUCT) {
+        return FF_OK;
+    }
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < city->rules.product_count; i++) {
+        g_string_append_printf(known, "%s%s", i > 0 ? ", " : "", city->rules.products[i].name);
+    }
+    return FF_FAIL(error, FF_UNKNOWN_PRODUCT, "%s '%s' is not offered here; the products are %s",
+                   field, name, known->str);
+}
+
+bool ff_city_looks_swapped(const ff_city *city, ff_point point) {
+    ff_point swapped = ff_point_swapped(point);
+    return !ff_roads_cover(city->roads, point) && ff_point_is_valid(swapped) &&
+           ff_roads_cover(city->roads, swapped);
+}

@@ -1,0 +1,66 @@
+/* One city's dispatch, as a deterministic state machine. It takes commands and the time, and gives
+ * back changes to store and messages to send; it does no I/O and reads no clock. One thread only.
+ *
+ * Whoever runs it must, after each call or each burst of calls:
+ *   - store the group that ff_city_seal() yields, and report how that went;
+ *   - solve the batch that ff_city_gather() yields, and hand it back;
+ *   - call ff_city_advance() by ff_city_due_ms().
+ * A time earlier than one already given counts as that one. */
+#ifndef FF_CITY_CITY_H
+#define FF_CITY_CITY_H
+
+#include "city/change.h"
+#include "city/message.h"
+#include "city/rules.h"
+
+typedef struct ff_city ff_city;
+
+/* These must not call back into the city. */
+typedef struct {
+    /* Called only once everything that the message depends on has been stored. */
+    void (*deliver)(void *context, const ff_message *message);
+    /* Optional: sees every ping, with its ff_ping_verdict. */
+    void (*witness)(void *context, int64_t now_ms, const ff_ping *pings, const uint8_t *verdicts,
+                    size_t count);
+    void *context;
+} ff_outlet;
+
+/* The roads must outlive the city. The seed makes its ids, so no two cities may share one. Until
+ * it is loaded, a city takes only pings and nearby searches. */
+ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t seed,
+                        ff_outlet outlet);
+void ff_city_destroy(ff_city *city); /* Accepts NULL. */
+
+/* Replaces all durable state, and keeps the positions. */
+void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms);
+bool ff_city_is_loaded(const ff_city *city);
+
+/* Whether the command needs something from the store first. The lookup must pass through the same
+ * queue as the groups, and its answer come back in the same order as theirs: then whatever it
+ * misses is still in the city's memory. */
+bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *out);
+
+/* Takes any command but FF_COMMAND_LIST_RIDES and FF_COMMAND_GET_STATUS, which are not about its
+ * state. `recalled` is NULL if the command needed nothing. */
+void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollection *recalled,
+                    int64_t now_ms);
+
+/* Expires whatever is due. */
+void ff_city_advance(ff_city *city, int64_t now_ms);
+int64_t ff_city_due_ms(const ff_city *city); /* Or FF_NEVER. */
+
+/* Yields the changes so far, unless there are none or the last group is still out. They stay valid,
+ * for any thread to read, until ff_city_stored() or ff_city_store_failed(). */
+bool ff_city_seal(ff_city *city, ff_group *out);
+void ff_city_stored(ff_city *city, int64_t now_ms);
+
+/* Tells everyone who waits that the outcome is unknown. The city must then be loaded again. */
+void ff_city_store_failed(ff_city *city, int64_t now_ms);
+
+/* Yields a batch if one is due and the last is back, or else NULL. */
+ff_batch *ff_city_gather(ff_city *city, int64_t now_ms);
+
+/* Makes the offers of a solved batch, and destroys it. */
+void ff_city_apply(ff_city *city, ff_batch *batch, int64_t now_ms);
+
+#endif

@@ -1,0 +1,158 @@
+/* Who the drivers are, and whether each is free. */
+#include "city/state.h"
+
+/* The weight of the latest offer in a driver's acceptance. */
+static const float LATEST_WEIGHT = 0.1F;
+
+ff_driver *ff_driver_find(const ff_city *city, const char *id) {
+    char *found = g_hash_table_lookup(city->driver_ids, id);
+    return found != NULL ? (ff_driver *)(found - offsetof(ff_driver, id)) : NULL;
+}
+
+ff_driver *ff_driver_add(ff_city *city, const char *id) {
+    size_t id_size = strlen(id) + 1;
+    ff_driver *driver = g_malloc0(sizeof *driver + id_size);
+    memcpy(driver->id, id, id_size);
+    driver->number = city->drivers->len;
+    driver->acceptance = 1;
+    g_ptr_array_add(city->drivers, driver);
+    g_hash_table_add(city->driver_ids, driver->id);
+    return driver;
+}
+
+void ff_driver_destroy(void *driver) {
+    ff_driver *gone = driver;
+    ff_track_clear(&gone->track);
+    g_free(gone->profile);
+    g_free(gone);
+}
+
+bool ff_city_is_full(const ff_city *city) {
+    return city->drivers->len >= city->rules.driver.max_count;
+}
+
+static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error) {
+    *out = ff_driver_find(city, id->text);
+    if (*out == NULL && ff_city_is_full(city)) {
+        return FF_FAIL(error, FF_UNAVAILABLE, "the city has reached its driver.max_count");
+    }
+    if (*out == NULL) {
+        *out = ff_driver_add(city, id->text);
+    }
+    return FF_OK;
+}
+
+void ff_driver_index(ff_city *city, ff_driver *driver) {
+    if (driver->heard && !driver->offline && driver->claim == NULL &&
+        driver->product != FF_NO_PRODUCT) {
+        ff_index_put(city->index, driver->number, driver->track.pose.point,
+                     (uint8_t)driver->product, driver->cut_off ? 0 : FF_REACHABLE);
+    } else {
+        ff_index_remove(city->index, driver->number);
+    }
+}
+
+void ff_driver_changed(ff_city *city, ff_driver *driver) {
+    driver->version++;
+    ff_driver_index(city, driver);
+}
+
+static void record_standing(ff_city *city, const ff_driver *driver, ff_change_kind kind) {
+    ff_standing standing = {ff_id_of(driver->id), driver->offline, driver->acceptance};
+    ff_city_record(city, &(ff_change){.kind = kind, .standing = standing});
+}
+
+void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted) {
+    float before = driver->acceptance;
+    driver->acceptance += LATEST_WEIGHT * ((accepted ? 1.0F : 0.0F) - before);
+    if (driver->acceptance != before) {
+        record_standing(city, driver, FF_CHANGE_STANDING);
+    }
+}
+
+ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
+                             G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                             ff_error *error) {
+    bool known = ff_driver_find(city, command->subject.id.text) != NULL;
+    ff_driver *driver;
+    FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
+    if (!known || driver->offline != command->offline) {
+        driver->offline = command->offline;
+        driver->idle_since_ms = city->now_ms;
+        record_standing(city, driver, FF_CHANGE_DUTY);
+        ff_driver_changed(city, driver);
+    }
+    ff_claim *claim = driver->claim;
+    if (driver->offline && claim != NULL && claim->offer.state == FF_OFFER_OPEN) {
+        ff_offer_close(city, claim, FF_OFFER_WITHDRAWN);
+        ff_search_go_on(city, claim->ride);
+    }
+    return ff_reply_driver_state(city, driver, reply);
+}
+
+ff_status ff_handle_stream_dropped(ff_city *city, const ff_command *command,
+                                   G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                                   G_GNUC_UNUSED ff_error *error) {
+    ff_driver *driver = ff_driver_find(city, command->subject.id.text);
+    if (driver != NULL) {
+        driver->cut_off = true;
+        ff_driver_changed(city, driver);
+    }
+    reply->kind = FF_MESSAGE_DONE;
+    return FF_OK;
+}
+
+void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile) {
+    g_free(driver->profile);
+    driver->profile = g_memdup2(profile, sizeof *profile);
+    driver->product = 0;
+    if (profile != NULL && profile->product[0] != '\0') {
+        driver->product = (int8_t)ff_rules_find_product(&city->rules, profile->product);
+    }
+    ff_driver_changed(city, driver);
+}
+
+static void name_product(const ff_city *city, int8_t product, ff_profile *profile) {
+    memcpy(profile->product, city->rules.products[product].name, sizeof profile->product);
+}
+
+ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
+                                const ff_recollection *recalled, ff_message *reply,
+                                G_GNUC_UNUSED ff_error *error) {
+    reply->kind = FF_MESSAGE_PROFILE;
+    reply->profile = recalled->profile;
+    if (command->subject.role == FF_DRIVER) {
+        const ff_driver *driver = ff_driver_find(city, command->subject.id.text);
+        if (driver != NULL && driver->profile != NULL) {
+            reply->profile = *driver->profile;
+        } else {
+            name_product(city, 0, &reply->profile);
+        }
+    }
+    return FF_OK;
+}
+
+ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
+                                G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                                ff_error *error) {
+    ff_profile profile = command->profile;
+    ff_claim *outdated = NULL;
+    if (command->subject.role == FF_DRIVER) {
+        int8_t product;
+        ff_driver *driver;
+        FF_TRY(ff_city_find_product(city, "product", profile.product, &product, error));
+        FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
+        name_product(city, product, &profile);
+        outdated = product != driver->product ? driver->claim : NULL;
+        ff_driver_set_profile(city, driver, &profile);
+    }
+    ff_city_record(city,
+                   &(ff_change){.kind = FF_CHANGE_PROFILE, .profile = {command->subject, profile}});
+    if (outdated != NULL && outdated->offer.state == FF_OFFER_OPEN) {
+        ff_offer_close(city, outdated, FF_OFFER_WITHDRAWN);
+        ff_search_go_on(city, outdated->ride);
+    }
+    reply->kind = FF_MESSAGE_PROFILE;
+    reply->profile = profile;
+    return FF_OK;
+}

@@ -1,0 +1,76 @@
+/* Offers: leased claims on one driver and one ride. */
+#include "city/state.h"
+
+static void publish(ff_city *city, const ff_claim *claim, bool push) {
+    ff_city_record(city, &(ff_change){.kind = FF_CHANGE_OFFER, .offer = claim->offer});
+    if (push) {
+        ff_message message = {.kind = FF_MESSAGE_OFFER,
+                              .to_driver = claim->offer.driver_id,
+                              .offer = ff_view_offer(claim)};
+        ff_gate_post(&city->gate, &message, city->now_ms);
+    }
+}
+
+void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms) {
+    ff_offer offer = {.id = ff_city_new_id(city),
+                      .ride_id = ride->ride.id,
+                      .driver_id = ff_id_of(driver->id),
+                      .state = FF_OFFER_OPEN,
+                      .eta_ms = eta_ms,
+                      .made_ms = city->now_ms,
+                      .expires_ms = city->now_ms + city->rules.offer.timeout_ms};
+    publish(city, ff_claim_add(city, ride, driver, &offer), true);
+    ff_ride_set_timer(city, ride);
+}
+
+void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state) {
+    ff_driver *driver = claim->driver;
+    FF_CHECK(driver->claim == claim && claim->ride->claim == claim && !ff_offer_holds(state));
+    bool was_open = claim->offer.state == FF_OFFER_OPEN;
+    claim->offer.state = state;
+    claim->offer.closed_ms = city->now_ms;
+    driver->claim = claim->ride->claim = NULL;
+    publish(city, claim, was_open);
+
+    if (state != FF_OFFER_WITHDRAWN && state != FF_OFFER_FINISHED) {
+        ff_driver_rate(city, driver, false);
+    }
+    /* A rider's cancellation is not the driver's doing, and costs them no idle time. */
+    if (!was_open && (state != FF_OFFER_FINISHED || claim->ride->ride.picked_up_ms != 0)) {
+        driver->idle_since_ms = city->now_ms;
+    }
+    ff_driver_changed(city, driver);
+}
+
+bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer) {
+    bool refused = offer->state == FF_OFFER_REJECTED || offer->state == FF_OFFER_ABANDONED;
+    return refused || city->now_ms < offer->closed_ms + city->rules.offer.cooldown_ms;
+}
+
+ff_status ff_handle_respond(ff_city *city, const ff_command *command,
+                            const ff_recollection *recalled, ff_message *reply, ff_error *error) {
+    ff_claim *claim = g_hash_table_lookup(city->claims_by_id, command->target.text);
+    const ff_offer *offer = claim != NULL ? &claim->offer : &recalled->offer;
+    const ff_person *who = &command->subject;
+    if (!ff_id_is_set(&offer->id) ||
+        (who->role != FF_OPERATOR && !ff_id_equal(&who->id, &offer->driver_id))) {
+        return FF_FAIL(error, FF_NOT_FOUND, "there is no offer %s of yours", command->target.text);
+    }
+    if (claim == NULL || offer->state != FF_OFFER_OPEN) {
+        return FF_FAIL(error, FF_OFFER_CLOSED, "the offer is no longer open: it is %s",
+                       ff_offer_state_names[offer->state]);
+    }
+
+    if (!command->accept) {
+        ff_offer_close(city, claim, FF_OFFER_REJECTED);
+        ff_search_go_on(city, claim->ride);
+        reply->kind = FF_MESSAGE_OFFER;
+        reply->offer = ff_view_offer(claim);
+        return FF_OK;
+    }
+    claim->offer.state = FF_OFFER_ACCEPTED;
+    publish(city, claim, true);
+    ff_ride_match(city, claim->ride);
+    ff_driver_rate(city, claim->driver, true);
+    return ff_reply_ride(city, claim->ride, reply);
+}

@@ -1,0 +1,104 @@
+/* Live positions: pings in, nearby cars out, and silence. Nothing here waits for the store. */
+#include "city/state.h"
+
+static void hear(ff_city *city, ff_driver *driver) {
+    driver->cut_off = false;
+    if (!driver->heard) {
+        driver->heard = true;
+        driver->idle_since_ms = city->now_ms;
+        ff_timers_add(&city->driver_timers, city->now_ms + city->rules.driver.ttl_ms,
+                      driver->number);
+    }
+    if (driver->claim == NULL) {
+        ff_driver_index(city, driver);
+    } else if (driver->claim->offer.state == FF_OFFER_ACCEPTED) {
+        ff_tracking_show_driver(city, driver->claim->ride);
+    }
+}
+
+static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
+    if (ff_city_looks_swapped(city, ping->pose.point)) {
+        return FF_PING_SWAPPED;
+    }
+    ff_driver *driver = ff_driver_find(city, ping->driver_id.text);
+    if (driver == NULL && ff_city_is_full(city)) {
+        return FF_PING_FULL;
+    }
+    if (driver == NULL) {
+        driver = ff_driver_add(city, ping->driver_id.text);
+    }
+    if (driver->offline && driver->claim == NULL) {
+        return FF_PING_OFFLINE;
+    }
+    ff_ping_verdict verdict =
+        ff_track_follow(&driver->track, ping, city->now_ms, city->rules.driver.max_speed_kmh);
+    if (verdict == FF_PING_ACCEPTED) {
+        hear(city, driver);
+    }
+    return verdict;
+}
+
+ff_status ff_handle_pings(ff_city *city, const ff_command *command,
+                          G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                          G_GNUC_UNUSED ff_error *error) {
+    const ff_ping *pings = command->pings.items;
+    size_t count = command->pings.count;
+    FF_CHECK(count <= FF_PINGS_MAX);
+    for (size_t i = 0; i < count; i++) {
+        city->verdicts[i] = (uint8_t)take_ping(city, &pings[i]);
+    }
+    const ff_outlet *outlet = &city->gate.outlet;
+    if (outlet->witness != NULL) {
+        outlet->witness(outlet->context, city->now_ms, pings, city->verdicts, count);
+    }
+    reply->kind = FF_MESSAGE_VERDICTS;
+    reply->verdicts.items = city->verdicts;
+    reply->verdicts.count = count;
+    reply->verdicts.next_ping_ms =
+        MIN(city->rules.driver.ping_interval_ms, (city->rules.driver.ttl_ms + 1) / 2);
+    return FF_OK;
+}
+
+ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
+                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                           ff_error *error) {
+    ff_search search = {
+        .from = command->nearby.from, .radius_m = command->nearby.radius_m, .products = UINT32_MAX};
+    if (ff_city_looks_swapped(city, search.from)) {
+        return FF_FAIL(error, FF_SWAPPED,
+                       "lat and lng look swapped: as given, they are off the map");
+    }
+    if (command->nearby.product[0] != '\0') {
+        int8_t product;
+        FF_TRY(ff_city_find_product(city, "product", command->nearby.product, &product, error));
+        search.products = 1U << product;
+    }
+    FF_CHECK(command->nearby.limit <= FF_NEARBY_MAX);
+    size_t count = ff_index_nearest(city->index, search, city->hits, command->nearby.limit);
+    for (size_t i = 0; i < count; i++) {
+        const ff_driver *driver = g_ptr_array_index(city->drivers, city->hits[i].driver);
+        city->cars[i] = (ff_car){.driver_id = driver->id,
+                                 .product = city->rules.products[driver->product].name,
+                                 .pose = driver->track.pose,
+                                 .distance_m = city->hits[i].distance_m};
+    }
+    reply->kind = FF_MESSAGE_CARS;
+    reply->cars.items = city->cars;
+    reply->cars.count = count;
+    return FF_OK;
+}
+
+/* A ping leaves its driver's timer alone; one that fires too early is simply set again. */
+void ff_positions_expire(ff_city *city) {
+    ff_timer timer;
+    while (ff_timers_take(&city->driver_timers, city->now_ms, &timer)) {
+        ff_driver *driver = g_ptr_array_index(city->drivers, timer.subject);
+        int64_t due_ms = driver->track.seen_ms + city->rules.driver.ttl_ms;
+        if (due_ms > city->now_ms) {
+            ff_timers_add(&city->driver_timers, due_ms, driver->number);
+        } else {
+            driver->heard = false;
+            ff_driver_changed(city, driver);
+        }
+    }
+}

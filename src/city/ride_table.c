@@ -1,0 +1,109 @@
+/* The rides and offers in memory, and the ways to find them. */
+#include "city/state.h"
+
+static void destroy_ride(void *ride) {
+    if (ride != NULL) {
+        g_ptr_array_unref(((ff_live_ride *)ride)->claims);
+        g_free(ride);
+    }
+}
+
+void ff_rides_init(ff_city *city) {
+    city->rides = g_ptr_array_new_with_free_func(destroy_ride);
+    city->free_slots = g_array_new(false, false, sizeof(uint32_t));
+    city->rides_by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    city->rides_by_rider = g_hash_table_new(g_str_hash, g_str_equal);
+    city->claims_by_id = g_hash_table_new(g_str_hash, g_str_equal);
+}
+
+void ff_rides_clear(ff_city *city) {
+    g_queue_clear(&city->ended);
+    ff_timers_clear(&city->ride_timers);
+    g_hash_table_unref(city->claims_by_id);
+    g_hash_table_unref(city->rides_by_rider);
+    g_hash_table_unref(city->rides_by_id);
+    g_array_unref(city->free_slots);
+    g_ptr_array_unref(city->rides);
+}
+
+static uint32_t take_slot(ff_city *city) {
+    GArray *free_slots = city->free_slots;
+    if (free_slots->len == 0) {
+        g_ptr_array_add(city->rides, NULL);
+        return city->rides->len - 1;
+    }
+    uint32_t slot = g_array_index(free_slots, uint32_t, free_slots->len - 1);
+    g_array_set_size(free_slots, free_slots->len - 1);
+    return slot;
+}
+
+static bool snap_stop(const ff_city *city, ff_point point, ff_place *out) {
+    return ff_roads_snap(city->roads, (ff_pose){point, FF_NO_HEADING}, FF_SNAP_STOP, out);
+}
+
+ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride) {
+    ff_live_ride *live = g_new0(ff_live_ride, 1);
+    live->ride = *ride;
+    live->slot = take_slot(city);
+    live->product = (int8_t)ff_rules_find_product(&city->rules, ride->product);
+    live->on_map = snap_stop(city, ride->pickup, &live->pickup) &&
+                   snap_stop(city, ride->destination, &live->destination);
+    live->timer_ms = FF_NEVER;
+    live->earlier = g_hash_table_lookup(city->rides_by_rider, ride->rider_id.text);
+    live->claims = g_ptr_array_new_with_free_func(g_free);
+    FF_CHECK(live->earlier == NULL || !ff_ride_is_live(live->earlier->ride.status));
+
+    city->rides->pdata[live->slot] = live;
+    FF_CHECK(g_hash_table_insert(city->rides_by_id, live->ride.id.text, live));
+    g_hash_table_replace(city->rides_by_rider, live->ride.rider_id.text, live);
+    return live;
+}
+
+ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver,
+                       const ff_offer *offer) {
+    ff_claim *claim = g_new(ff_claim, 1);
+    *claim = (ff_claim){*offer, ride, driver};
+    g_ptr_array_add(ride->claims, claim);
+    FF_CHECK(g_hash_table_insert(city->claims_by_id, claim->offer.id.text, claim));
+    if (ff_offer_holds(offer->state)) {
+        FF_CHECK(ride->claim == NULL && driver->claim == NULL);
+        ride->claim = driver->claim = claim;
+        ff_driver_changed(city, driver);
+    }
+    return claim;
+}
+
+ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id) {
+    ff_live_ride *newest = g_hash_table_lookup(city->rides_by_rider, rider_id->text);
+    return newest != NULL && ff_ride_is_live(newest->ride.status) ? newest : NULL;
+}
+
+/* Rides leave in the order in which they ended, so this one is the oldest of its rider's. */
+static void unlink_from_rider(ff_city *city, const ff_live_ride *ride) {
+    ff_live_ride *later = g_hash_table_lookup(city->rides_by_rider, ride->ride.rider_id.text);
+    if (later == ride) {
+        g_hash_table_remove(city->rides_by_rider, ride->ride.rider_id.text);
+        return;
+    }
+    while (later->earlier != ride) {
+        later = later->earlier;
+    }
+    later->earlier = NULL;
+}
+
+void ff_rides_evict(ff_city *city) {
+    ff_live_ride *ride;
+    while ((ride = g_queue_peek_head(&city->ended)) != NULL &&
+           ride->group <= city->gate.stored_number) {
+        g_queue_pop_head(&city->ended);
+        for (guint i = 0; i < ride->claims->len; i++) {
+            const ff_claim *claim = g_ptr_array_index(ride->claims, i);
+            g_hash_table_remove(city->claims_by_id, claim->offer.id.text);
+        }
+        unlink_from_rider(city, ride);
+        g_hash_table_remove(city->rides_by_id, ride->ride.id.text);
+        city->rides->pdata[ride->slot] = NULL;
+        g_array_append_val(city->free_slots, ride->slot);
+        destroy_ride(ride);
+    }
+}

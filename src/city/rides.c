@@ -1,0 +1,209 @@
+/* The life of a ride, from its search to its end. */
+#include "city/state.h"
+
+typedef enum {
+    ON_ACCEPT,
+    ON_ARRIVE,
+    ON_PICK_UP,
+    ON_COMPLETE,
+    ON_NO_SHOW,
+    ON_RIDER_CANCEL,
+    ON_OPERATOR_CANCEL,
+    ON_DRIVER_CANCEL,
+    ON_SILENCE,
+    ON_GIVE_UP,
+    EVENT_COUNT
+} ride_event;
+
+#define IN(status) (1U << FF_RIDE_##status)
+#define BEFORE_PICKUP (IN(MATCHED) | IN(ARRIVED))
+
+static const struct {
+    const char *verb;
+    unsigned from;
+    ff_ride_status to;
+    ff_ride_reason reason;
+    ff_offer_state release; /* What becomes of an accepted offer. */
+} transitions[EVENT_COUNT] = {
+    /* clang-format off */
+    [ON_ACCEPT]          = {"be matched",            IN(SEARCHING),                 FF_RIDE_MATCHED,          FF_NO_REASON,          FF_OFFER_ACCEPTED},
+    [ON_ARRIVE]          = {"be marked arrived",     IN(MATCHED),                   FF_RIDE_ARRIVED,          FF_NO_REASON,          FF_OFFER_ACCEPTED},
+    [ON_PICK_UP]         = {"be marked picked_up",   IN(ARRIVED),                   FF_RIDE_IN_PROGRESS,      FF_NO_REASON,          FF_OFFER_ACCEPTED},
+    [ON_COMPLETE]        = {"be completed",          IN(IN_PROGRESS),               FF_RIDE_COMPLETED,        FF_NO_REASON,          FF_OFFER_FINISHED},
+    [ON_NO_SHOW]         = {"be marked no_show",     IN(ARRIVED),                   FF_RIDE_CANCELLED,        FF_RIDER_NO_SHOW,      FF_OFFER_FINISHED},
+    [ON_RIDER_CANCEL]    = {"be cancelled",          IN(SEARCHING) | BEFORE_PICKUP, FF_RIDE_CANCELLED,        FF_RIDER_CANCELLED,    FF_OFFER_FINISHED},
+    [ON_OPERATOR_CANCEL] = {"be cancelled",          IN(SEARCHING) | BEFORE_PICKUP, FF_RIDE_CANCELLED,        FF_OPERATOR_CANCELLED, FF_OFFER_FINISHED},
+    [ON_DRIVER_CANCEL]   = {"be cancelled",          BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_DRIVER_CANCELLED,   FF_OFFER_ABANDONED},
+    [ON_SILENCE]         = {"get another driver",    BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_DRIVER_SILENT,      FF_OFFER_LOST},
+    [ON_GIVE_UP]         = {"give up",               IN(SEARCHING),                 FF_RIDE_NO_DRIVERS_FOUND, FF_NO_REASON,          FF_OFFER_FINISHED},
+    /* clang-format on */
+};
+
+static bool allows(ff_ride_status status, ride_event event) {
+    return transitions[event].from & (1U << status);
+}
+
+void ff_ride_publish(ff_city *city, ff_live_ride *ride, const ff_id *to_driver) {
+    ride->ride.version++;
+    ride->group = ff_city_record(city, &(ff_change){.kind = FF_CHANGE_RIDE, .ride = ride->ride});
+    ff_message push = {.kind = FF_MESSAGE_RIDE,
+                       .to_rider = ride->ride.rider_id,
+                       .to_driver = *to_driver,
+                       .ride = ff_view_ride(city, ride)};
+    ff_gate_post(&city->gate, &push, city->now_ms);
+    ff_ride_set_timer(city, ride);
+}
+
+static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
+    ff_ride *ride = &live->ride;
+    ride->status = status;
+    switch (status) {
+    case FF_RIDE_SEARCHING:
+        ride->driver_id = (ff_id){0};
+        ride->driver = (ff_profile){0};
+        ride->matched_ms = ride->arrived_ms = 0;
+        ride->give_up_ms = city->now_ms + 1000 * city->rules.give_up_s;
+        ff_search_begin(city, live);
+        break;
+    case FF_RIDE_MATCHED:
+        ride->driver_id = live->claim->offer.driver_id;
+        if (live->claim->driver->profile != NULL) {
+            ride->driver = *live->claim->driver->profile;
+        }
+        ride->matched_ms = city->now_ms;
+        break;
+    case FF_RIDE_ARRIVED:
+        ride->arrived_ms = city->now_ms;
+        break;
+    case FF_RIDE_IN_PROGRESS:
+        ride->picked_up_ms = city->now_ms;
+        break;
+    default:
+        ride->ended_ms = city->now_ms;
+        g_queue_push_tail(&city->ended, live);
+    }
+}
+
+static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
+    FF_CHECK(allows(ride->ride.status, event));
+    ff_id driver_before = ride->ride.driver_id;
+    if (ride->claim != NULL && transitions[event].release != FF_OFFER_ACCEPTED) {
+        bool open = ride->claim->offer.state == FF_OFFER_OPEN;
+        ff_offer_close(city, ride->claim, open ? FF_OFFER_WITHDRAWN : transitions[event].release);
+    }
+    if (ride->ride.status == FF_RIDE_SEARCHING) {
+        ff_search_end(city, ride);
+    }
+    ride->ride.reason = transitions[event].reason;
+    ride->eta.at_ms = 0;
+    enter(city, ride, transitions[event].to);
+    ff_ride_publish(city, ride, event == ON_ACCEPT ? &ride->ride.driver_id : &driver_before);
+}
+
+void ff_ride_match(ff_city *city, ff_live_ride *ride) {
+    transit(city, ride, ON_ACCEPT);
+    ff_tracking_show_rider(city, ride);
+}
+
+static int64_t deadline_ms(const ff_city *city, const ff_live_ride *ride) {
+    if (allows(ride->ride.status, ON_SILENCE)) {
+        int64_t heard_ms = MAX(ride->claim->driver->track.seen_ms, ride->ride.matched_ms);
+        return MAX(heard_ms + city->rules.driver.en_route_silence_ms, city->grace_ms);
+    }
+    if (ride->ride.status != FF_RIDE_SEARCHING) {
+        return FF_NEVER;
+    }
+    return ride->claim != NULL ? ride->claim->offer.expires_ms
+                               : MAX(ride->ride.give_up_ms, city->grace_ms);
+}
+
+void ff_ride_set_timer(ff_city *city, ff_live_ride *ride) {
+    int64_t due_ms = deadline_ms(city, ride);
+    if (due_ms < ride->timer_ms) {
+        ride->timer_ms = due_ms;
+        ff_timers_add(&city->ride_timers, due_ms, ride->slot);
+    }
+}
+
+static void expire(ff_city *city, ff_live_ride *ride) {
+    if (ride->ride.status != FF_RIDE_SEARCHING) {
+        transit(city, ride, ON_SILENCE);
+    } else if (ride->claim == NULL) {
+        transit(city, ride, ON_GIVE_UP);
+    } else {
+        ff_offer_close(city, ride->claim, FF_OFFER_EXPIRED);
+        ff_search_go_on(city, ride);
+    }
+}
+
+/* A timer only says when to look. What is due follows from the ride's present state, so a timer
+ * that was set for an older offer or driver can do no harm. */
+void ff_rides_expire(ff_city *city) {
+    ff_timer timer;
+    while (ff_timers_take(&city->ride_timers, city->now_ms, &timer)) {
+        ff_live_ride *ride = g_ptr_array_index(city->rides, timer.subject);
+        if (ride == NULL || ride->timer_ms != timer.due_ms) {
+            continue;
+        }
+        ride->timer_ms = FF_NEVER;
+        if (deadline_ms(city, ride) <= city->now_ms) {
+            expire(city, ride);
+        }
+        ff_ride_set_timer(city, ride);
+    }
+}
+
+/* *live is NULL if the ride is only in the store. */
+static ff_status find_own_ride(const ff_city *city, const ff_command *command,
+                               const ff_recollection *recalled, ff_live_ride **live,
+                               ff_error *error) {
+    *live = g_hash_table_lookup(city->rides_by_id, command->target.text);
+    const ff_ride *ride = *live != NULL ? &(*live)->ride : &recalled->ride;
+    const ff_person *who = &command->subject;
+    const ff_id *party = who->role == FF_RIDER ? &ride->rider_id : &ride->driver_id;
+    bool exists = *live != NULL || ride->ended_ms != 0;
+    if (!exists || (who->role != FF_OPERATOR && !ff_id_equal(&who->id, party))) {
+        return FF_FAIL(error, FF_NOT_FOUND, "there is no ride %s of yours", command->target.text);
+    }
+    return FF_OK;
+}
+
+ff_status ff_handle_get_ride(ff_city *city, const ff_command *command,
+                             const ff_recollection *recalled, ff_message *reply, ff_error *error) {
+    ff_live_ride *live;
+    FF_TRY(find_own_ride(city, command, recalled, &live, error));
+    return live != NULL ? ff_reply_ride(city, live, reply)
+                        : ff_reply_ended_ride(&recalled->ride, reply);
+}
+
+static ride_event event_of(const ff_command *command) {
+    static const ride_event steps[] = {[FF_STEP_ARRIVE] = ON_ARRIVE,
+                                       [FF_STEP_PICK_UP] = ON_PICK_UP,
+                                       [FF_STEP_COMPLETE] = ON_COMPLETE,
+                                       [FF_STEP_NO_SHOW] = ON_NO_SHOW};
+    static const ride_event cancels[FF_ROLE_COUNT] = {[FF_RIDER] = ON_RIDER_CANCEL,
+                                                      [FF_DRIVER] = ON_DRIVER_CANCEL,
+                                                      [FF_OPERATOR] = ON_OPERATOR_CANCEL};
+    return command->step == FF_STEP_CANCEL ? cancels[command->subject.role] : steps[command->step];
+}
+
+/* A client that got no answer sends its step again, and must not be told that it failed. */
+static bool is_repeat(const ff_ride *ride, ride_event event) {
+    return ride->status == transitions[event].to &&
+           (event != ON_NO_SHOW || ride->reason == FF_RIDER_NO_SHOW);
+}
+
+ff_status ff_handle_step(ff_city *city, const ff_command *command, const ff_recollection *recalled,
+                         ff_message *reply, ff_error *error) {
+    ff_live_ride *live;
+    FF_TRY(find_own_ride(city, command, recalled, &live, error));
+    const ff_ride *ride = live != NULL ? &live->ride : &recalled->ride;
+    ride_event event = event_of(command);
+    if (live != NULL && allows(ride->status, event)) {
+        transit(city, live, event);
+    } else if (!is_repeat(ride, event)) {
+        return FF_FAIL(error, FF_OUT_OF_ORDER, "the ride's status is %s, so it cannot %s",
+                       ff_ride_status_names[ride->status], transitions[event].verb);
+    }
+    return live != NULL ? ff_reply_ride(city, live, reply) : ff_reply_ended_ride(ride, reply);
+}

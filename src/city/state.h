@@ -1,0 +1,187 @@
+/* A city's state, and what the files of this folder ask of each other. */
+#ifndef FF_CITY_STATE_H
+#define FF_CITY_STATE_H
+
+#include "base/check.h"
+#include "base/random.h"
+#include "base/timers.h"
+#include "city/gate.h"
+#include "city/track.h"
+
+enum {
+    FF_REACHABLE = 1 << 0, /* The index's trait of a driver who may get offers. */
+    FF_NO_PRODUCT = -1,    /* Stored under a name that the settings no longer have. */
+    FF_RECENT_MAX = 64,
+};
+
+typedef struct ff_claim ff_claim;
+typedef struct ff_live_ride ff_live_ride;
+
+typedef struct {
+    ff_track track;
+    ff_claim *claim;     /* The offer or trip that they hold. */
+    ff_profile *profile; /* NULL until they have one. */
+    int64_t idle_since_ms;
+    uint32_t number;  /* Their place in the city's list and in the index. */
+    uint32_t version; /* Of their availability. */
+    float acceptance;
+    int8_t product;
+    bool heard;   /* Within driver.ttl_ms. Exactly these have a timer. */
+    bool offline; /* By their own word. */
+    bool cut_off; /* Their stream dropped, and they have not pinged since. */
+    char id[];
+} ff_driver;
+
+/* An offer, open or not, for as long as its ride is in memory. */
+struct ff_claim {
+    ff_offer offer;
+    ff_live_ride *ride;
+    ff_driver *driver;
+};
+
+/* A ride, from its booking until its end has been stored. */
+struct ff_live_ride {
+    ff_ride ride;
+    uint32_t slot;
+    int8_t product;
+    ff_place pickup, destination;
+    bool on_map;           /* False only if the map has changed since the booking. */
+    int64_t group;         /* That carries its last change. */
+    int64_t timer_ms;      /* Of its earliest timer. */
+    ff_live_ride *earlier; /* The same rider's ride before this one, if still in memory. */
+
+    GPtrArray *claims; /* Oldest first. */
+    ff_claim *claim;   /* The one that holds. */
+
+    GList in_search;      /* Its link in the city's queue. */
+    bool alone;           /* Has no rival, and has not yet been in a batch. */
+    uint32_t misses;      /* Batches in a row that found it no car. */
+    ff_proposal proposal; /* From its last batch. */
+    size_t next_choice;
+
+    struct {
+        ff_point from;
+        int64_t at_ms; /* Zero if it must be worked out anew. */
+        uint32_t duration_ms;
+    } eta;
+    ff_tracking rider_position;
+};
+
+struct ff_city {
+    ff_rules rules;
+    const ff_roads *roads;
+    ff_router *router;
+    ff_random random;
+    ff_gate gate;
+    int64_t now_ms;
+    ff_person author; /* Of the changes being made. */
+    int64_t grace_ms; /* Until then nobody counts as silent, and no search gives up. */
+
+    GPtrArray *drivers;
+    GHashTable *driver_ids; /* A set of each driver's `id`. */
+    ff_timers driver_timers;
+    ff_index *index;
+
+    GPtrArray *rides; /* By slot, with NULL in the free ones. */
+    GArray *free_slots;
+    GHashTable *rides_by_id;
+    GHashTable *rides_by_rider; /* The newest of each. */
+    GHashTable *claims_by_id;
+    ff_timers ride_timers;
+    GQueue ended; /* In the order in which they did. */
+
+    struct {
+        GQueue searching; /* Oldest first. */
+        int64_t window_ends_ms;
+        bool someone_alone;
+        bool batch_out;
+        GArray *entries; /* Which rides the batch that is out holds. */
+        struct {
+            ff_point pickup;
+            int64_t at_ms;
+        } recent[FF_RECENT_MAX]; /* A ring of the last searches begun. */
+        size_t recent_count;
+    } matching;
+
+    /* Borrowed by the replies that bypass the gate. */
+    uint8_t verdicts[FF_PINGS_MAX];
+    ff_hit hits[FF_NEARBY_MAX];
+    ff_car cars[FF_NEARBY_MAX];
+};
+
+/* A command's handler sets the reply's kind and content, or fails having changed nothing. */
+typedef ff_status ff_handler(ff_city *city, const ff_command *command,
+                             const ff_recollection *recalled, ff_message *reply, ff_error *error);
+
+/* city.c */
+int64_t ff_city_record(ff_city *city, ff_change *change); /* Returns its group's number. */
+ff_id ff_city_new_id(ff_city *city);
+ff_status ff_city_find_product(const ff_city *city, const char *field, const char *name,
+                               int8_t *out, ff_error *error);
+bool ff_city_looks_swapped(const ff_city *city, ff_point point);
+
+/* drivers.c */
+ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,
+    ff_handle_put_profile;
+ff_driver *ff_driver_find(const ff_city *city, const char *id);
+ff_driver *ff_driver_add(ff_city *city, const char *id);
+void ff_driver_destroy(void *driver);
+void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
+void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
+void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move. */
+void ff_driver_changed(ff_city *city, ff_driver *driver); /* After a change of availability. */
+bool ff_city_is_full(const ff_city *city);
+
+/* positions.c */
+ff_handler ff_handle_pings, ff_handle_nearby;
+void ff_positions_expire(ff_city *city);
+
+/* ride_table.c */
+void ff_rides_init(ff_city *city);
+void ff_rides_clear(ff_city *city);
+ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride);
+ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver, const ff_offer *offer);
+ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id); /* Live, or NULL. */
+void ff_rides_evict(ff_city *city);
+
+/* booking.c */
+ff_handler ff_handle_book;
+
+/* rides.c */
+ff_handler ff_handle_get_ride, ff_handle_step;
+void ff_ride_publish(ff_city *city, ff_live_ride *ride, const ff_id *to_driver);
+void ff_ride_match(ff_city *city, ff_live_ride *ride);
+void ff_ride_set_timer(ff_city *city, ff_live_ride *ride);
+void ff_rides_expire(ff_city *city);
+
+/* offers.c */
+ff_handler ff_handle_respond;
+void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms);
+void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state);
+bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer);
+
+/* matching.c */
+void ff_matching_init(ff_city *city);
+void ff_matching_clear(ff_city *city);
+void ff_matching_reset(ff_city *city);
+void ff_search_begin(ff_city *city, ff_live_ride *ride);
+void ff_search_go_on(ff_city *city, ff_live_ride *ride); /* After an offer came to nothing. */
+void ff_search_end(ff_city *city, ff_live_ride *ride);
+int64_t ff_matching_due_ms(const ff_city *city);
+
+/* tracking.c */
+ff_handler ff_handle_rider_location;
+uint32_t ff_tracking_time_to(ff_city *city, const ff_driver *driver, const ff_place *place);
+ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride);
+void ff_tracking_show_driver(ff_city *city, ff_live_ride *ride);
+void ff_tracking_show_rider(ff_city *city, ff_live_ride *ride);
+
+/* views.c */
+ff_handler ff_handle_get_state, ff_handle_list_live;
+ff_ride_view ff_view_ride(ff_city *city, ff_live_ride *ride);
+ff_offer_view ff_view_offer(const ff_claim *claim);
+ff_status ff_reply_ride(ff_city *city, ff_live_ride *ride, ff_message *reply);
+ff_status ff_reply_ended_ride(const ff_ride *ride, ff_message *reply);
+ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_message *reply);
+
+#endif
