@@ -18,6 +18,6 @@ void ff_node_run(ff_node *node);
 /* From any thread, or a signal handler. */
 void ff_node_stop(ff_node *node);
 
-void ff_node_destroy(ff_node *node); /* Once it has run. Accepts NULL. */
+void ff_node_destroy(ff_node *node); /* Not while it runs. Accepts NULL. */
 
 #endif

@@ -1,0 +1,28 @@
+/* A thread that does jobs in order, and hands each back to an event loop in the same order. Call it
+ * from that loop's thread only. */
+#ifndef FF_SERVER_WORKER_H
+#define FF_SERVER_WORKER_H
+
+#include <stdbool.h>
+#include <uv.h>
+
+typedef struct ff_worker ff_worker;
+
+/* The first member of whatever a job needs. */
+typedef struct ff_job ff_job;
+struct ff_job {
+    void (*work)(ff_job *job);   /* On the worker's thread. */
+    void (*finish)(ff_job *job); /* On the loop's, which may free the job. */
+};
+
+ff_worker *ff_worker_start(uv_loop_t *loop, const char *name);
+
+/* The worker must be idle. It frees itself as the loop runs on. */
+void ff_worker_stop(ff_worker *worker);
+
+void ff_worker_submit(ff_worker *worker, ff_job *job);
+
+/* Whether every job has been finished. */
+bool ff_worker_is_idle(const ff_worker *worker);
+
+#endif
