@@ -1,0 +1,81 @@
+#include "api/draft.h"
+
+#include "base/check.h"
+
+typedef struct {
+    int status;
+    const char *title;
+    const char *headers;
+} problem_kind;
+
+static const problem_kind problem_kinds[] = {
+    {400, "Bad Request", NULL},
+    {401, "Unauthorized", "WWW-Authenticate: Bearer realm=\"flagfall\"\r\n"},
+    {403, "Forbidden", NULL},
+    {404, "Not Found", NULL},
+    {405, "Method Not Allowed", NULL},
+    {408, "Request Timeout", NULL},
+    {409, "Conflict", NULL},
+    {413, "Content Too Large", NULL},
+    {422, "Unprocessable Content", NULL},
+    {426, "Upgrade Required", "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"},
+    {431, "Request Header Fields Too Large", NULL},
+    {500, "Internal Server Error", NULL},
+    {503, "Service Unavailable", "Retry-After: 1\r\n"},
+};
+
+ff_draft ff_draft_start(const yyjson_alc *memory) {
+    yyjson_mut_doc *doc = yyjson_mut_doc_new(memory);
+    yyjson_mut_val *root = yyjson_mut_obj(doc);
+    FF_CHECK(root != NULL);
+    return (ff_draft){.doc = doc, .root = root, .memory = memory};
+}
+
+void ff_draft_clear(ff_draft *draft) {
+    if (draft->text.text != NULL) {
+        draft->memory->free(draft->memory->ctx, (void *)draft->text.text);
+    }
+    yyjson_mut_doc_free(draft->doc);
+}
+
+ff_text ff_draft_text(ff_draft *draft) {
+    if (draft->text.text == NULL) {
+        /* With these flags only a lack of memory can fail, and a damaged store cannot. */
+        yyjson_write_flag flags =
+            YYJSON_WRITE_ALLOW_INVALID_UNICODE | YYJSON_WRITE_INF_AND_NAN_AS_NULL;
+        draft->text.text =
+            yyjson_mut_val_write_opts(draft->root, flags, draft->memory, &draft->text.length, NULL);
+        FF_CHECK(draft->text.text != NULL);
+    }
+    return draft->text;
+}
+
+void ff_draft_add_error(ff_draft *draft, const ff_error *error) {
+    yyjson_mut_obj_add_str(draft->doc, draft->root, "code", ff_status_code(error->status));
+    yyjson_mut_obj_add_str(draft->doc, draft->root, "detail", error->detail);
+}
+
+static problem_kind problem_kind_of(int status) {
+    for (size_t i = 0; i < G_N_ELEMENTS(problem_kinds); i++) {
+        if (problem_kinds[i].status == status) {
+            return problem_kinds[i];
+        }
+    }
+    return (problem_kind){status, "Error", NULL};
+}
+
+void ff_respond_with_problem(ff_server *server, const yyjson_alc *memory, ff_peer request,
+                             const ff_error *error, const char *headers) {
+    problem_kind kind = problem_kind_of(ff_status_http(error->status));
+    ff_draft draft = ff_draft_start(memory);
+    yyjson_mut_obj_add_str(draft.doc, draft.root, "type", "about:blank");
+    yyjson_mut_obj_add_str(draft.doc, draft.root, "title", kind.title);
+    yyjson_mut_obj_add_int(draft.doc, draft.root, "status", kind.status);
+    ff_draft_add_error(&draft, error);
+    ff_server_respond(server, request,
+                      &(ff_response){.status = kind.status,
+                                     .content_type = "application/problem+json",
+                                     .headers = headers != NULL ? headers : kind.headers,
+                                     .body = ff_draft_text(&draft)});
+    ff_draft_clear(&draft);
+}

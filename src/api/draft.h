@@ -1,0 +1,30 @@
+/* A JSON object on its way to a client, in pooled memory. The event loop's thread only. */
+#ifndef FF_API_DRAFT_H
+#define FF_API_DRAFT_H
+
+#include "net/server.h"
+
+#include <yyjson.h>
+
+typedef struct {
+    yyjson_mut_doc *doc;
+    yyjson_mut_val *root;
+    const yyjson_alc *memory;
+    ff_text text;
+} ff_draft;
+
+ff_draft ff_draft_start(const yyjson_alc *memory);
+void ff_draft_clear(ff_draft *draft); /* Accepts a zeroed one. */
+
+/* Writes the object out on the first call. The text lasts until the draft is cleared. */
+ff_text ff_draft_text(ff_draft *draft);
+
+/* Answers a request with an RFC 9457 problem. `headers` is NULL, or lines that end in CRLF to send
+ * in place of those that the status usually comes with. */
+void ff_respond_with_problem(ff_server *server, const yyjson_alc *memory, ff_peer request,
+                             const ff_error *error, const char *headers);
+
+/* Adds `code` and `detail`. */
+void ff_draft_add_error(ff_draft *draft, const ff_error *error);
+
+#endif

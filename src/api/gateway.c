@@ -1,0 +1,194 @@
+#include "api/gateway.h"
+
+#include "api/access.h"
+#include "api/streams.h"
+#include "base/check.h"
+#include "sys/clock.h"
+
+enum { TICK_MS = 500 };
+
+static const ff_server_limits limits = {
+    .header_bytes = 16 * 1024,
+    .body_bytes = FF_BULK_BYTES_MAX,
+    .connections = 250000,
+    .request_timeout_ms = 30000,
+    .idle_timeout_ms = 75000, /* Past a load balancer's usual 60 s, so that it closes first. */
+};
+
+struct ff_gateway {
+    ff_services services;
+    ff_bus *bus;
+    ff_verifier *verifier;
+    ff_streams *streams;
+    uv_timer_t tick;
+};
+
+static void refuse(ff_gateway *gateway, ff_peer request, const ff_error *error,
+                   const char *headers) {
+    ff_respond_with_problem(gateway->services.server, gateway->services.memory, request, error,
+                            headers);
+}
+
+static void respond(const ff_waiter *waiter, const ff_message *reply) {
+    ff_gateway *gateway = waiter->context;
+    const ff_route *route = waiter->route;
+    ff_error error;
+    if (reply->kind == FF_MESSAGE_ERROR) {
+        refuse(gateway, waiter->peer, &reply->error, NULL);
+    } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
+        refuse(gateway, waiter->peer, &error, NULL);
+    } else {
+        ff_draft draft = ff_draft_start(gateway->services.memory);
+        route->write(&draft, &waiter->question, reply);
+        ff_server_respond(gateway->services.server, waiter->peer,
+                          &(ff_response){.status = route->accepted ? 202 : 200,
+                                         .content_type = "application/json",
+                                         .body = ff_draft_text(&draft)});
+        ff_draft_clear(&draft);
+    }
+}
+
+/* Sees to the answer unless it fails. The caller frees *body. */
+static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_route_match *match,
+                       yyjson_doc **body, ff_error *error) {
+    const ff_route *route = match->route;
+    ff_waiter waiter = {respond, gateway, request->peer, .route = route};
+    ff_input input = {.request = request,
+                      .query = {.query = request->query, .error = error},
+                      .question = &waiter.question,
+                      .pings = gateway->services.pings,
+                      .error = error};
+    FF_TRY(ff_access_admit(gateway->verifier, route, &input));
+
+    if (!route->bulk && request->body.length > FF_BODY_BYTES_MAX) {
+        return FF_FAIL(error, FF_TOO_LARGE, "the body is over %d bytes", FF_BODY_BYTES_MAX);
+    }
+    FF_TRY(ff_fields_parse(request->body, gateway->services.memory, body, &input.body, error));
+    ff_command command = {.kind = route->command};
+    FF_TRY(ff_access_name(match, &input, &command.target));
+    if (route->read != NULL) {
+        FF_TRY(route->read(&input, &command));
+    }
+
+    if (route->local) {
+        respond(&waiter, &(ff_message){.kind = FF_MESSAGE_DONE});
+    } else if (route->stream == FF_NO_STREAM) {
+        ff_ask(&gateway->services, &command, &waiter);
+    } else if (request->wants_stream) {
+        ff_streams_open(gateway->streams, request->peer, route, &waiter.question, &command.target);
+    } else {
+        return FF_FAIL(error, FF_UPGRADE_REQUIRED, "%s is a WebSocket; open it with a handshake",
+                       route->path);
+    }
+    return FF_OK;
+}
+
+static void on_request(void *context, const ff_request *request) {
+    ff_gateway *gateway = context;
+    ff_error error;
+    ff_route_match match;
+    yyjson_doc *body = NULL;
+    ff_status status = ff_route_find(request->method, request->path, &match, &error);
+    if (status == FF_METHOD_NOT_ALLOWED) {
+        g_autofree char *allow = ff_route_allow_header(match.route);
+        refuse(gateway, request->peer, &error, allow);
+    } else if (status != FF_OK || serve(gateway, request, &match, &body, &error) != FF_OK) {
+        refuse(gateway, request->peer, &error, NULL);
+    }
+    yyjson_doc_free(body);
+}
+
+static void on_refusal(void *context, ff_peer peer, const ff_error *error) {
+    refuse(context, peer, error, NULL);
+}
+
+static void on_stream_message(void *context, void *stream, ff_text message) {
+    ff_gateway *gateway = context;
+    ff_streams_receive(gateway->streams, stream, message);
+}
+
+static void on_stream_closed(void *context, void *stream) {
+    ff_gateway *gateway = context;
+    ff_streams_forget(gateway->streams, stream);
+}
+
+static void on_tick(uv_timer_t *tick) {
+    ff_gateway *gateway = tick->data;
+    ff_tickets_expire(gateway->services.tickets, uv_now(tick->loop));
+    ff_streams_tend(gateway->streams, ff_wall_ms());
+}
+
+static void on_city_message(void *context, const ff_message *message) {
+    ff_gateway *gateway = context;
+    if (message->ticket != 0) {
+        ff_tickets_deliver(gateway->services.tickets, message);
+        return;
+    }
+    ff_streams_push(gateway->streams, message);
+    if (message->kind == FF_MESSAGE_RESYNC) {
+        uv_timer_start(&gateway->tick, on_tick, 0, TICK_MS); /* We may not send from here. */
+    }
+}
+
+static void on_tick_closed(uv_handle_t *tick) {
+    ff_gateway *gateway = tick->data;
+    ff_streams_destroy(gateway->streams);
+    ff_verifier_destroy(gateway->verifier);
+    ff_tickets_destroy(gateway->services.tickets);
+    yyjson_alc_dyn_free(gateway->services.memory);
+    g_free(gateway->services.pings);
+    g_free(gateway);
+}
+
+static void on_stopped(void *context) {
+    ff_gateway *gateway = context;
+    uv_close((uv_handle_t *)&gateway->tick, on_tick_closed);
+}
+
+ff_status ff_gateway_start(uv_loop_t *loop, const char *listen, GBytes *secret, ff_bus *bus,
+                           ff_gateway **out, ff_error *error) {
+    ff_gateway *gateway = g_new0(ff_gateway, 1);
+    ff_server_handlers handlers = {.on_request = on_request,
+                                   .on_refusal = on_refusal,
+                                   .on_message = on_stream_message,
+                                   .on_stream_closed = on_stream_closed,
+                                   .on_stopped = on_stopped,
+                                   .context = gateway};
+    ff_server *server;
+    ff_status status = ff_server_start(loop, listen, limits, handlers, &server, error);
+    if (status != FF_OK) {
+        g_free(gateway);
+        return status;
+    }
+    gateway->services = (ff_services){.loop = loop,
+                                      .server = server,
+                                      .tickets = ff_tickets_create(bus),
+                                      .memory = yyjson_alc_dyn_new(),
+                                      .pings = g_new0(ff_ping, FF_PINGS_MAX)};
+    FF_CHECK(gateway->services.memory != NULL);
+    gateway->bus = bus;
+    gateway->verifier = ff_verifier_create(secret);
+    gateway->streams = ff_streams_create(&gateway->services);
+
+    uv_timer_init(loop, &gateway->tick);
+    gateway->tick.data = gateway;
+    uv_timer_start(&gateway->tick, on_tick, TICK_MS, TICK_MS);
+    ff_bus_attach_gateway(bus, on_city_message, gateway);
+    *out = gateway;
+    return FF_OK;
+}
+
+const char *ff_gateway_url(const ff_gateway *gateway) {
+    return ff_server_url(gateway->services.server);
+}
+
+void ff_gateway_stop(ff_gateway *gateway) {
+    if (gateway == NULL) {
+        return;
+    }
+    ff_bus_attach_gateway(gateway->bus, NULL, NULL);
+    uv_timer_stop(&gateway->tick);
+    ff_tickets_close(gateway->services.tickets);
+    ff_streams_close_all(gateway->streams);
+    ff_server_stop(gateway->services.server);
+}

@@ -1,0 +1,25 @@
+/* Turns what a client sent into a command, checking the form of every field. The event loop's
+ * thread only. */
+#ifndef FF_API_READERS_H
+#define FF_API_READERS_H
+
+#include "api/fields.h"
+#include "api/question.h"
+#include "city/command.h"
+
+typedef struct {
+    const ff_request *request; /* NULL for a stream's message. */
+    ff_fields body, query;
+    ff_question *question; /* Knows the caller and the subject; a reader may add to it. */
+    ff_ping *pings;        /* Room for FF_PINGS_MAX, which the command may borrow. */
+    ff_error *error;
+} ff_input;
+
+/* Fills in the arguments of a command that is zeroed but for its kind and target. */
+typedef ff_status ff_reader(const ff_input *input, ff_command *command);
+
+ff_reader ff_read_ping, ff_read_pings, ff_read_nearby, ff_read_rider_location, ff_read_duty,
+    ff_read_booking, ff_read_response, ff_read_step, ff_read_complete, ff_read_cancel,
+    ff_read_profile, ff_read_page;
+
+#endif

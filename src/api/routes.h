@@ -1,0 +1,48 @@
+/* The table of the API's routes, which tests hold to docs/openapi.yaml. Any thread. */
+#ifndef FF_API_ROUTES_H
+#define FF_API_ROUTES_H
+
+#include "api/readers.h"
+#include "api/writers.h"
+
+typedef enum {
+    FF_NO_STREAM,
+    FF_DRIVER_STREAM,
+    FF_RIDE_STREAM,
+    FF_FLEET_STREAM,
+    FF_STREAM_KIND_COUNT
+} ff_stream_kind;
+
+typedef struct ff_route {
+    const char *method;
+    /* May hold one parameter. {rider_id} and {driver_id} name the command's subject, and any other
+     * its target. */
+    const char *path;
+    unsigned roles; /* A bit for each role that may call; none for a route without a token. */
+    ff_command_kind command;
+    ff_reader *read;  /* NULL if the command takes no arguments. */
+    ff_writer *write; /* NULL for a stream, whose command fetches the state that it opens with. */
+    ff_reply_check *check; /* Or NULL. */
+    ff_stream_kind stream;
+    bool needs_subject; /* An operator must say for whom. */
+    bool bulk;          /* May have a large body. */
+    bool accepted;      /* Succeeds with 202. */
+    bool local;         /* Answered by the gateway alone. */
+} ff_route;
+
+static inline bool ff_route_admits(const ff_route *route, ff_role role) {
+    return (route->roles & (1U << role)) != 0;
+}
+
+typedef struct {
+    const ff_route *route;
+    ff_text parameter; /* Still percent-encoded. */
+} ff_route_match;
+
+/* Fails with FF_NOT_FOUND, or with FF_METHOD_NOT_ALLOWED and another route of the same path. */
+ff_status ff_route_find(const char *method, ff_text path, ff_route_match *out, ff_error *error);
+
+/* The Allow line for the route's path, for g_free(). */
+char *ff_route_allow_header(const ff_route *route);
+
+#endif

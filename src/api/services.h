@@ -1,0 +1,27 @@
+/* What the gateway lends to its requests and its streams. The event loop's thread only. */
+#ifndef FF_API_SERVICES_H
+#define FF_API_SERVICES_H
+
+#include "api/tickets.h"
+
+#include <yyjson.h>
+
+enum {
+    FF_BODY_BYTES_MAX = 64 * 1024,
+    FF_BULK_BYTES_MAX = 4 * 1024 * 1024, /* Over 400 bytes for each ping of a full batch. */
+};
+
+typedef struct {
+    uv_loop_t *loop;
+    ff_server *server;
+    ff_tickets *tickets;
+    yyjson_alc *memory; /* A pool: once it is warm, JSON costs no malloc(). */
+    ff_ping *pings;     /* Room for one batch. */
+} ff_services;
+
+static inline void ff_ask(const ff_services *services, ff_command *command,
+                          const ff_waiter *waiter) {
+    ff_tickets_send(services->tickets, command, waiter, uv_now(services->loop));
+}
+
+#endif

@@ -1,0 +1,181 @@
+#include "api/writers.h"
+
+#include "api/blur.h"
+#include "base/check.h"
+#include "wire/json.h"
+
+#include <inttypes.h>
+
+void ff_write_done(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
+                   const ff_message *message G_GNUC_UNUSED) {
+    yyjson_mut_obj_add_true(draft->doc, draft->root, "ok");
+}
+
+void ff_write_verdict(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
+                      const ff_message *message) {
+    ff_ping_verdict verdict = message->verdicts.items[0];
+    yyjson_mut_obj_add_bool(draft->doc, draft->root, "accepted", verdict == FF_PING_ACCEPTED);
+    if (verdict != FF_PING_ACCEPTED) {
+        yyjson_mut_obj_add_str(draft->doc, draft->root, "reason", ff_ping_verdict_names[verdict]);
+    }
+    yyjson_mut_obj_add_int(draft->doc, draft->root, "next_ping_ms", message->verdicts.next_ping_ms);
+}
+
+void ff_write_verdicts(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
+                       const ff_message *message) {
+    yyjson_mut_doc *doc = draft->doc;
+    yyjson_mut_val *rejected = yyjson_mut_arr(doc);
+    for (size_t i = 0; i < message->verdicts.count; i++) {
+        ff_ping_verdict verdict = message->verdicts.items[i];
+        if (verdict != FF_PING_ACCEPTED) {
+            yyjson_mut_val *item = yyjson_mut_arr_add_obj(doc, rejected);
+            yyjson_mut_obj_add_uint(doc, item, "index", i);
+            yyjson_mut_obj_add_str(doc, item, "reason", ff_ping_verdict_names[verdict]);
+        }
+    }
+    yyjson_mut_obj_add_uint(doc, draft->root, "accepted",
+                            message->verdicts.count - yyjson_mut_arr_size(rejected));
+    yyjson_mut_obj_add_val(doc, draft->root, "rejected", rejected);
+    yyjson_mut_obj_add_int(doc, draft->root, "next_ping_ms", message->verdicts.next_ping_ms);
+}
+
+static void add_cars(ff_draft *draft, const ff_car *cars, size_t count) {
+    yyjson_mut_doc *doc = draft->doc;
+    yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "drivers");
+    for (const ff_car *car = cars; count > 0; car++, count--) {
+        yyjson_mut_val *item = yyjson_mut_arr_add_obj(doc, list);
+        if (car->driver_id != NULL) {
+            yyjson_mut_obj_add_str(doc, item, "driver_id", car->driver_id);
+        }
+        ff_json_add_pose(doc, item, car->pose);
+        yyjson_mut_obj_add_real(doc, item, "distance_m", rint(car->distance_m * 10) / 10);
+        yyjson_mut_obj_add_str(doc, item, "product", car->product);
+    }
+}
+
+static void add_blurred_cars(ff_draft *draft, const ff_question *question, const ff_car *cars,
+                             size_t count) {
+    FF_CHECK(count <= FF_NEARBY_MAX);
+    ff_car shown[FF_NEARBY_MAX];
+    size_t shown_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        ff_car car = {.product = cars[i].product,
+                      .pose = {ff_blur(cars[i].pose.point), cars[i].pose.heading}};
+        car.distance_m = ff_distance_m(question->nearby.from, car.pose.point);
+        if (car.distance_m > question->nearby.radius_m) {
+            continue;
+        }
+        /* An insertion sort, as blurring barely disturbs the order. */
+        size_t place = shown_count++;
+        for (; place > 0 && shown[place - 1].distance_m > car.distance_m; place--) {
+            shown[place] = shown[place - 1];
+        }
+        shown[place] = car;
+    }
+    add_cars(draft, shown, shown_count);
+}
+
+void ff_write_cars(ff_draft *draft, const ff_question *question, const ff_message *message) {
+    if (question->subject.role == FF_OPERATOR) {
+        add_cars(draft, message->cars.items, message->cars.count);
+    } else {
+        add_blurred_cars(draft, question, message->cars.items, message->cars.count);
+    }
+}
+
+static const char *state_name(ff_role role, const ff_message *message) {
+    if (role == FF_DRIVER) {
+        return message->state.online ? "online" : "offline";
+    }
+    return message->state.has_ride ? ff_ride_status_names[message->state.ride.ride.status] : "idle";
+}
+
+void ff_write_state(ff_draft *draft, const ff_question *question, const ff_message *message) {
+    yyjson_mut_doc *doc = draft->doc;
+    yyjson_mut_obj_add_str(doc, draft->root, "status", state_name(question->subject.role, message));
+    if (message->state.has_offer) {
+        ff_json_add_offer(doc, yyjson_mut_obj_add_obj(doc, draft->root, "offer"),
+                          &message->state.offer, message->now_ms);
+    } else {
+        yyjson_mut_obj_add_null(doc, draft->root, "offer");
+    }
+    if (message->state.has_ride) {
+        ff_json_add_ride(doc, yyjson_mut_obj_add_obj(doc, draft->root, "ride"),
+                         &message->state.ride.ride, &message->state.ride.tracking);
+    } else {
+        yyjson_mut_obj_add_null(doc, draft->root, "ride");
+    }
+}
+
+void ff_write_profile(ff_draft *draft, const ff_question *question, const ff_message *message) {
+    yyjson_mut_obj_add_str(draft->doc, draft->root, "id", question->subject.id.text);
+    ff_json_add_profile(draft->doc, draft->root, question->subject.role, &message->profile);
+}
+
+void ff_write_rides(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
+                    const ff_message *message) {
+    yyjson_mut_doc *doc = draft->doc;
+    yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "rides");
+    for (size_t i = 0; i < message->rides.count; i++) {
+        ff_json_add_ride(doc, yyjson_mut_arr_add_obj(doc, list), &message->rides.items[i], NULL);
+    }
+    if (message->rides.next_cursor == 0) {
+        yyjson_mut_obj_add_null(doc, draft->root, "next_cursor");
+    } else {
+        char cursor[24];
+        g_snprintf(cursor, sizeof cursor, "%" PRId64, message->rides.next_cursor);
+        yyjson_mut_obj_add_strcpy(doc, draft->root, "next_cursor", cursor);
+    }
+}
+
+void ff_write_status(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
+                     const ff_message *message) {
+    yyjson_mut_doc *doc = draft->doc;
+    yyjson_mut_obj_add_str(doc, draft->root, "version", FF_VERSION);
+    yyjson_mut_obj_add_int(doc, draft->root, "now_ms", message->now_ms);
+    yyjson_mut_obj_add_real(doc, draft->root, "clock_rate", message->status.clock_rate);
+    yyjson_mut_val *city =
+        yyjson_mut_arr_add_obj(doc, yyjson_mut_obj_add_arr(doc, draft->root, "cities"));
+    yyjson_mut_obj_add_str(doc, city, "name", message->status.city);
+    yyjson_mut_obj_add_bool(doc, city, "owned", message->status.owned);
+}
+
+static void add_location(ff_draft *draft, const ff_message *message) {
+    const ff_tracking *tracking = &message->location.tracking;
+    yyjson_mut_obj_add_str(draft->doc, draft->root, "request_id", message->location.ride_id.text);
+    ff_json_add_pose(draft->doc, draft->root, tracking->pose);
+    ff_json_add_time(draft->doc, draft->root, "seen_at", tracking->seen_ms);
+    if (message->kind == FF_MESSAGE_DRIVER_LOCATION && tracking->eta_s >= 0) {
+        yyjson_mut_obj_add_int(draft->doc, draft->root, "eta_seconds", tracking->eta_s);
+    }
+}
+
+void ff_write_news(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
+                   const ff_message *message) {
+    if (message->kind == FF_MESSAGE_RIDE) {
+        ff_json_add_ride(draft->doc, draft->root, &message->ride.ride, &message->ride.tracking);
+    } else if (message->kind == FF_MESSAGE_OFFER) {
+        ff_json_add_offer(draft->doc, draft->root, &message->offer, message->now_ms);
+    } else {
+        FF_CHECK(message->kind == FF_MESSAGE_DRIVER_LOCATION ||
+                 message->kind == FF_MESSAGE_RIDER_LOCATION);
+        add_location(draft, message);
+    }
+}
+
+ff_status ff_check_verdict(const ff_message *reply, ff_error *error) {
+    FF_CHECK(reply->verdicts.count == 1);
+    if (reply->verdicts.items[0] == FF_PING_SWAPPED) {
+        return FF_FAIL(error, FF_SWAPPED,
+                       "lat and lng look swapped: the point is off the map, and on it when they "
+                       "are exchanged");
+    }
+    return FF_OK;
+}
+
+ff_status ff_check_ready(const ff_message *reply, ff_error *error) {
+    if (!reply->status.owned) {
+        return FF_FAIL(error, FF_UNAVAILABLE, "the store is failing; the server's log says why");
+    }
+    return FF_OK;
+}

@@ -1,0 +1,24 @@
+/* Words the city's messages as JSON. The event loop's thread only. */
+#ifndef FF_API_WRITERS_H
+#define FF_API_WRITERS_H
+
+#include "api/draft.h"
+#include "api/question.h"
+#include "city/message.h"
+
+/* Finds an error in a reply that the city did not count as one. */
+typedef ff_status ff_reply_check(const ff_message *reply, ff_error *error);
+
+ff_reply_check ff_check_verdict, ff_check_ready;
+
+/* Adds a message's fields to the draft, which borrows from both arguments. */
+typedef void ff_writer(ff_draft *draft, const ff_question *question, const ff_message *message);
+
+ff_writer ff_write_done, ff_write_verdict, ff_write_verdicts, ff_write_cars, ff_write_state,
+    ff_write_profile, ff_write_rides, ff_write_status;
+
+/* Writes a ride, an offer or a party's location. They look the same to everyone, so the question
+ * may be NULL. */
+ff_writer ff_write_news;
+
+#endif
