@@ -59,17 +59,18 @@ typedef struct {
 typedef struct {
     size_t header_bytes; /* The request line and the headers. */
     size_t body_bytes;
-    size_t connections;
+    size_t connections;          /* One more is refused with FF_UNAVAILABLE. */
     uint64_t request_timeout_ms; /* To send a whole request, or to take some of what is queued. */
-    uint64_t idle_timeout_ms;    /* A quiet stream is sent a WebSocket ping halfway through it. */
+    uint64_t idle_timeout_ms;    /* For a next request, for our own answer, or for any sign of life
+                                  * on a stream, which is sent a ping halfway through it. */
 } ff_server_limits;
 
 typedef struct {
     size_t message_bytes; /* Incoming. A larger one closes the stream with 1009. */
-    size_t queue_bytes;   /* Outgoing. A client that falls further behind is closed. */
+    size_t queue_bytes;   /* Outgoing. A client that falls further behind is closed with 1013. */
 } ff_stream_limits;
 
-/* Listens on HOST:PORT, where port 0 picks a free one. */
+/* Listens on HOST:PORT, where port 0 picks a free one. The process ignores SIGPIPE from now. */
 ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits limits,
                           ff_server_handlers handlers, ff_server **out, ff_error *error);
 const char *ff_server_url(const ff_server *server);
