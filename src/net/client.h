@@ -31,10 +31,15 @@ typedef struct {
 ff_status ff_client_create(uv_loop_t *loop, const char *url, size_t connections, ff_client **out,
                            ff_error *error);
 
-/* Closes everything, calls nothing more, and frees the client as the loop runs on. */
+/* For a call or a handshake; a stream may be silent for twice as long. It starts as 30 seconds. */
+void ff_client_set_timeout(ff_client *client, uint64_t timeout_ms);
+
+/* Closes everything, calls nothing more, and frees the client as the loop runs on. Accepts NULL. */
 void ff_client_destroy(ff_client *client);
 
-/* Copies the call. The handler is called once, within a time limit. */
+/* Copies the call. The handler is called once, within a time limit. If a connection that had been
+ * idle ends without a byte of reply, the call is sent again: the API makes every call safe to
+ * retry. */
 void ff_client_call(ff_client *client, const ff_call *call, ff_reply_handler *handler,
                     void *context);
 

@@ -1,0 +1,29 @@
+/* What the client's calls and its streams share. The event loop's thread only. */
+#ifndef FF_NET_CLIENT_PARTS_H
+#define FF_NET_CLIENT_PARTS_H
+
+#include "net/client.h"
+#include "net/socket.h"
+
+enum { FF_CLIENT_HEAD_BYTES = 64 * 1024, FF_CLIENT_BODY_BYTES = 64 * 1024 * 1024 };
+
+struct ff_client {
+    ff_hub *hub;
+    ff_address address;
+    char *authority;
+    uint64_t timeout_ms;
+    bool is_destroyed;
+
+    size_t connection_count, connection_limit; /* Of calls; each stream has its own. */
+    GQueue idle;                               /* Connections, the last used first. */
+    GQueue waiting;                            /* Calls, the oldest first. */
+};
+
+/* The caller adds further headers and the empty line, and frees the text. */
+GString *ff_client_begin_request(const ff_client *client, const char *method, const char *target,
+                                 const char *token);
+
+/* The time limit of something that starts now. */
+uint64_t ff_client_due_ms(const ff_client *client);
+
+#endif
