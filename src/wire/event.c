@@ -111,6 +111,50 @@ void ff_event_clear(ff_event *event) {
     g_clear_pointer(&event->data, free);
 }
 
+/* Every field that a ride may lack belongs here. */
+static const char *const optional_ride_fields[] = {
+    "/reason",
+    "/trip_id",
+    "/duration_s",
+    "/requested_at",
+    "/matched_at",
+    "/arrived_at",
+    "/picked_up_at",
+    "/ended_at",
+    "/give_up_at",
+    "/rider/name",
+    "/rider/picture_url",
+    "/driver",
+    "/driver/name",
+    "/driver/picture_url",
+    "/driver/plate",
+    "/driver/make",
+    "/driver/model",
+    "/driver/product",
+};
+
+/* DuckDB takes its schema from the first lines that it reads, and refuses a later key. */
+static void add_missing_as_null(yyjson_mut_doc *doc, yyjson_mut_val *ride) {
+    for (size_t i = 0; i < G_N_ELEMENTS(optional_ride_fields); i++) {
+        const char *pointer = optional_ride_fields[i];
+        if (yyjson_mut_ptr_get(ride, pointer) == NULL) {
+            /* Does nothing where the parent is null. */
+            yyjson_mut_ptr_addx(ride, pointer, strlen(pointer), yyjson_mut_null(doc), doc, false,
+                                NULL, NULL);
+        }
+    }
+}
+
+static yyjson_mut_val *copy_data(yyjson_mut_doc *doc, const ff_event *event) {
+    yyjson_doc *parsed = yyjson_read(event->data, strlen(event->data), YYJSON_READ_NOFLAG);
+    yyjson_mut_val *data = yyjson_val_mut_copy(doc, yyjson_doc_get_root(parsed));
+    yyjson_doc_free(parsed);
+    if (g_str_has_prefix(event->type, "ride.")) {
+        add_missing_as_null(doc, data);
+    }
+    return data;
+}
+
 char *ff_event_to_json(const ff_event *event, size_t *length) {
     yyjson_mut_doc *doc = new_object();
     yyjson_mut_obj_add_str(doc, doc->root, "id", event->id);
@@ -120,6 +164,6 @@ char *ff_event_to_json(const ff_event *event, size_t *length) {
     yyjson_mut_val *author = yyjson_mut_obj_add_obj(doc, doc->root, "author");
     yyjson_mut_obj_add_str(doc, author, "role", ff_role_names[event->author.role]);
     yyjson_mut_obj_add_str(doc, author, "id", event->author.id.text);
-    yyjson_mut_obj_add_val(doc, doc->root, "data", yyjson_mut_raw(doc, event->data));
+    yyjson_mut_obj_add_val(doc, doc->root, "data", copy_data(doc, event));
     return finish(doc, length);
 }

@@ -81,6 +81,39 @@ static void pings_and_ride_events_become_lines(void **state) {
     yyjson_doc_free(doc);
 }
 
+static size_t count_keys(const char *line, const char *pointer) {
+    yyjson_doc *doc = yyjson_read(line, strlen(line), YYJSON_READ_NOFLAG);
+    size_t count = yyjson_obj_size(yyjson_doc_ptr_get(doc, pointer));
+    yyjson_doc_free(doc);
+    assert_true(count > 0);
+    return count;
+}
+
+static void all_ride_events_have_the_same_keys(void **state) {
+    /* Whatever fields a ride has, all of them are set in this one. */
+    ff_change full = booking("r1", "ana");
+    memset(&full.ride, 1, sizeof full.ride);
+    full.ride.id = full.ride.rider_id = full.ride.driver_id = ff_id_of("id");
+    full.ride.status = FF_RIDE_COMPLETED;
+    full.ride.reason = FF_DRIVER_SILENT;
+    full.ride.rider = full.ride.driver = (ff_profile){"a", "b", "c", "d", "e", "f"};
+    full.ride.product[1] = '\0';
+    ff_change bare = {.kind = FF_CHANGE_RIDE,
+                      .ride = {.status = FF_RIDE_MATCHED, .driver_id = {"rui"}}};
+
+    ff_log *log = open_log(*state);
+    ff_log_events(log, "porto",
+                  &(ff_group){1, 1, START_MS, CHANGES(full, bare, booking("r2", "eva"))});
+    ff_log_close(log);
+    g_autofree char *text = read_series(*state, "log/events");
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    const char *const objects[] = {"/data", "/data/rider", "/data/driver"};
+    for (size_t i = 0; i < G_N_ELEMENTS(objects); i++) {
+        assert_int_equal(count_keys(lines[0], objects[i]), count_keys(lines[1], objects[i]));
+    }
+    assert_int_equal(count_keys(lines[0], "/data"), count_keys(lines[2], "/data"));
+}
+
 static void many_pings_arrive_whole_and_in_order(void **state) {
     enum { COUNT = 50000 };
     ff_log *log = open_log(*state);
@@ -269,6 +302,7 @@ static int remove_folder(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(pings_and_ride_events_become_lines),
+        FOLDER_TEST(all_ride_events_have_the_same_keys),
         FOLDER_TEST(many_pings_arrive_whole_and_in_order),
         cmocka_unit_test(a_stalled_disk_drops_pings_and_blocks_nobody),
         FOLDER_TEST(a_file_is_readable_while_open_and_rotates),
