@@ -80,7 +80,7 @@ class City:
     def rider(self, name=None):
         return Rider(self, name or f"rider-{next(self._numbers)}")
 
-    def driver(self, name=None, at=None, **profile):
+    def driver(self, name=None, /, at=None, **profile):
         driver = Driver(self, name or f"driver-{next(self._numbers)}")
         if profile:
             driver.set_profile(**profile)
