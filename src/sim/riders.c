@@ -121,20 +121,20 @@ static void leave(ff_riders *riders, uint32_t number, ff_ride_status status) {
     g_hash_table_remove(riders->live, &number);
 }
 
-void ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
+bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
                          int64_t now_ms) {
     rider *self = g_hash_table_lookup(riders->live, &number);
     if (self == NULL || (ride != NULL && ride->version <= self->version)) {
-        return;
+        return self != NULL;
     }
     if (ride == NULL || !ff_ride_is_live(ride->status)) {
         leave(riders, number, ride != NULL ? ride->status : FF_RIDE_INVALID);
-        return;
+        return false;
     }
     self->ride_id = ride->id;
     self->version = ride->version;
     if (ride->status == self->status) {
-        return;
+        return true;
     }
     self->status = ride->status;
     if (self->status == FF_RIDE_IN_PROGRESS) {
@@ -142,6 +142,7 @@ void ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news 
         g_array_append_val(riders->waits_s, wait_s);
     }
     reconsider(riders, self, now_ms);
+    return true;
 }
 
 void ff_riders_wind_up(ff_riders *riders, int64_t now_ms) {

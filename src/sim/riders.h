@@ -19,8 +19,9 @@ bool ff_riders_act(ff_riders *riders, int64_t now_ms, ff_act *out);
 /* No act is due before this. */
 int64_t ff_riders_next_ms(const ff_riders *riders);
 
-/* News of the rider's ride, in any order. NULL says that the booking was refused, or is lost. */
-void ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
+/* News of the rider's ride, in any order. NULL says that the booking was refused, or is lost.
+ * Returns whether the rider is still waiting or riding. */
+bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
                          int64_t now_ms);
 
 /* From now on nobody books, and those who are not yet in a car cancel. */

@@ -1,0 +1,54 @@
+/* flagfall demo */
+#include "auth/token.h"
+#include "cli/traffic.h"
+#include "maps/town.h"
+#include "server/node.h"
+#include "sys/say.h"
+
+#include <errno.h>
+
+static ff_status use_town(ff_settings *settings, ff_error *error) {
+    if (g_mkdir_with_parents(settings->data_dir, 0700) != 0) {
+        return FF_FAIL(error, FF_IO_FAILED, "cannot make the data folder %s: %s",
+                       settings->data_dir, g_strerror(errno));
+    }
+    g_autofree char *path = g_build_filename(settings->data_dir, "town.osm", NULL);
+    ff_say(FF_INFO, "no map was given: using a made-up town, %s", path);
+    FF_TRY(ff_town_write(path, error));
+    return ff_settings_set(settings, "city.map", path, error);
+}
+
+static void *serve(void *node) {
+    ff_node_run(node);
+    return NULL;
+}
+
+ff_status ff_cli_demo(char **arguments, ff_error *error) {
+    g_auto(ff_traffic) traffic = {0};
+    FF_TRY(ff_traffic_parse(&traffic, arguments,
+                            "Runs the server and plays drivers and riders against it, until the\n"
+                            "trips run out or until SIGINT or SIGTERM.",
+                            FF_CLI_SETTINGS | FF_CLI_MAP | FF_CLI_DATA | FF_CLI_LISTEN, NULL,
+                            error));
+    ff_settings *settings = &traffic.settings;
+    FF_TRY(ff_secret_load(settings->data_dir, true, &traffic.plan.secret, error));
+    if (settings->map[0] == '\0') {
+        FF_TRY(use_town(settings, error));
+    }
+    FF_TRY(ff_traffic_prepare(&traffic, error));
+
+    ff_node *node;
+    FF_TRY(ff_node_start(settings, traffic.roads, traffic.plan.secret, &node, error));
+    printf("Flagfall is listening on %s\n", ff_node_url(node));
+    fflush(stdout);
+    GThread *server = g_thread_new("server", serve, node);
+
+    traffic.plan.url = ff_node_url(node);
+    traffic.plan.fleet_name = "demo";
+    ff_status status = ff_traffic_play(&traffic, error);
+
+    ff_node_stop(node);
+    g_thread_join(server);
+    ff_node_destroy(node);
+    return status;
+}

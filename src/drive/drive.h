@@ -1,0 +1,40 @@
+/* Plays simulated drivers and riders against a server, through its public API alone. It runs an
+ * event loop of its own on the calling thread. */
+#ifndef FF_DRIVE_DRIVE_H
+#define FF_DRIVE_DRIVE_H
+
+#include "sim/drivers.h"
+#include "sim/riders.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const char *url;
+    GBytes *secret;
+    const ff_roads *roads;
+    ff_demand *demand;
+    ff_habits habits;
+    uint64_t seed;
+    uint32_t driver_count;
+    /* Drivers are named after the fleet, and take up any ride that an earlier run left them. With
+     * NULL they are new to the server, as riders always are. */
+    const char *fleet_name;
+    double seconds;          /* Of real time; INFINITY to play until the demand runs out. */
+    const atomic_bool *stop; /* May be set at any time, to wind up early. */
+} ff_drive_plan;
+
+typedef struct {
+    ff_rider_tally riders;
+    ff_waits waits;
+    ff_driver_tally drivers;
+    uint64_t pings, pings_refused;
+    uint64_t retries, reconnects;
+    uint64_t violations;
+    double city_s, real_s;
+} ff_drive_report;
+
+/* Fails if the server cannot be reached, stays away, or answers as the API never should. Broken
+ * promises are logged and counted, and the run goes on. */
+ff_status ff_drive(const ff_drive_plan *plan, ff_drive_report *out, ff_error *error);
+
+#endif

@@ -1,0 +1,236 @@
+#include "drive/link.h"
+
+#include <string.h>
+
+enum {
+    CONNECTIONS = 64,
+    OPENING_MAX = 128, /* Handshakes at once, so that a fleet does not overrun the listen queue. */
+    RETRY_EVERY_US = 250000,
+    PARSE_POOL_BYTES = 256 * 1024,
+};
+
+typedef struct {
+    GList node; /* In the link's `sent` or `failed`. */
+    ff_link *link;
+    char *method, *target, *token, *idempotency_key, *json;
+    bool repeats;
+    ff_answer_handler *handler;
+    void *context;
+    uint32_t tag;
+} errand;
+
+struct ff_feed {
+    GList node;
+    GQueue *queue; /* The link's that it is in; NULL while it is open, and once it is refused. */
+    ff_link *link;
+    char *target;
+    const char *token;
+    const ff_feed_handlers *handlers;
+    void *context;
+    ff_client_stream *stream;
+};
+
+struct ff_link {
+    ff_client *client;
+    GQueue sent, failed;              /* Errands. */
+    GQueue waiting, opening, resting; /* Feeds. */
+    int64_t retry_us;
+    ff_link_tally tally;
+    char parse_pool[PARSE_POOL_BYTES];
+};
+
+ff_status ff_link_create(uv_loop_t *loop, const char *url, ff_link **out, ff_error *error) {
+    ff_client *client;
+    FF_TRY(ff_client_create(loop, url, CONNECTIONS, &client, error));
+    *out = g_new0(ff_link, 1);
+    (*out)->client = client;
+    return FF_OK;
+}
+
+static void free_errand(errand *self) {
+    g_free(self->method);
+    g_free(self->target);
+    g_free(self->token);
+    g_free(self->idempotency_key);
+    g_free(self->json);
+    g_free(self);
+}
+
+static void drop_errands(GQueue *queue) {
+    for (GList *node; (node = g_queue_pop_head_link(queue)) != NULL;) {
+        free_errand(node->data);
+    }
+}
+
+void ff_link_destroy(ff_link *link) {
+    ff_client_destroy(link->client);
+    drop_errands(&link->sent);
+    drop_errands(&link->failed);
+    g_free(link);
+}
+
+/* The value lasts until the next parse. */
+static yyjson_val *parse(ff_link *link, ff_text json) {
+    yyjson_alc pool;
+    yyjson_alc_pool_init(&pool, link->parse_pool, sizeof link->parse_pool);
+    return yyjson_doc_get_root(yyjson_read_opts((char *)json.text, json.length, 0, &pool, NULL));
+}
+
+static yyjson_val *problem_of(ff_link *link, ff_text why) {
+    g_autofree char *text = g_strndup(why.text, why.length);
+    g_autofree char *json =
+        g_strdup_printf("{\"detail\":\"%s\"}", g_strdelimit(text, "\"\\\r\n\t", ' '));
+    return parse(link, (ff_text){json, strlen(json)});
+}
+
+/* No reply, or one that leaves the outcome unknown. A proxy gives 502 and 504. */
+static bool is_passing(int status) {
+    return status == 0 || status == 408 || status == 429 || (status >= 502 && status <= 504);
+}
+
+static void on_reply(void *context, int status, ff_text body) {
+    errand *self = context;
+    ff_link *link = self->link;
+    g_queue_unlink(&link->sent, &self->node);
+    if (self->repeats && is_passing(status)) {
+        g_queue_push_tail_link(&link->failed, &self->node);
+        return;
+    }
+    self->handler(self->context, self->tag, status,
+                  status == 0 ? problem_of(link, body) : parse(link, body));
+    free_errand(self);
+}
+
+static void send_errand(errand *self) {
+    ff_call call = {.method = self->method,
+                    .target = self->target,
+                    .token = self->token,
+                    .idempotency_key = self->idempotency_key,
+                    .json = {self->json, self->json != NULL ? strlen(self->json) : 0}};
+    g_queue_push_tail_link(&self->link->sent, &self->node);
+    ff_client_call(self->link->client, &call, on_reply, self);
+}
+
+static errand *start_errand(ff_link *link, const ff_call *call, ff_answer_handler *handler,
+                            void *context, uint32_t tag) {
+    errand *self = g_new(errand, 1);
+    *self = (errand){.node.data = self,
+                     .link = link,
+                     .method = g_strdup(call->method),
+                     .target = g_strdup(call->target),
+                     .token = g_strdup(call->token),
+                     .idempotency_key = g_strdup(call->idempotency_key),
+                     .json = g_strndup(call->json.text, call->json.length),
+                     .handler = handler,
+                     .context = context,
+                     .tag = tag};
+    send_errand(self);
+    return self;
+}
+
+void ff_link_call(ff_link *link, const ff_call *call, ff_answer_handler *handler, void *context,
+                  uint32_t tag) {
+    start_errand(link, call, handler, context, tag)->repeats = true;
+}
+
+void ff_link_try(ff_link *link, const ff_call *call, ff_answer_handler *handler, void *context,
+                 uint32_t tag) {
+    start_errand(link, call, handler, context, tag);
+}
+
+static void move_feed(ff_feed *feed, GQueue *to) {
+    if (feed->queue != NULL) {
+        g_queue_unlink(feed->queue, &feed->node);
+    }
+    feed->queue = to;
+    if (to != NULL) {
+        g_queue_push_tail_link(to, &feed->node);
+    }
+}
+
+static void on_open(void *context) {
+    move_feed(context, NULL);
+}
+
+static void on_message(void *context, ff_text message) {
+    ff_feed *feed = context;
+    feed->handlers->on_message(feed->context, parse(feed->link, message));
+}
+
+static void on_closed(void *context, int status) {
+    ff_feed *feed = context;
+    bool was_open = ff_feed_is_open(feed);
+    feed->stream = NULL;
+    if (was_open || status == 101 || is_passing(status)) {
+        feed->link->tally.reconnects += was_open;
+        move_feed(feed, &feed->link->resting);
+    } else {
+        move_feed(feed, NULL);
+        feed->handlers->on_refused(feed->context, status);
+    }
+}
+
+ff_feed *ff_feed_open(ff_link *link, const char *target, const char *token,
+                      const ff_feed_handlers *handlers, void *context) {
+    ff_feed *feed = g_new(ff_feed, 1);
+    *feed = (ff_feed){.node.data = feed,
+                      .link = link,
+                      .target = g_strdup(target),
+                      .token = token,
+                      .handlers = handlers,
+                      .context = context};
+    move_feed(feed, &link->waiting);
+    return feed;
+}
+
+void ff_feed_close(ff_feed *feed) {
+    if (feed == NULL) {
+        return;
+    }
+    if (feed->stream != NULL) {
+        ff_client_stream_close(feed->stream);
+    }
+    move_feed(feed, NULL);
+    g_free(feed->target);
+    g_free(feed);
+}
+
+bool ff_feed_is_open(const ff_feed *feed) {
+    return feed->stream != NULL && feed->queue == NULL;
+}
+
+void ff_feed_send(ff_feed *feed, ff_text message) {
+    if (ff_feed_is_open(feed)) {
+        ff_client_stream_send(feed->stream, message);
+    }
+}
+
+static void retry_all(ff_link *link) {
+    for (GList *node; (node = g_queue_pop_head_link(&link->failed)) != NULL;) {
+        link->tally.retries++;
+        send_errand(node->data);
+    }
+    while (link->resting.length > 0) {
+        move_feed(g_queue_peek_head(&link->resting), &link->waiting);
+    }
+}
+
+void ff_link_tend(ff_link *link) {
+    int64_t now_us = g_get_monotonic_time();
+    if (now_us >= link->retry_us) {
+        link->retry_us = now_us + RETRY_EVERY_US;
+        retry_all(link);
+    }
+    while (link->waiting.length > 0 && link->opening.length < OPENING_MAX) {
+        ff_feed *feed = g_queue_peek_head(&link->waiting);
+        move_feed(feed, &link->opening);
+        feed->handlers->on_opening(feed->context);
+        feed->stream = ff_client_stream_open(
+            link->client, feed->target, feed->token,
+            (ff_client_stream_handlers){on_open, on_message, on_closed, feed});
+    }
+}
+
+ff_link_tally ff_link_tally_of(const ff_link *link) {
+    return link->tally;
+}

@@ -1,0 +1,53 @@
+/* A phone's way with a server that may fail: calls are repeated until they are answered, and
+ * streams are opened again when they drop. The event loop's thread only. */
+#ifndef FF_DRIVE_LINK_H
+#define FF_DRIVE_LINK_H
+
+#include "net/client.h"
+
+#include <yyjson.h>
+
+typedef struct ff_link ff_link;
+typedef struct ff_feed ff_feed;
+
+/* The body is borrowed for the call, and NULL unless it is JSON. */
+typedef void ff_answer_handler(void *context, uint32_t tag, int status, yyjson_val *body);
+
+typedef struct {
+    void (*on_opening)(void *context); /* Before each attempt. */
+    void (*on_message)(void *context, yyjson_val *message);
+    void (*on_refused)(void *context, int status); /* For good. The feed must still be closed. */
+} ff_feed_handlers;
+
+ff_status ff_link_create(uv_loop_t *loop, const char *url, ff_link **out, ff_error *error);
+
+/* Close the feeds first. Calls that are still unanswered are dropped. */
+void ff_link_destroy(ff_link *link);
+
+/* Makes the attempts that are due. Call it often. */
+void ff_link_tend(ff_link *link);
+
+/* Copies the call, which must be safe to repeat. The handler gets the context and the tag. */
+void ff_link_call(ff_link *link, const ff_call *call, ff_answer_handler *handler, void *context,
+                  uint32_t tag);
+
+/* The same with a single attempt. If no reply comes, the status is 0 and the body is a problem
+ * whose `detail` says why. */
+void ff_link_try(ff_link *link, const ff_call *call, ff_answer_handler *handler, void *context,
+                 uint32_t tag);
+
+/* Copies the target. The token and the handlers must outlive the feed. */
+ff_feed *ff_feed_open(ff_link *link, const char *target, const char *token,
+                      const ff_feed_handlers *handlers, void *context);
+void ff_feed_close(ff_feed *feed); /* Accepts NULL, and may be called from the feed's handlers. */
+
+bool ff_feed_is_open(const ff_feed *feed);
+void ff_feed_send(ff_feed *feed, ff_text message); /* Dropped unless the feed is open. */
+
+typedef struct {
+    uint64_t retries, reconnects;
+} ff_link_tally;
+
+ff_link_tally ff_link_tally_of(const ff_link *link);
+
+#endif

@@ -1,0 +1,17 @@
+/* The riders' phones, which book and then follow the ride on its stream until it ends. The event
+ * loop's thread only. */
+#ifndef FF_DRIVE_RIDER_PHONES_H
+#define FF_DRIVE_RIDER_PHONES_H
+
+#include "drive/run.h"
+
+typedef struct ff_rider_phones ff_rider_phones;
+
+/* The run and the riders must outlive the phones. */
+ff_rider_phones *ff_rider_phones_create(ff_run *run, ff_riders *riders);
+void ff_rider_phones_destroy(ff_rider_phones *phones); /* Accepts NULL. */
+
+/* Sends the acts that are due. */
+void ff_rider_phones_play(ff_rider_phones *phones);
+
+#endif

@@ -1,0 +1,66 @@
+#include "drive/server_clock.h"
+
+enum { ASK_EVERY_US = 500000, ABSENCE_MAX_S = 60 };
+
+#define RATE_MAX 1e6
+
+void ff_server_clock_init(ff_server_clock *clock, ff_run *run) {
+    ff_person asker = {FF_RIDER, ff_id_of(run->name)};
+    *clock = (ff_server_clock){
+        .run = run, .token = ff_run_mint(run, &asker), .heard_us = g_get_monotonic_time()};
+}
+
+void ff_server_clock_clear(ff_server_clock *clock) {
+    g_free(clock->token);
+}
+
+/* The server read its clock at some moment between the question and the answer (Cristian's
+ * algorithm). An offset that agrees with that is kept, so a slow reply shakes no ping's time. */
+static void adjust(ff_server_clock *clock, int64_t server_ms, double rate) {
+    int64_t steady_ms = clock->known ? ff_clock_now_ms(&clock->steady) : 0;
+    if (rate != clock->steady.rate) {
+        clock->steady = ff_clock_start(steady_ms, rate);
+    }
+    int64_t least_ms = server_ms - steady_ms;
+    int64_t round_trip_ms = (int64_t)((double)(clock->heard_us - clock->asked_us) / 1000 * rate);
+    clock->offset_ms = CLAMP(clock->offset_ms, least_ms, least_ms + round_trip_ms);
+    clock->known = true;
+}
+
+static void on_status(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
+    ff_server_clock *clock = context;
+    ff_run *run = clock->run;
+    clock->asking = false;
+    int64_t server_ms = yyjson_get_sint(yyjson_obj_get(body, "now_ms"));
+    double rate = yyjson_get_num(yyjson_obj_get(body, "clock_rate"));
+    if (status == 200 && server_ms > 0 && rate > 0 && rate <= RATE_MAX) {
+        clock->heard_us = g_get_monotonic_time();
+        adjust(clock, server_ms, rate);
+    } else if (status == 401) {
+        ff_run_fail_on_reply(run, "GET /v1/status", status, body);
+    } else if (!clock->known && status == 0) {
+        FF_RUN_FAIL(run, FF_UNAVAILABLE, "no answer from %s (%s); is 'flagfall serve' running?",
+                    run->plan->url, ff_field_text(body, "detail"));
+    } else if (!clock->known && status != 503) {
+        FF_RUN_FAIL(run, FF_MALFORMED,
+                    "%s is not a Flagfall server: GET /v1/status gave status %d and no time",
+                    run->plan->url, status);
+    }
+}
+
+void ff_server_clock_tend(ff_server_clock *clock) {
+    int64_t now_us = g_get_monotonic_time();
+    if (clock->asking || now_us - clock->asked_us < ASK_EVERY_US) {
+        return;
+    }
+    /* By the last question and not by now, or a process that was paused would blame the server. */
+    if (clock->asked_us - clock->heard_us > ABSENCE_MAX_S * G_USEC_PER_SEC) {
+        FF_RUN_FAIL(clock->run, FF_UNAVAILABLE, "%s has not answered for %d s",
+                    clock->run->plan->url, ABSENCE_MAX_S);
+        return;
+    }
+    clock->asking = true;
+    clock->asked_us = now_us;
+    ff_call call = {.method = "GET", .target = "/v1/status", .token = clock->token};
+    ff_link_try(clock->run->link, &call, on_status, clock, 0);
+}
