@@ -261,7 +261,7 @@ static void advance_offer(ff_replay *replay, ride_model *ride, const ff_offer_fa
         violate(replay, FF_LATE_ACCEPT, "offer %s was accepted %" PRId64 " ms after it expired",
                 offer->id.text, ride->city->now_ms - claim->expires_ms);
     }
-    if (offer->state == FF_OFFER_REJECTED) {
+    if (offer->state == FF_OFFER_REJECTED || offer->state == FF_OFFER_ABANDONED) {
         ride->refusers = g_slist_prepend(ride->refusers, g_strdup(offer->driver_id.text));
     }
     if (offer_successors[offer->state] == 0) {

@@ -10,8 +10,8 @@ typedef struct ff_replay ff_replay;
 ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *counts);
 void ff_replay_destroy(ff_replay *replay);
 
-/* An ff_event_visitor. */
-void ff_replay_event(void *replay, int64_t position, const ff_event *event);
+/* An ff_event_visitor, whose context is the replay. */
+void ff_replay_event(void *context, int64_t position, const ff_event *event);
 
 /* Judges the rides that the last event left live in a city. */
 void ff_replay_finish(ff_replay *replay, const ff_lease *lease);

@@ -4,7 +4,7 @@
 #include "wire/event.h"
 #include "wire/json.h"
 
-enum { UNITS_PER_DEGREE = 10000000 }; /* About a centimetre. */
+static const int32_t units_per_degree = 10000000; /* About a centimetre. */
 
 /* The city's name and the driver's id follow it, each with its NUL. */
 typedef struct {
@@ -30,8 +30,8 @@ size_t ff_ping_record_pack(char *out, const char *city, int64_t now_ms, const ff
     ping_record record = {
         .received_ms = now_ms,
         .ts_ms = ping->ts_ms,
-        .lat = (int32_t)lrint(ping->pose.point.lat * UNITS_PER_DEGREE),
-        .lng = (int32_t)lrint(ping->pose.point.lng * UNITS_PER_DEGREE),
+        .lat = (int32_t)lrint(ping->pose.point.lat * units_per_degree),
+        .lng = (int32_t)lrint(ping->pose.point.lng * units_per_degree),
         .heading = ping->pose.heading,
         .verdict = verdict,
         .city_size = (uint8_t)city_size,
@@ -78,8 +78,8 @@ static char *put_integer(char *end, int64_t value) {
 }
 
 static char *put_degrees(char *end, int32_t units) {
-    end = put_integer(units < 0 ? PUT(end, "-") : end, abs(units) / UNITS_PER_DEGREE);
-    return put_digits(PUT(end, "."), abs(units) % UNITS_PER_DEGREE, 7);
+    end = put_integer(units < 0 ? PUT(end, "-") : end, abs(units) / units_per_degree);
+    return put_digits(PUT(end, "."), abs(units) % units_per_degree, 7);
 }
 
 static size_t deliver_ping(const char *packed, ff_log_sink *sink) {

@@ -68,7 +68,7 @@ static const struct {
                       "AND ride_id = $ride_id AND driver_id = $driver_id"},
     [PUT_STANDING] = {&ff_standings_table,
                       "INSERT OR FAIL INTO standings (city, {columns}) VALUES ($city, {values}) "
-                      "ON CONFLICT DO UPDATE SET {updates} WHERE city = $city"},
+                      "ON CONFLICT DO UPDATE SET {updates}, city = $city"},
     [PUT_PROFILE] = {&ff_profiles_table, "INSERT OR FAIL INTO profiles ({columns}) "
                                          "VALUES ({values}) ON CONFLICT DO UPDATE SET {updates}"},
     [INSERT_EVENT] = {&ff_events_table, "INSERT OR FAIL INTO events ({columns}) VALUES ({values})"},

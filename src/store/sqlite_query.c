@@ -172,17 +172,18 @@ ff_status ff_query_run(const ff_query *query, ff_error *error) {
 
 ff_status ff_query_each(const ff_query *query, ff_row_visitor *visit, void *context,
                         ff_error *error) {
-    g_autofree void *row = g_malloc(query->table->row_size);
+    void *row = g_malloc(query->table->row_size);
     int key_place = (int)query->table->column_count;
     bool has_key = sqlite3_column_count(query->statement) > key_place;
     int result;
-    while ((result = sqlite3_step(query->statement)) == SQLITE_ROW) {
-        ff_status status = read_row(query, row, error);
-        if (status != FF_OK) {
-            sqlite3_reset(query->statement);
-            return status;
-        }
+    while ((result = sqlite3_step(query->statement)) == SQLITE_ROW &&
+           read_row(query, row, error) == FF_OK) {
         visit(context, has_key ? sqlite3_column_int64(query->statement, key_place) : 0, row);
+    }
+    g_free(row);
+    if (result == SQLITE_ROW) {
+        sqlite3_reset(query->statement);
+        return error->status;
     }
     return finish(query, result, error);
 }

@@ -127,6 +127,8 @@ TEST(a_driver_comes_through_an_offer_accepted_in_time) {
 
 TEST(a_refusal_is_final) {
     EXPECT("refusal_ignored", OFFER(OPEN), OFFER(REJECTED), SECOND_OFFER(OPEN, "rui"));
+    EXPECT("refusal_ignored", MATCH, OFFER(ABANDONED), RIDE(3, SEARCHING, ""),
+           SECOND_OFFER(OPEN, "rui"));
     EXPECT("", OFFER(OPEN), OFFER(REJECTED), SECOND_OFFER(OPEN, "ivo"));
 }
 
