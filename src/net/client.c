@@ -5,7 +5,7 @@
 #include "net/http_reader.h"
 #include "net/span.h"
 
-enum { DEFAULT_TIMEOUT_MS = 30 * 1000 };
+enum { DEFAULT_TIMEOUT_MS = 30 * 1000, ERROR_BYTES = 100 };
 
 typedef struct {
     GString *request;
@@ -112,7 +112,8 @@ static void on_gone(void *owner, int cause) {
         /* Most likely the server closed an idle connection just as we took it up. */
         g_queue_push_head(&client->waiting, server->call);
     } else {
-        fail(client, server->call, uv_strerror(cause));
+        char text[ERROR_BYTES]; /* uv_strerror() leaks on a number that it does not know. */
+        fail(client, server->call, uv_strerror_r(cause, text, sizeof text));
     }
     ff_http_reader_reset(&server->reader);
     g_free(server);

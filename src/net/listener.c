@@ -104,7 +104,7 @@ ff_status ff_listener_start(uv_loop_t *loop, const char *host_and_port, ff_accep
             close(descriptor);
         }
         return FF_FAIL(error, FF_IO_FAILED, "cannot listen on %s: %s%s", host_and_port,
-                       uv_strerror(uv_translate_sys_error(cause)), remedy_for(cause));
+                       g_strerror(cause), remedy_for(cause));
     }
 
     ff_listener *listener = g_new(ff_listener, 1);

@@ -193,7 +193,7 @@ static void answer_close(ff_websocket *websocket, ff_text payload) {
         return;
     }
     const uint8_t *bytes = (const uint8_t *)payload.text;
-    uint16_t code = payload.length >= CODE_BYTES ? (uint16_t)(bytes[0] << 8 | bytes[1]) : 0;
+    uint16_t code = (uint16_t)(payload.length >= CODE_BYTES ? bytes[0] << 8 | bytes[1] : 0);
     if (!may_be_sent(code)) {
         ff_websocket_close(websocket, WSLAY_CODE_PROTOCOL_ERROR, "no such close code");
     } else if (!is_utf8((ff_text){payload.text + CODE_BYTES, payload.length - CODE_BYTES})) {
