@@ -12,7 +12,7 @@
 /* The slow peers get the first few queries of each round. */
 enum { CARS = 20, QUERIES = 2000, SLOW_QUERIES = 50 };
 
-static const ff_road_options OPTIONS = {.speed_factor = 1, .snap_m = 250};
+static const ff_road_options OPTIONS = {.speed_factor = 1, .snap_m = 500};
 static const double NEARBY_M = 2000, GPS_NOISE_M = 5;
 
 typedef struct {

@@ -46,6 +46,8 @@ ff_status ff_hierarchy_order(ff_graph *graph, ff_error *error) {
     idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
     options[METIS_OPTION_SEED] = 1;
+    /* The best of three separators: on Porto, a tenth less work per query than the first found. */
+    options[METIS_OPTION_NSEPS] = 3;
     /* METIS seeds and draws from the process's one rand(). */
     static GMutex rand_lock;
     g_mutex_lock(&rand_lock);

@@ -115,11 +115,24 @@ static bool turns_are_sound(const ff_graph *graph) {
     return true;
 }
 
+static bool open_links_have_vertices(const ff_graph *graph) {
+    g_autofree bool *has_vertex = g_new0(bool, 2 * (size_t)graph->segment_count);
+    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
+        has_vertex[graph->link_of[vertex]] = true;
+    }
+    for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
+        if (has_vertex[link] != ff_link_is_open(graph, link)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_sound(const ff_graph *graph) {
     return graph->segment_count > 0 && graph->vertex_count > 0 && graph->names_size > 0 &&
            graph->junction_count <= graph->point_count &&
            graph->names[graph->names_size - 1] == '\0' && segments_are_sound(graph) &&
-           turns_are_sound(graph);
+           turns_are_sound(graph) && open_links_have_vertices(graph);
 }
 
 ff_roads *ff_roads_unpack(const void *bytes, size_t size, ff_road_options options,

@@ -7,7 +7,11 @@
 #include "roads/graph.h"
 #include "roads/osm.h"
 
-enum { FF_SIGNAL_DELAY_MS = 8000, FF_U_TURN_DELAY_MS = 20000 };
+enum {
+    FF_SIGNAL_DELAY_MS = 8000,
+    FF_U_TURN_DELAY_MS = 20000,
+    FF_THREE_POINT_TURN_DELAY_MS = 60000,
+};
 
 typedef struct {
     const ff_osm_tag *items;

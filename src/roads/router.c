@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     uint32_t time_ms;
     spot from;
-    uint32_t turn; /* The first one, or FF_NONE if the goal lies ahead on the same link. */
+    uint32_t vertex; /* The one that `from` is on. */
+    uint32_t onward; /* Where the search's path takes over. FF_NONE if the goal lies just ahead. */
 } plan;
 
 struct ff_router {
@@ -122,21 +123,33 @@ static void aim_at(ff_router *router, const ff_place *to) {
     ff_search_spread(router->search);
 }
 
-/* The search starts after the first turn, so a goal behind the car takes it round the block. */
+static void keep_faster(plan *best, plan other) {
+    if (other.time_ms < best->time_ms) {
+        *best = other;
+    }
+}
+
 static void improve_plan(ff_router *router, spot from, uint32_t vertex, plan *best) {
+    const spot *arrival = arrival_on(router, from.link);
+    if (arrival == NULL) {
+        uint32_t time_ms = ff_search_time_ms(router->search, vertex);
+        if (time_ms < FF_NEVER_MS) {
+            keep_faster(best, (plan){time_ms - from.elapsed_ms, from, vertex, vertex});
+        }
+        return;
+    }
+    /* The search counts from the start of the link, and would reach even a goal that is behind the
+     * car without leaving it. So it is asked only from after the first turn. */
+    if (arrival->share >= from.share) {
+        keep_faster(best, (plan){arrival->elapsed_ms - from.elapsed_ms, from, vertex, FF_NONE});
+    }
     const ff_graph *graph = &router->roads->graph;
     const ff_costs *costs = &router->roads->metric.costs;
-    const spot *arrival = arrival_on(router, from.link);
-    if (arrival != NULL && arrival->share >= from.share &&
-        arrival->elapsed_ms - from.elapsed_ms < best->time_ms) {
-        *best = (plan){arrival->elapsed_ms - from.elapsed_ms, from, FF_NONE};
-    }
     for (uint32_t turn = graph->first_turn[vertex]; turn < graph->first_turn[vertex + 1]; turn++) {
+        uint32_t onward = graph->turns[turn].to;
         uint32_t time_ms = costs->link_ms[from.link] - from.elapsed_ms + costs->turn_ms[turn] +
-                           ff_search_time_ms(router->search, graph->turns[turn].to);
-        if (time_ms < best->time_ms) {
-            *best = (plan){time_ms, from, turn};
-        }
+                           ff_search_time_ms(router->search, onward);
+        keep_faster(best, (plan){time_ms, from, vertex, onward});
     }
 }
 
@@ -163,6 +176,19 @@ static uint32_t straight_ms(const ff_roads *roads, double distance_m) {
     return (uint32_t)fmin(time_ms + 0.5, FF_UNREACHABLE);
 }
 
+/* A query spends more time waiting for memory than computing. This has it wait for all of the cars
+ * at once. */
+static void prefetch_cars(const ff_router *router, const ff_place *cars, size_t count) {
+    const ff_roads *roads = router->roads;
+    for (size_t i = 0; i < count; i++) {
+        FF_CHECK(cars[i].segment < roads->graph.segment_count);
+        uint32_t link = ff_link(cars[i].segment, FF_FORWARD);
+        link += !(cars[i].directions & FF_FORWARD_ONLY);
+        __builtin_prefetch(&roads->metric.costs.link_ms[link]);
+        ff_search_prefetch(router->search, *ff_groups_at(&roads->vertices_of_link, link).begin);
+    }
+}
+
 void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, const ff_place *to,
                         uint32_t *durations_ms) {
     const ff_roads *roads = router->roads;
@@ -172,6 +198,7 @@ void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, c
         }
         return;
     }
+    prefetch_cars(router, from, count);
     aim_at(router, to);
     for (size_t i = 0; i < count; i++) {
         uint32_t time_ms =
@@ -222,14 +249,17 @@ static uint32_t find_turn(const ff_graph *graph, uint32_t from, uint32_t to) {
 static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
     const ff_roads *roads = router->roads;
     g_array_set_size(router->path, 0);
-    if (chosen.turn != FF_NONE) {
-        ff_search_path(router->search, roads->graph.turns[chosen.turn].to, router->path);
+    if (arrival_on(router, chosen.from.link) != NULL) {
+        g_array_append_val(router->path, chosen.vertex);
+    }
+    if (chosen.onward != FF_NONE) {
+        ff_search_path(router->search, chosen.onward, router->path);
     }
     const uint32_t *path = (const void *)router->path->data;
     spot at = chosen.from;
-    for (guint i = 0; i < router->path->len; i++) {
+    for (guint i = 1; i < router->path->len; i++) {
         drive(router, at, spot_at(roads, at.link, 1), route);
-        uint32_t turn = i == 0 ? chosen.turn : find_turn(&roads->graph, path[i - 1], path[i]);
+        uint32_t turn = find_turn(&roads->graph, path[i - 1], path[i]);
         route->duration_ms += roads->metric.costs.turn_ms[turn];
         at = spot_at(roads, roads->graph.link_of[path[i]], 0);
     }

@@ -93,6 +93,14 @@ void ff_search_spread(ff_search *search) {
     }
 }
 
+void ff_search_prefetch(const ff_search *search, uint32_t vertex) {
+    const ff_arcs *up = &search->metric->up;
+    __builtin_prefetch(&search->parent[vertex]);
+    __builtin_prefetch(&search->descent.time_ms[vertex]);
+    __builtin_prefetch(&search->fastest.time_ms[vertex]);
+    __builtin_prefetch(&up->arcs[up->first[vertex]]);
+}
+
 uint32_t ff_search_time_ms(ff_search *search, uint32_t vertex) {
     const ff_arcs *up = &search->metric->up;
     uint32_t *times_ms = search->fastest.time_ms;

@@ -17,6 +17,9 @@ void ff_search_reset(ff_search *search);
 void ff_search_add_goal(ff_search *search, uint32_t vertex, uint32_t from_start_ms);
 void ff_search_spread(ff_search *search);
 
+/* A hint that the vertex's time will soon be asked for. */
+void ff_search_prefetch(const ff_search *search, uint32_t vertex);
+
 /* From the start of the vertex to the goal, or FF_NEVER_MS. Never allocates. */
 uint32_t ff_search_time_ms(ff_search *search, uint32_t vertex);
 

@@ -31,14 +31,10 @@ static bool *find_signalled_junctions(const ff_osm *osm, const ff_graph *graph) 
     return has_signal;
 }
 
-/* A car turns round where roads meet or where it cannot go on, but not where one way merely
- * continues as another. */
-static bool can_turn_round(const ff_graph *graph, ff_group exits, uint32_t link) {
-    if (ff_group_size(exits) != 2) {
-        return true;
-    }
-    uint32_t onward = exits.begin[exits.begin[0] == ff_link_reversed(link)];
-    return !ff_link_is_open(graph, onward);
+/* Whether one way merely continues as another at the end of the link. */
+static bool is_mid_road(const ff_graph *graph, ff_group exits, uint32_t link) {
+    return ff_group_size(exits) == 2 &&
+           ff_link_is_open(graph, exits.begin[exits.begin[0] == ff_link_reversed(link)]);
 }
 
 void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
@@ -55,16 +51,18 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
         uint32_t link = ff_restrictions_link(restrictions, vertex), back = ff_link_reversed(link);
         uint32_t junction = ff_link_end(graph, link);
         ff_group exits = ff_groups_at(&all_exits, junction);
+        bool needs_three_points = is_mid_road(graph, exits, link);
+        bool can_turn_round = !needs_three_points || ff_link_segment(graph, link)->can_stop;
         for (const uint32_t *next = exits.begin; next < exits.end; next++) {
             ff_turn turn = {.to = ff_restrictions_follow(restrictions, vertex, *next),
                             .delay_ms = has_signal[junction] ? FF_SIGNAL_DELAY_MS : 0};
             if (turn.to == FF_NONE || !ff_link_is_open(graph, link) ||
-                !ff_link_is_open(graph, *next) ||
-                (*next == back && !can_turn_round(graph, exits, link))) {
+                !ff_link_is_open(graph, *next) || (*next == back && !can_turn_round)) {
                 continue;
             }
             if (*next == back) {
-                turn.delay_ms += FF_U_TURN_DELAY_MS;
+                turn.delay_ms +=
+                    needs_three_points ? FF_THREE_POINT_TURN_DELAY_MS : FF_U_TURN_DELAY_MS;
             } else if (ff_group_size(exits) > 2) {
                 double angle_deg = ff_wrap_degrees(bearings[*next] - bearings[back] + 180.0);
                 turn.delay_ms += ff_profile_turn_delay_ms(angle_deg);
