@@ -49,6 +49,12 @@ typedef struct {
     size_t reached_count;
     lead *heap;
     size_t heap_count;
+    /* Raising prices leaves many groups exactly as near as the one being expanded. They need no
+     * ordering, and skip the heap. */
+    int64_t radius;
+    uint32_t *at_radius;
+    size_t at_radius_count;
+    ff_edge *sifted;
     int64_t best_cost;
     step best_end; /* With no car, the group gives up a rider. */
 } solver;
@@ -100,7 +106,12 @@ static void reach(solver *s, uint32_t group, int64_t path_cost, step by) {
     }
     s->costs[group].path_cost = path_cost;
     s->reached_by[group] = by;
-    push(s, (lead){.estimate = path_cost + s->costs[group].price, .group = group});
+    int64_t estimate = path_cost + s->costs[group].price;
+    if (estimate == s->radius) {
+        s->at_radius[s->at_radius_count++] = group;
+    } else {
+        push(s, (lead){.estimate = estimate, .group = group});
+    }
 }
 
 static void consider_end(solver *s, int64_t cost, step end) {
@@ -115,34 +126,51 @@ static void expand(solver *s, uint32_t group) {
     consider_end(s, so_far + cost_of_giving_up(s, s->last_served[group]),
                  (step){.group = group, .edge.car = NONE});
 
-    /* Taking a car never costs less than its edge, so the dearer edges can be left unread. */
+    /* Which edges shorten a path is too random to branch on, so sift them without a branch. */
     ff_edge_list list = s->problem->groups[group];
-    size_t i = 0;
-    for (; i < list.count && so_far + list.edges[i].cost < s->best_cost; i++) {
+    const holder *holders = s->holders;
+    const group_costs *costs = s->costs;
+    ff_edge *sifted = s->sifted;
+    int64_t best_cost = s->best_cost;
+    size_t i = 0, sifted_count = 0;
+    /* Taking a car never costs less than its edge, so the dearer edges can be left unread. */
+    for (; i < list.count && so_far + list.edges[i].cost < best_cost; i++) {
         ff_edge edge = list.edges[i];
-        holder held = s->holders[edge.car];
+        holder held = holders[edge.car];
         if (held.group == FF_NO_GROUP) {
             consider_end(s, so_far + edge.cost, (step){.group = group, .edge = edge});
-            continue;
+            break;
         }
         int64_t path_cost = so_far + edge.cost - held.cost;
-        group_costs known = s->costs[held.group];
-        if ((path_cost < known.path_cost) & (path_cost + known.price < s->best_cost)) {
-            reach(s, held.group, path_cost, (step){.group = group, .edge = edge});
-        }
+        group_costs known = costs[held.group];
+        sifted[sifted_count] = edge;
+        sifted_count += (path_cost < known.path_cost) & (path_cost + known.price < best_cost);
     }
     s->work += i + 1;
+    for (i = 0; i < sifted_count; i++) {
+        holder held = holders[sifted[i].car];
+        int64_t path_cost = so_far + sifted[i].cost - held.cost;
+        if (path_cost < costs[held.group].path_cost) {
+            reach(s, held.group, path_cost, (step){.group = group, .edge = sifted[i]});
+        }
+    }
 }
 
 static void find_path(solver *s, uint32_t start) {
     s->best_cost = UNREACHED;
-    s->heap_count = s->reached_count = 0;
+    s->heap_count = s->reached_count = s->at_radius_count = 0;
+    s->radius = s->costs[start].price;
     reach(s, start, 0, (step){.group = FF_NO_GROUP});
-    while (s->heap_count > 0 && s->heap[0].estimate < s->best_cost) {
+    while (s->radius < s->best_cost && s->at_radius_count + s->heap_count > 0) {
+        if (s->at_radius_count > 0) {
+            expand(s, s->at_radius[--s->at_radius_count]);
+            continue;
+        }
         lead next = pop(s);
         group_costs costs = s->costs[next.group];
+        s->radius = next.estimate;
         if (next.estimate == costs.path_cost + costs.price) {
-            expand(s, next.group);
+            s->at_radius[s->at_radius_count++] = next.group;
         }
     }
 }
@@ -167,7 +195,9 @@ static void raise_prices(solver *s) {
 }
 
 static void take_on(solver *s, uint32_t rider) {
-    uint32_t group = s->problem->riders[rider].group, before = s->last_served[group];
+    uint32_t group = s->problem->riders[rider].group;
+    FF_CHECK(group < s->problem->group_count);
+    uint32_t before = s->last_served[group];
     FF_CHECK(before == NONE || cost_of_giving_up(s, rider) <= cost_of_giving_up(s, before));
     if (s->costs[group].price >= cost_of_giving_up(s, rider)) {
         return;
@@ -186,17 +216,19 @@ static solver create_solver(const ff_assignment *problem) {
     }
     solver s = {.problem = problem,
                 .holders = g_new(holder, problem->car_count),
-                .costs = g_new(group_costs, problem->group_count),
+                .costs = g_new0(group_costs, problem->group_count),
                 .last_served = g_new(uint32_t, problem->group_count),
                 .served_before = g_new(uint32_t, problem->rider_count),
                 .reached_by = g_new(step, problem->group_count),
                 .reached = g_new(uint32_t, problem->group_count),
+                .at_radius = g_new(uint32_t, problem->group_count),
+                .sifted = g_new(ff_edge, edge_count),
                 .heap = g_new(lead, edge_count + 1)};
     for (size_t car = 0; car < problem->car_count; car++) {
         s.holders[car] = (holder){.group = FF_NO_GROUP};
     }
     for (size_t group = 0; group < problem->group_count; group++) {
-        s.costs[group] = (group_costs){.price = INT32_MIN, .path_cost = UNREACHED};
+        s.costs[group] = (group_costs){.price = -UNSERVED_COST, .path_cost = UNREACHED};
         s.last_served[group] = NONE;
     }
     return s;
@@ -209,6 +241,8 @@ static void destroy_solver(solver *s) {
     g_free(s->served_before);
     g_free(s->reached_by);
     g_free(s->reached);
+    g_free(s->at_radius);
+    g_free(s->sifted);
     g_free(s->heap);
 }
 

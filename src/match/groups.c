@@ -2,7 +2,8 @@
 #include "match/batch.h"
 
 /* This many riders in a square this wide are a crowd. */
-enum { CROWD_MIN = 16, SQUARE_M = 150 };
+enum { CROWD_MIN = 16 };
+#define SQUARE_M 150.0
 
 /* Where a rider is, exactly or by square, and what they want. */
 typedef struct {
@@ -53,10 +54,10 @@ static uint32_t first_alike(GHashTable *seen, group_key *keys, uint32_t rider) {
 /* Writes, for each rider, the oldest rider of their group. One who is barred from some car cannot
  * share a list, and stays alone. */
 static void find_company(const ff_match_rider *riders, size_t count, uint32_t *oldest) {
-    g_autofree group_key *squares = g_new(group_key, count);
-    g_autofree group_key *pickups = g_new(group_key, count);
-    g_autofree uint32_t *square_sizes = g_new0(uint32_t, count);
-    g_autoptr(GHashTable) seen = g_hash_table_new(hash_key, keys_equal);
+    group_key *squares = g_new(group_key, count);
+    group_key *pickups = g_new(group_key, count);
+    uint32_t *square_sizes = g_new0(uint32_t, count);
+    GHashTable *seen = g_hash_table_new(hash_key, keys_equal);
     for (uint32_t i = 0; i < count; i++) {
         squares[i] = square_key(&riders[i]);
         oldest[i] = riders[i].barred_count == 0 ? first_alike(seen, squares, i) : i;
@@ -69,6 +70,10 @@ static void find_company(const ff_match_rider *riders, size_t count, uint32_t *o
             oldest[i] = first_alike(seen, pickups, i);
         }
     }
+    g_hash_table_unref(seen);
+    g_free(square_sizes);
+    g_free(pickups);
+    g_free(squares);
 }
 
 static void start_group(ff_batch *batch, uint32_t rider) {
@@ -100,11 +105,11 @@ static void choose_anchor(const ff_batch *batch, ff_batch_group *group, uint32_t
 
 void ff_batch_form_groups(ff_batch *batch, const ff_match_rider *riders) {
     bool grouping = batch->rules.policy == FF_MATCH_BATCH;
-    g_autofree uint32_t *oldest = g_new(uint32_t, batch->rider_count);
+    uint32_t *oldest = g_new(uint32_t, batch->rider_count);
     if (grouping) {
         find_company(riders, batch->rider_count, oldest);
     }
-    batch->groups = g_new(ff_batch_group, batch->rider_count);
+    batch->groups = g_new0(ff_batch_group, batch->rider_count);
     for (uint32_t rider = 0; rider < batch->rider_count; rider++) {
         batch->riders[rider].next = FF_NO_RIDER;
         if (!grouping || oldest[rider] == rider) {
@@ -113,6 +118,7 @@ void ff_batch_form_groups(ff_batch *batch, const ff_match_rider *riders) {
             join_group(batch, riders, rider, oldest[rider]);
         }
     }
+    g_free(oldest);
     for (size_t i = 0; i < batch->group_count; i++) {
         choose_anchor(batch, &batch->groups[i], riders[batch->groups[i].oldest].misses);
     }

@@ -57,17 +57,17 @@ static result solve(const table *t, uint64_t work_max) {
 
 /* Tries every car for every rider, keeping the cheapest way to use each set of cars. */
 static result brute_force(const table *t, size_t rider_count) {
-    int64_t cheapest[1 << CARS_MAX];
+    int64_t cheapest[1 << CARS_MAX] = {0};
     unsigned set_count = 1U << t->car_count;
-    for (unsigned set = 0; set < set_count; set++) {
-        cheapest[set] = set == 0 ? 0 : INT64_MAX;
+    for (unsigned set = 1; set < set_count; set++) {
+        cheapest[set] = INT64_MAX;
     }
     for (size_t i = 0; i < rider_count; i++) {
         for (unsigned set = set_count - 1; set > 0; set--) {
             for (size_t car = 0; car < t->car_count; car++) {
                 int64_t cost = t->costs[t->riders[i].group][car];
                 unsigned rest = set & ~(1U << car);
-                if (rest != set && cost != ABSENT && cheapest[rest] != INT64_MAX) {
+                if (rest < set && cost != ABSENT && cheapest[rest] != INT64_MAX) {
                     cheapest[set] = MIN(cheapest[set], cheapest[rest] + cost - t->riders[i].credit);
                 }
             }
