@@ -101,6 +101,7 @@ static void on_message(void *context, yyjson_val *message) {
 
 static void on_opening(void *context) {
     phone *self = context;
+    self->epoch = 0;
     self->holdings = (ff_holdings){0};
     self->asked_interval = false;
 }

@@ -1,0 +1,71 @@
+#include "sim/witness.h"
+#include "testing.h"
+
+static ff_ride_news ride(uint32_t version, ff_ride_status status, const char *driver) {
+    return (ff_ride_news){
+        .id = {"ride"}, .version = version, .status = status, .driver_id = ff_id_of(driver)};
+}
+
+TEST(a_ride_may_change_hands_and_be_seen_in_any_order) {
+    const ff_ride_news story[] = {
+        ride(6, FF_RIDE_IN_PROGRESS, "b"), ride(2, FF_RIDE_MATCHED, "a"),
+        ride(4, FF_RIDE_MATCHED, "b"),     ride(1, FF_RIDE_SEARCHING, ""),
+        ride(7, FF_RIDE_COMPLETED, "b"),   ride(3, FF_RIDE_SEARCHING, ""),
+        ride(2, FF_RIDE_MATCHED, "a"),
+    };
+    ff_witness *witness = ff_witness_create();
+    for (size_t i = 0; i < sizeof story / sizeof *story; i++) {
+        assert_null(ff_witness_see_ride(witness, &story[i]));
+    }
+    assert_int_equal(ff_witness_version(witness, &story[0].id), 7);
+    assert_int_equal(ff_witness_version(witness, &(ff_id){"other"}), 0);
+    ff_witness_destroy(witness);
+}
+
+static void expect_broken(ff_ride_news first, ff_ride_news second, const char *promise) {
+    const ff_ride_news pair[] = {first, second};
+    for (int order = 0; order < 2; order++) {
+        ff_witness *witness = ff_witness_create();
+        assert_null(ff_witness_see_ride(witness, &pair[order]));
+        const char *broken = ff_witness_see_ride(witness, &pair[!order]);
+        assert_contains(broken != NULL ? broken : "nothing", promise);
+        ff_witness_destroy(witness);
+    }
+}
+
+TEST(stories_that_disagree_are_caught) {
+    expect_broken(ride(2, FF_RIDE_MATCHED, "a"), ride(2, FF_RIDE_MATCHED, "b"), "two drivers");
+    expect_broken(ride(2, FF_RIDE_MATCHED, "a"), ride(3, FF_RIDE_MATCHED, "b"), "two drivers");
+    expect_broken(ride(4, FF_RIDE_IN_PROGRESS, "a"), ride(9, FF_RIDE_COMPLETED, "b"),
+                  "two drivers");
+    expect_broken(ride(2, FF_RIDE_MATCHED, "a"), ride(2, FF_RIDE_CANCELLED, ""), "two statuses");
+    expect_broken(ride(2, FF_RIDE_CANCELLED, ""), ride(3, FF_RIDE_MATCHED, "a"), "had ended");
+    expect_broken(ride(4, FF_RIDE_IN_PROGRESS, "a"), ride(5, FF_RIDE_SEARCHING, ""), "went back");
+}
+
+TEST(a_driver_holds_one_thing_at_a_time) {
+    const ff_id first = {"first"}, second = {"second"};
+    ff_holdings holdings = {0};
+    assert_null(ff_holdings_see_offer(&holdings, &first));
+    assert_null(ff_holdings_see_offer(&holdings, &first));
+    assert_string_equal(ff_holdings_see_offer(&holdings, &second), "a driver held two offers");
+    ff_holdings_see_offer_closed(&holdings, &second);
+
+    ff_ride_news held = ride(2, FF_RIDE_MATCHED, "a");
+    assert_null(ff_holdings_see_ride(&holdings, &held));
+    assert_non_null(ff_holdings_see_offer(&holdings, &first));
+    held.id = second;
+    assert_string_equal(ff_holdings_see_ride(&holdings, &held), "a driver held two rides");
+    held.status = FF_RIDE_COMPLETED;
+    assert_null(ff_holdings_see_ride(&holdings, &held));
+    assert_null(ff_holdings_see_offer(&holdings, &first));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_ride_may_change_hands_and_be_seen_in_any_order),
+        cmocka_unit_test(stories_that_disagree_are_caught),
+        cmocka_unit_test(a_driver_holds_one_thing_at_a_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
