@@ -67,11 +67,11 @@ static const district districts[] = {
     {&works, {3050, 900}, 105, 1300},      {&suburb, {3100, -250}, 20, 1200},
     {&suburb, {3900, 750}, 25, 560},       {&suburb, {3900, -250}, -20, 450},
     {&suburb, {-3250, 2050}, 20, 600},     {&suburb, {-1550, 3000}, 20, 520},
-    {&suburb, {450, 3100}, -5, 480},       {&suburb, {-3500, 1300}, -25, 480},
+    {&suburb, {450, 3100}, -5, 480},       {&suburb, {-3950, 1500}, -15, 380},
     {&villas, {-2750, -800}, 75, 500},     {&suburb, {-2550, -1900}, -50, 1000},
     {&suburb, {-950, -2650}, -15, 800},    {&suburb, {750, -2850}, 10, 680},
     {&works, {2150, -2500}, -15, 850},     {&suburb, {2900, -1750}, 20, 750},
-    {&works, {2600, 1900}, 40, 600},       {&villas, {-3700, -1400}, 15, 420},
+    {&works, {3450, 2000}, 25, 420},       {&villas, {-3700, -1400}, 15, 420},
     {&villas, {3550, -2300}, -10, 420},    {&villas, {-2550, 2750}, 110, 420},
 };
 
@@ -214,8 +214,8 @@ static void grow_block(lattice *grid, corner at, int axis, int step) {
             pave(grid, at, axis, step, from, ff_sketch_junction(grid->sketch, spot));
         }
     } else if (is_free && style->has_curves) {
-        ff_xy middle = bend(grid, (at.index[0] + next.index[0]) / 2.0 - REACH,
-                            (at.index[1] + next.index[1]) / 2.0 - REACH);
+        ff_xy middle = bend(grid, (at.index[0] + next.index[0] - 2 * REACH) / 2.0,
+                            (at.index[1] + next.index[1] - 2 * REACH) / 2.0);
         uint32_t curve = ff_sketch_add_node(grid->sketch, middle);
         pave(grid, at, axis, step, from, curve);
         pave(grid, at, axis, step, curve, reach_corner(grid, next));

@@ -1,15 +1,13 @@
 /* What a planner would draw first: the river, the main roads and the open spaces. */
 #include "maps/town_sketch.h"
 
-enum {
-    MOST_POINTS = 16,
-    STEP_M = 40,
-    JOIN_M = 100,        /* A road that ends this near to another ends on it. */
-    BRIDGE_REACH_M = 50, /* From the middle of the river. */
-    QUAY_M = 110,
-    FLYOVER_REACH_M = 230,
-    ROUNDABOUT_M = 42,
-};
+enum { MOST_POINTS = 16, QUAY_M = 110 };
+
+static const double STEP_M = 40;
+static const double JOIN_M = 100;        /* A road that ends this near to another ends on it. */
+static const double BRIDGE_REACH_M = 50; /* From the middle of the river. */
+static const double FLYOVER_REACH_M = 230;
+static const double ROUNDABOUT_M = 42;
 
 /* A smooth curve through some points. None of them is the centre, so zeroes end the list. */
 typedef struct {
@@ -220,7 +218,7 @@ static void draw_road(ff_sketch *sketch, const stroke *road) {
         ff_xy target = is_last ? end_point : g_array_index(points, ff_xy, i);
         ff_xy here = ff_sketch_node_at(sketch, at);
         if (!is_last &&
-            (ff_xy_distance_m(target, here) < STEP_M / 2.0 ||
+            (ff_xy_distance_m(target, here) < STEP_M / 2 ||
              (ff_xy_distance_m(target, end_point) < STEP_M && !is_on_island(end_point)))) {
             continue; /* Too close to a junction to be worth a node. */
         }

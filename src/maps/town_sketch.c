@@ -1,6 +1,8 @@
 #include "maps/town_sketch.h"
 
-enum { CELL_M = 200, CELLS_ACROSS = 1024, SAME_JUNCTION_M = 9 };
+enum { CELLS_ACROSS = 1024 };
+
+static const double CELL_M = 200, SAME_JUNCTION_M = 9;
 
 typedef struct {
     int west, south, east, north;

@@ -28,11 +28,11 @@ static ff_status resolve(const char *host, int port, ff_address *out, ff_error *
                        gai_strerror(failure));
     }
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
-        if (each->ai_family == AF_INET) {
-            chosen = each;
-            break;
-        }
+    while (chosen->ai_family != AF_INET && chosen->ai_next != NULL) {
+        chosen = chosen->ai_next;
+    }
+    if (chosen->ai_family != AF_INET) {
+        chosen = found;
     }
     *out = (ff_address){0};
     memcpy(out, chosen->ai_addr, MIN(chosen->ai_addrlen, sizeof *out));
