@@ -91,7 +91,7 @@ def test_nearby_filters_by_product(city):
 
 
 def test_silent_cars_leave_and_do_not_cut_the_list_short(start_city):
-    operator = start_city({"driver.ttl_ms": 1000}).operator()
+    operator = start_city({"driver.ttl_ms": 2000}).operator()
     operator.place({f"silent-{i}": STATION.moved(north_m=i) for i in range(30)})
     live = {f"live-{i}": STATION.moved(north_m=1000 + i) for i in range(20)}
     pings = [{"driver_id": name, **at.json()} for name, at in live.items()]

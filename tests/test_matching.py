@@ -3,6 +3,7 @@
 from harness import AIRPORT, STATION, at_once, wait_until, write_street_grid
 
 QUICK = {"match.window_ms": 50}
+SHORT_GRACE = {"driver.ttl_ms": 2000}  # After a start, nobody is given up on for this long.
 MINUTE_M = 500  # Without a map, cars go straight at 30 km/h.
 
 
@@ -88,7 +89,7 @@ def test_a_ride_gets_only_its_product(city):
 
 
 def test_a_search_with_no_car_in_range_gives_up(start_city):
-    city = start_city(QUICK | {"match.give_up_s": 1})
+    city = start_city(QUICK | SHORT_GRACE | {"match.give_up_s": 1})
     city.driver(at=STATION.moved(east_m=3100))
     fleet = city.operator().watch()
     ride = city.rider().book()
@@ -99,9 +100,8 @@ def test_a_search_with_no_car_in_range_gives_up(start_city):
 
 def test_a_lone_rider_does_not_wait_for_the_window(start_city):
     city = start_city({"match.window_ms": 60_000})
-    driver = city.driver(at=STATION)
-    for _ in range(2):
-        driver.take(city.rider().book(), "arrived", "picked_up", "completed")
+    for pickup, destination in [(STATION, AIRPORT), (AIRPORT, STATION)]:
+        city.driver(at=pickup).take(city.rider().book(pickup, destination))
 
 
 def test_going_offline_withdraws_an_offer(start_city):
@@ -127,7 +127,7 @@ def test_a_driver_whose_stream_dropped_gets_no_offer_until_they_ping(start_city)
 
 
 def test_a_driver_who_goes_silent_on_the_way_is_replaced(start_city):
-    city = start_city(QUICK | {"driver.en_route_silence_ms": 1000})
+    city = start_city(QUICK | SHORT_GRACE | {"driver.en_route_silence_ms": 1000})
     silent, ride = city.driver(at=STATION), city.rider().book()
     silent.take(ride)
     assert ride.wait_for("searching")["reason"] == "driver_silent"

@@ -142,7 +142,8 @@ def test_both_ends_must_be_on_the_map(start_city, tmp_path):
     rider.book(STATION, STATION.moved(east_m=1000))
 
 
-def test_history_comes_in_pages_newest_first(city):
+def test_history_comes_in_pages_newest_first(start_city):
+    city = start_city({"match.window_ms": 20})
     rider, driver, booked = city.rider(), city.driver(at=STATION), []
     for _ in range(5):
         ride = rider.book()

@@ -58,7 +58,8 @@ def test_people_get_minutes_and_kilometres(route):
 def test_the_heading_decides_which_way_the_car_sets_off(route):
     two_way = BLOCK.replace('v="yes"', 'v="no"').encode()
     assert route(*TRIP, "--heading", 90, content=two_way).stdout.endswith(" 1.00 km\n")
-    assert route(*TRIP, "--heading", 270, content=two_way).stdout.endswith(" 3.00 km\n")
+    # It drives to the corner, and takes a minute to turn round.
+    assert route(*TRIP, "--heading", 270, content=two_way).stdout == "4 min 20 s, 2.00 km\n"
 
 
 def test_a_new_speed_factor_needs_no_new_preparation(route):

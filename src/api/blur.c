@@ -1,6 +1,7 @@
 #include "api/blur.h"
 
-enum { ROWS = 200000, COLUMNS_AT_EQUATOR = 2 * ROWS };
+#define ROWS 200000.0 /* From pole to pole. */
+#define COLUMNS_AT_EQUATOR (2 * ROWS)
 
 /* The middle of the one of `count` equal parts of -limit to limit that holds the value, to the five
  * decimals that are worth sending. */

@@ -1,4 +1,5 @@
 /* Cuts a graph down to its longest strongly connected component, so that every route exists. */
+#include "base/check.h"
 #include "roads/import.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ static visit *find_components(const ff_graph *graph) {
 
 /* FF_NONE if no component has a cycle. */
 static uint32_t longest_component(const ff_graph *graph, const visit *visits) {
-    g_autofree double *lengths_m = g_new0(double, graph->vertex_count);
+    double *lengths_m = g_new0(double, graph->vertex_count);
     uint32_t longest = FF_NONE;
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         uint32_t component = visits[vertex].component;
@@ -64,11 +65,13 @@ static uint32_t longest_component(const ff_graph *graph, const visit *visits) {
             longest = component;
         }
     }
+    g_free(lengths_m);
     return longest;
 }
 
 /* Closes the links that have no vertex, and drops the segments that have no link. */
 static void drop_unused_segments(ff_graph *graph) {
+    FF_CHECK(graph->segment_count > 0);
     for (uint32_t i = 0; i < graph->segment_count; i++) {
         graph->segments[i].directions = 0;
     }
@@ -76,7 +79,7 @@ static void drop_unused_segments(ff_graph *graph) {
         uint32_t link = graph->link_of[vertex];
         graph->segments[link / 2].directions |= (uint8_t)(1 << ff_link_direction(link));
     }
-    g_autofree uint32_t *numbers = g_new0(uint32_t, graph->segment_count);
+    uint32_t *numbers = g_new0(uint32_t, graph->segment_count);
     uint32_t kept = 0;
     graph->point_count = 0;
     for (uint32_t i = 0; i < graph->segment_count; i++) {
@@ -97,10 +100,11 @@ static void drop_unused_segments(ff_graph *graph) {
         uint32_t link = graph->link_of[vertex];
         graph->link_of[vertex] = ff_link(numbers[link / 2], ff_link_direction(link));
     }
+    g_free(numbers);
 }
 
 static void drop_unused_junctions(ff_graph *graph) {
-    g_autofree uint32_t *numbers = g_new0(uint32_t, graph->junction_count); /* Plus one. */
+    uint32_t *numbers = g_new0(uint32_t, graph->junction_count); /* Plus one. */
     graph->junction_count = 0;
     for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
         uint32_t *junction = &graph->segments[link / 2].start[ff_link_direction(link)];
@@ -109,20 +113,24 @@ static void drop_unused_junctions(ff_graph *graph) {
         }
         *junction = numbers[*junction] - 1;
     }
+    g_free(numbers);
 }
 
 bool ff_import_keep_connected(ff_graph *graph) {
-    g_autofree visit *visits = find_components(graph);
+    visit *visits = find_components(graph);
     uint32_t longest = longest_component(graph, visits);
     if (longest == FF_NONE) {
+        g_free(visits);
         return false;
     }
-    g_autofree uint32_t *numbers = g_new(uint32_t, graph->vertex_count);
+    uint32_t *numbers = g_new(uint32_t, graph->vertex_count);
     uint32_t kept = 0;
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         numbers[vertex] = visits[vertex].component == longest ? kept++ : FF_NONE;
     }
     ff_graph_renumber(graph, numbers, kept);
+    g_free(numbers);
+    g_free(visits);
     drop_unused_segments(graph);
     drop_unused_junctions(graph);
     return true;

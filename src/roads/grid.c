@@ -1,5 +1,7 @@
 #include "roads/grid.h"
 
+#include "base/check.h"
+
 #define METRES_PER_UNIT (FF_METRES_PER_DEGREE / FF_UNITS_PER_DEGREE)
 
 /* Cells grow beyond this size only to keep their number in proportion to the map's points. */
@@ -68,6 +70,7 @@ static void add_piece(const ff_grid *grid, const ff_graph *graph, uint32_t piece
 }
 
 ff_grid ff_grid_of(const ff_graph *graph) {
+    FF_CHECK(graph->point_count > 0);
     ff_grid grid = lay_out(graph);
     grid.segment_of = g_new0(uint32_t, graph->point_count);
     GArray *pairs = ff_pairs_create();

@@ -37,11 +37,11 @@ ff_status ff_hierarchy_order(ff_graph *graph, ff_error *error) {
         return FF_OK;
     }
     ff_groups neighbours = find_neighbours(graph);
-    g_autofree idx_t *first = metis_copy(neighbours.first, (size_t)count + 1);
-    g_autofree idx_t *adjacent = metis_copy(neighbours.items, neighbours.first[count]);
+    idx_t *first = metis_copy(neighbours.first, (size_t)count + 1);
+    idx_t *adjacent = metis_copy(neighbours.items, neighbours.first[count]);
     ff_groups_clear(&neighbours);
-    g_autofree idx_t *vertices = g_new(idx_t, count);
-    g_autofree idx_t *ranks = g_new0(idx_t, count);
+    idx_t *vertices = g_new(idx_t, count);
+    idx_t *ranks = g_new0(idx_t, count);
 
     idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
@@ -54,16 +54,23 @@ ff_status ff_hierarchy_order(ff_graph *graph, ff_error *error) {
     int result =
         METIS_NodeND(&(idx_t){(idx_t)count}, first, adjacent, NULL, options, vertices, ranks);
     g_mutex_unlock(&rand_lock);
+    if (result == METIS_OK) {
+        uint32_t *numbers = g_new(uint32_t, count);
+        for (uint32_t vertex = 0; vertex < count; vertex++) {
+            numbers[vertex] = (uint32_t)ranks[vertex];
+        }
+        ff_graph_renumber(graph, numbers, count);
+        g_free(numbers);
+    }
+    g_free(first);
+    g_free(adjacent);
+    g_free(vertices);
+    g_free(ranks);
     if (result != METIS_OK) {
         return FF_FAIL(error, FF_UNAVAILABLE,
                        "ordering the graph was interrupted or ran out of memory; try again, or use "
                        "a smaller extract");
     }
-    g_autofree uint32_t *numbers = g_new(uint32_t, count);
-    for (uint32_t vertex = 0; vertex < count; vertex++) {
-        numbers[vertex] = (uint32_t)ranks[vertex];
-    }
-    ff_graph_renumber(graph, numbers, count);
     return FF_OK;
 }
 
@@ -72,7 +79,7 @@ ff_status ff_hierarchy_order(ff_graph *graph, ff_error *error) {
  * vertex's arcs into `ends`; with it, they write the arcs at `ends`, which therefore ascend. */
 static void eliminate(const ff_groups *neighbours, ff_hierarchy *hierarchy, uint32_t *ends,
                       uint32_t *heads) {
-    g_autofree uint32_t *joined_to = g_new0(uint32_t, hierarchy->vertex_count);
+    uint32_t *joined_to = g_new0(uint32_t, hierarchy->vertex_count);
     for (uint32_t high = 0; high < hierarchy->vertex_count; high++) {
         hierarchy->parent[high] = FF_NONE;
         ff_group group = ff_groups_at(neighbours, high);
@@ -88,6 +95,7 @@ static void eliminate(const ff_groups *neighbours, ff_hierarchy *hierarchy, uint
             }
         }
     }
+    g_free(joined_to);
 }
 
 ff_hierarchy ff_hierarchy_of(const ff_graph *graph) {

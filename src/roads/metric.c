@@ -20,7 +20,7 @@ ff_costs ff_costs_of(const ff_graph *graph, double speed_factor) {
         const ff_segment *segment = ff_link_segment(graph, link);
         unsigned direction = ff_link_direction(link);
         double time_ms = 3600.0 * segment->length_m / segment->speed_kmh[direction] +
-                         (double)segment->signals[direction] * FF_SIGNAL_DELAY_MS;
+                         (double)(segment->signals[direction] * FF_SIGNAL_DELAY_MS);
         costs.link_ms[link] = whole_ms(fmax(1, time_ms / speed_factor));
     }
     for (uint32_t i = 0; i < graph->turn_count; i++) {
@@ -129,15 +129,19 @@ static both_ways *filled(size_t count, uint32_t value) {
 
 ff_metric ff_metric_of(const ff_graph *graph, const ff_hierarchy *hierarchy, ff_costs costs) {
     size_t room = (size_t)hierarchy->upper.first[hierarchy->vertex_count] + 1;
-    g_autofree both_ways *times = filled(room, FF_NEVER_MS);
-    g_autofree both_ways *vias = filled(room, FF_NONE);
+    both_ways *times = filled(room, FF_NEVER_MS);
+    both_ways *vias = filled(room, FF_NONE);
     place_turns(graph, &hierarchy->upper, costs, times);
     add_shortcuts(hierarchy, times, vias);
-    g_autofree both_ways *exact = g_memdup2(times, room * sizeof *times);
+    both_ways *exact = g_memdup2(times, room * sizeof *times);
     make_exact(hierarchy, exact);
-    return (ff_metric){.costs = costs,
-                       .up = keep_useful(hierarchy, times, exact, vias, UP),
-                       .down = keep_useful(hierarchy, times, exact, vias, DOWN)};
+    ff_metric metric = {.costs = costs,
+                        .up = keep_useful(hierarchy, times, exact, vias, UP),
+                        .down = keep_useful(hierarchy, times, exact, vias, DOWN)};
+    g_free(times);
+    g_free(vias);
+    g_free(exact);
+    return metric;
 }
 
 static void free_arcs(ff_arcs arcs) {

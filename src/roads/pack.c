@@ -97,38 +97,38 @@ static bool segments_are_sound(const ff_graph *graph) {
 }
 
 static bool turns_are_sound(const ff_graph *graph) {
-    g_autofree uint32_t *entered_from = g_new0(uint32_t, graph->vertex_count); /* Plus one. */
-    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
+    uint32_t *entered_from = g_new0(uint32_t, graph->vertex_count); /* Plus one. */
+    bool is_sound = true;
+    for (uint32_t vertex = 0; is_sound && vertex < graph->vertex_count; vertex++) {
         uint32_t first = graph->first_turn[vertex], end = graph->first_turn[vertex + 1];
-        if (graph->link_of[vertex] / 2 >= graph->segment_count || first > end ||
-            end > graph->turn_count) {
-            return false;
-        }
-        for (uint32_t i = first; i < end; i++) {
+        is_sound = graph->link_of[vertex] / 2 < graph->segment_count && first <= end &&
+                   end <= graph->turn_count;
+        for (uint32_t i = first; is_sound && i < end; i++) {
             uint32_t to = graph->turns[i].to;
-            if (to >= graph->vertex_count || entered_from[to] == vertex + 1) {
-                return false;
+            is_sound = to < graph->vertex_count && entered_from[to] != vertex + 1;
+            if (is_sound) {
+                entered_from[to] = vertex + 1;
             }
-            entered_from[to] = vertex + 1;
         }
     }
-    return true;
+    g_free(entered_from);
+    return is_sound;
 }
 
 static bool open_links_have_vertices(const ff_graph *graph) {
-    g_autofree bool *has_vertex = g_new0(bool, 2 * (size_t)graph->segment_count);
+    bool *has_vertex = g_new0(bool, 2 * (size_t)graph->segment_count);
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         has_vertex[graph->link_of[vertex]] = true;
     }
+    bool agrees = true;
     for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
-        if (has_vertex[link] != ff_link_is_open(graph, link)) {
-            return false;
-        }
+        agrees &= has_vertex[link] == ff_link_is_open(graph, link);
     }
-    return true;
+    g_free(has_vertex);
+    return agrees;
 }
 
-static bool is_sound(const ff_graph *graph) {
+static bool graph_is_sound(const ff_graph *graph) {
     return graph->segment_count > 0 && graph->vertex_count > 0 && graph->names_size > 0 &&
            graph->junction_count <= graph->point_count &&
            graph->names[graph->names_size - 1] == '\0' && segments_are_sound(graph) &&
@@ -139,7 +139,7 @@ ff_roads *ff_roads_unpack(const void *bytes, size_t size, ff_road_options option
                           ff_progress *progress) {
     ff_graph graph = {0};
     ff_roads *roads = NULL;
-    if (read_graph(&(reader){.next = bytes, .left = size}, &graph) && is_sound(&graph)) {
+    if (read_graph(&(reader){.next = bytes, .left = size}, &graph) && graph_is_sound(&graph)) {
         roads = ff_roads_create(&graph, options, progress);
     }
     ff_graph_clear(&graph);

@@ -98,11 +98,12 @@ void ff_import_segments(ff_osm *osm, ff_graph *graph) {
     cutter cut = {.graph = graph,
                   .points = g_array_new(false, false, sizeof(ff_shape_point)),
                   .segments = g_array_new(false, false, sizeof(ff_segment))};
-    g_autofree ff_import_node **nodes = resolve_refs(osm);
+    ff_import_node **nodes = resolve_refs(osm);
     for (guint i = 0; i < osm->ways->len; i++) {
         ff_import_way *way = &g_array_index(osm->ways, ff_import_way, i);
         cut_way(&cut, way, nodes + way->first_ref);
     }
+    g_free(nodes);
     graph->point_count = cut.points->len;
     graph->points = (void *)g_array_free(cut.points, false);
     graph->segment_count = cut.segments->len;

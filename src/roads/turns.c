@@ -40,8 +40,8 @@ static bool is_mid_road(const ff_graph *graph, ff_group exits, uint32_t link) {
 void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
     ff_groups all_exits = ff_graph_exits(graph);
     ff_restrictions *restrictions = ff_restrictions_create(osm, graph, &all_exits);
-    g_autofree float *bearings = measure_bearings(graph);
-    g_autofree bool *has_signal = find_signalled_junctions(osm, graph);
+    float *bearings = measure_bearings(graph);
+    bool *has_signal = find_signalled_junctions(osm, graph);
     GArray *turns = g_array_new(false, false, sizeof(ff_turn));
 
     graph->vertex_count = ff_restrictions_state_count(restrictions);
@@ -74,6 +74,8 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
     }
     graph->turn_count = turns->len;
     graph->turns = (void *)g_array_free(turns, false);
+    g_free(bearings);
+    g_free(has_signal);
     ff_restrictions_destroy(restrictions);
     ff_groups_clear(&all_exits);
 }

@@ -68,7 +68,8 @@ class City:
             stream.drop()
         if self.server:
             self.stop()
-        self.audit()
+        if self.data.exists():  # It does not if the server never started, which has been reported.
+            self.audit()
 
     def call(self, method, target, body=None, token=None, headers=None):
         return self._client.call(method, target, body, token, headers)

@@ -112,10 +112,10 @@ const char *sketch_way_from(sketch *map, char from, char to) {
     ff_route route = sketch_trip(map, from, to);
     size_t count = 0;
     for (size_t i = 0; i < route.waypoint_count; i++) {
-        for (char name = 'a'; name <= 'z'; name++) {
-            if (ff_is_within(route.waypoints[i].point, map->nodes[(int)name], 0.5) &&
+        for (int name = 'a'; name <= 'z'; name++) {
+            if (ff_is_within(route.waypoints[i].point, map->nodes[name], 0.5) &&
                 (count == 0 || map->passed[count - 1] != name)) {
-                map->passed[count++] = name;
+                map->passed[count++] = (char)name;
             }
         }
     }

@@ -9,7 +9,8 @@
 #define STREET "highway=residential,maxspeed=36"
 #define ONE_WAY STREET ",oneway=yes"
 
-enum { SKETCH_SNAP_M = 200, SKETCH_TAGS_MAX = 8 };
+#define SKETCH_SNAP_M 200.0
+enum { SKETCH_TAGS_MAX = 8 };
 
 typedef struct {
     ff_osm *osm;

@@ -143,8 +143,8 @@ static void make_town(uint64_t seed, town *made) {
     *made = (town){.map = sketch_begin(), .side = side};
     for (int64_t id = 0; id < side * side; id++) {
         int64_t row = id / side, column = id % side;
-        double east_m = (double)column * SPACING_M + jitter_m * ff_random_between(&random, -1, 1);
-        double north_m = (double)row * SPACING_M + jitter_m * ff_random_between(&random, -1, 1);
+        double east_m = (double)(column * SPACING_M) + jitter_m * ff_random_between(&random, -1, 1);
+        double north_m = (double)(row * SPACING_M) + jitter_m * ff_random_between(&random, -1, 1);
         made->points[id] = sketch_point(&made->map, east_m, north_m);
         const sketch_tags *tags = tags_of(id % 7 == 0 ? "highway=traffic_signals" : "");
         ff_osm_add_node(made->map.osm, id, made->points[id], tags->items, tags->count);

@@ -103,8 +103,8 @@ TEST(snapping_agrees_with_a_scan_anywhere_on_the_globe) {
     for (size_t i = 0; i < 5 * G_N_ELEMENTS(origins); i++) {
         sketch map = sketch_begin();
         map.origin = origins[i % G_N_ELEMENTS(origins)];
-        for (char name = 'a'; name <= 'z'; name++) {
-            sketch_node(&map, name, ff_random_between(&random, -1500, 1500),
+        for (int name = 'a'; name <= 'z'; name++) {
+            sketch_node(&map, (char)name, ff_random_between(&random, -1500, 1500),
                         ff_random_between(&random, -1500, 1500), "");
         }
         sketch_way(&map, 'A', "abcdefghijklm", STREET);
