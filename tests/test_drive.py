@@ -1,0 +1,249 @@
+"""`flagfall drive` and `flagfall demo`."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from harness import BINARY, ROOT, STATION, Server, flagfall, mint, wait_until, write_street_grid
+from harness.http import Client
+from harness.process import GREETING
+from harness.waiting import PATIENCE_S
+
+DATA = ROOT.parent / "shared" / "data"
+SECRET = "a key for the drive tests, and long enough"
+FAST = ("--set", "clock.rate=50")
+IDEAL = ("--set", "sim.ideal=true")
+
+
+@pytest.fixture
+def grid(tmp_path):
+    return write_street_grid(tmp_path / "grid.osm", blocks=4)
+
+
+def write_trips(path, count, extra_rows=()):
+    """Trips of 1 km across the grid, two seconds apart."""
+    rows = ["timestamp,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng"]
+    for i in range(count):
+        ends = (*STATION.moved(200 * (i % 3), -500), *STATION.moved(200 * (i % 3), 500))
+        rows.append(",".join(map(str, (1_700_000_001 + 2 * i, *ends))))
+    path.write_text("\n".join([*rows, *extra_rows, ""]))
+    return path
+
+
+def report_of(result):
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout.splitlines()[-1])
+    assert (report["violations"], report["unfinished"], report["failed"]) == (0, 0, 0)
+    return report
+
+
+def demo(data, *options, timeout_s=120):
+    arguments = ("--data", data, "--listen", "127.0.0.1:0", "--json", *options)
+    result = flagfall("demo", *arguments, timeout_s=timeout_s)
+    assert result.stdout.startswith(GREETING), result.stderr
+    audit(data)
+    return report_of(result)
+
+
+def audit(data):
+    result = flagfall("audit", "--data", data)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def rides_at(url):
+    with contextlib.closing(Client(url)) as client:
+        token = mint(SECRET, "operator", "operator")
+        return client.call("GET", "/v1/rides?limit=100", None, token, None).expect()["rides"]
+
+
+def wait_for_a_trip(url):
+    wait_until(lambda: any(ride["status"] == "in_progress" for ride in rides_at(url)), "a trip")
+
+
+@pytest.fixture
+def launch():
+    """Starts a command in the background."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*arguments):
+            process = subprocess.Popen(
+                [BINARY, *map(str, arguments)],
+                env={**os.environ, "FLAGFALL_SECRET": SECRET},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def finish(process):
+    stdout, stderr = process.communicate(timeout=2 * PATIENCE_S)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+@pytest.fixture
+def serve(tmp_path, grid):
+    """Starts the server, or kills it and starts another at the same address."""
+    servers = []
+
+    def start(folder="data"):
+        arguments = ["--data", tmp_path / folder, "--map", grid, *FAST]
+        if servers:
+            servers[-1].end(signal.SIGKILL)
+            arguments += ["--listen", servers[-1].url.removeprefix("http://")]
+        servers.append(Server(arguments, SECRET, tmp_path / "server.log"))
+        return servers[-1].url
+
+    yield start
+    assert servers[-1].end(signal.SIGTERM) == 0
+
+
+def drive_command(url, grid, *options):
+    return ("drive", "--url", url, "--map", grid, "--data", grid.parent / "own", "--json", *options)
+
+
+def test_every_trip_is_served_and_a_second_run_does_the_same(start_city, grid, tmp_path):
+    city = start_city({"clock.rate": 50}, map_file=grid, key_file=True)
+    trips = write_trips(tmp_path / "trips.csv", 6, ["1700000001,0,0,0,0", "1700000001,5,5,6,6"])
+    command = drive_command(city.url, grid, "--trips", trips, "--drivers", 8, *IDEAL)
+    for _ in range(2):
+        result = flagfall(*command, "--data", city.data)
+        report = report_of(result)
+        assert (report["requests"], report["served"], report["skipped_rows"]) == (6, 6, 2)
+        assert report["loaded_km"] == pytest.approx(6, abs=0.1)
+        assert 0 < report["wait_mean_s"] <= report["wait_p95_s"]
+        assert [each["first_line"] for each in report["skipped"]] == [8, 9]
+        assert "line 9: the pickup is off the map" in result.stderr
+    rides = city.operator().get("/v1/rides").expect()["rides"]
+    assert [ride["status"] for ride in rides] == ["completed"] * 12
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_winds_up_the_live_rides(serve, launch, grid, how):
+    url = serve()
+    process = launch(*drive_command(url, grid, "--drivers", 40))
+    wait_for_a_trip(url)
+    process.send_signal(how)
+    report = report_of(finish(process))
+    statuses = [ride["status"] for ride in rides_at(url)]
+    assert report["wound_up"] > 0
+    assert statuses.count("completed") == report["served"]
+    assert set(statuses) <= {"completed", "cancelled"}
+
+
+def test_the_rides_outlive_a_killed_server(serve, launch, grid, tmp_path):
+    url = serve()
+    trips = write_trips(tmp_path / "trips.csv", 30)
+    process = launch(*drive_command(url, grid, "--trips", trips, "--drivers", 40, *IDEAL))
+    wait_for_a_trip(url)
+    serve()
+    report = report_of(finish(process))
+    assert report["served"] == len(rides_at(url)) == 30
+    assert report["reconnects"] >= 40
+    audit(tmp_path / "data")
+
+
+def test_a_server_that_loses_its_rides_is_caught(serve, launch, grid, tmp_path):
+    url = serve()
+    trips = write_trips(tmp_path / "trips.csv", 3)
+    process = launch(*drive_command(url, grid, "--trips", trips, "--drivers", 3, *IDEAL))
+    wait_for_a_trip(url)
+    serve("empty")
+    result = finish(process)
+    assert result.returncode == 1
+    assert json.loads(result.stdout)["violations"] > 0
+    assert "an acknowledged booking was lost" in result.stderr
+
+
+def test_the_wrong_key_is_named(serve, grid):
+    result = flagfall(*drive_command(serve(), grid), secret=SECRET + "?")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "FLAGFALL_SECRET" in result.stderr
+
+
+def test_an_absent_server_is_named(grid):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        result = flagfall(*drive_command(url, grid), secret=SECRET)
+    assert result.returncode == 1
+    assert f"no answer from {url}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ([], "--url"),
+        (["--url", "http://127.0.0.1:0"], "--map"),
+        (["--drivers", 0], "--drivers"),
+        (["--seconds", -1], "--seconds"),
+    ],
+)
+def test_a_wrong_call_says_what_to_change(options, remedy):
+    result = flagfall("drive", *options, secret=SECRET)
+    assert result.returncode == 2
+    assert remedy in result.stderr
+
+
+def test_the_demo_runs_twice_in_its_town(tmp_path):
+    for _ in range(2):
+        report = demo(tmp_path, "--drivers", 60, "--seconds", 3, *FAST)
+        assert report["served"] > 0
+
+
+def test_the_demo_finishes_the_rides_of_a_killed_one(launch, grid, tmp_path):
+    options = ("--map", grid, "--drivers", 20, *FAST)
+    command = ("demo", "--data", tmp_path / "data", "--listen", "127.0.0.1:0", *options)
+    killed = launch(*command)
+    wait_for_a_trip(killed.stdout.readline().removeprefix(GREETING).strip())
+    killed.kill()
+    killed.wait()
+
+    process = launch(*command)
+    url = process.stdout.readline().removeprefix(GREETING).strip()
+    left = {ride["request_id"] for ride in rides_at(url) if ride["status"] == "in_progress"}
+    assert left
+    wait_until(
+        lambda: left <= {r["request_id"] for r in rides_at(url) if r["status"] == "completed"},
+        "the trips that were left",
+    )
+    process.send_signal(signal.SIGINT)
+    assert finish(process).returncode == 0
+    audit(tmp_path / "data")
+
+
+def real(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"{DATA / name} is absent")
+    return DATA / name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["porto", "nyc-midtown"])
+def test_the_demo_runs_on_real_maps(tmp_path, name):
+    report = demo(tmp_path, "--map", real(f"maps/{name}.osm.pbf"), "--seconds", 20, *FAST)
+    assert report["served"] >= 0.8 * report["requests"] > 0
+
+
+@pytest.mark.slow
+def test_new_year_in_manhattan(tmp_path):
+    report = demo(
+        tmp_path,
+        *("--map", real("maps/manhattan.osm.pbf")),
+        *("--trips", real("trips/nyc-2013-newyear.csv")),
+        *("--drivers", 2500, "--set", "clock.rate=20"),
+        timeout_s=900,
+    )
+    assert report["requests"] + report["skipped_rows"] == 10004
+    assert report["requests"] >= 8340
+    assert report["served"] >= 0.95 * report["requests"]
+    assert report["wound_up"] == 0

@@ -1,0 +1,213 @@
+"""What a client was told has been stored, whatever happens to the server or to its store."""
+
+import contextlib
+import http.client
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import STATION, City, flagfall, wait_until
+
+TRIP = ("arrived", "picked_up", "completed")
+
+
+def connect(city):
+    return contextlib.closing(sqlite3.connect(city.data / "flagfall.db", isolation_level=None))
+
+
+def audit(city):
+    result = flagfall("audit", "--data", city.data, "--json")
+    return result.returncode, json.loads(result.stdout)
+
+
+def serve(data):
+    return flagfall("serve", "--data", data, "--listen", "127.0.0.1:0")
+
+
+def complete_a_trip(city):
+    driver = city.driver(at=STATION)
+    ride = city.rider().book()
+    driver.take(ride, *TRIP)
+    return ride
+
+
+@pytest.fixture
+def stopped_city(tmp_path):
+    """A city that has served one trip and stopped. Its store is the test's to spoil."""
+    city = City(tmp_path)
+    city.start()
+    try:
+        complete_a_trip(city)
+    finally:
+        city.stop()
+    return city
+
+
+def ride_until_the_server_dies(city, place, told):
+    """Takes trip after trip, noting each ride's last acknowledged version."""
+    with contextlib.suppress(OSError, http.client.HTTPException):
+        driver = city.driver()
+        while True:
+            driver.move(place)
+            ride = city.rider().book(place, place.moved(north_m=500))
+            told[ride] = ride.booked["version"]
+            told[ride] = driver.take(ride)["version"]
+            for status in TRIP:
+                told[ride] = driver.step(ride, status).expect()["version"]
+
+
+def kill_under_load(city, places, told):
+    enough = len(told) + 5 * len(places)
+    with ThreadPoolExecutor(len(places)) as threads:
+        players = [threads.submit(ride_until_the_server_dies, city, at, told) for at in places]
+        try:
+            wait_until(lambda: len(told) >= enough, "rides to be booked")
+        finally:
+            city.kill()
+    for player in players:
+        player.result()
+
+
+def test_kill_9_under_load_loses_nothing_that_was_acknowledged(start_city):
+    city = start_city({"match.window_ms": 20})
+    told = {}
+    for round_number in range(4):
+        # Far apart, so that each rider has one driver within reach.
+        places = [STATION.moved(10_000 * round_number, 10_000 * i) for i in range(8)]
+        kill_under_load(city, places, told)
+        city.start()
+        assert [ride.id for ride, version in told.items() if ride.get()["version"] < version] == []
+
+
+def test_a_retried_booking_finds_its_ride_after_a_crash(city):
+    rider = city.rider()
+    ride = rider.book(key="once")
+    city.restart(kill=True)
+    assert rider.book(key="once").id == ride.id
+    assert rider.try_booking(key="twice").status == 409
+
+
+def test_an_open_offer_goes_on_after_a_crash(start_city):
+    city = start_city({"offer.timeout_ms": 120_000})
+    driver = city.driver(at=STATION)
+    ride = city.rider().book()
+    offer = driver.next_offer()
+    city.restart(kill=True)
+    assert driver.state()["offer"]["offer_id"] == offer["offer_id"]
+    assert driver.take(ride, *TRIP)["status"] == "completed"
+
+
+def test_an_open_offer_expires_after_a_crash_and_the_ride_moves_on(start_city):
+    city = start_city({"offer.timeout_ms": 2000, "match.window_ms": 20})
+    first = city.driver(at=STATION)
+    ride = city.rider().book()
+    offer = first.next_offer()
+    city.restart(kill=True)
+    second = city.driver(at=STATION)
+    assert second.take(ride)["driver"]["id"] == second.id
+    assert first.accept(offer).status == 409
+
+
+@pytest.mark.parametrize(
+    ("table", "changed", "constraint"),
+    [
+        ("claims", {"ride_number": 99, "ride_id": "another"}, "claims.driver_id"),
+        ("claims", {"driver_id": "another"}, "claims.ride_number"),
+        ("rides", {"idempotency_key": "another"}, "rides.rider_id$"),
+        ("rides", {"status": "cancelled"}, "rides.idempotency_key"),
+    ],
+    ids=["driver twice", "ride twice", "rider twice", "key twice"],
+)
+def test_the_schema_refuses_a_double_booking(city, table, changed, constraint):
+    city.driver(at=STATION).take(city.rider().book(key="key"))
+    with connect(city) as db:
+        db.row_factory = sqlite3.Row
+        row = dict(db.execute(f"SELECT * FROM {table}").fetchone())
+        row |= {"number": None, "id": "copy", **changed}
+        insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})"
+        with pytest.raises(sqlite3.IntegrityError, match=f"UNIQUE.*{constraint}"):
+            db.execute(insert, list(row.values()))
+
+
+def test_a_second_server_on_the_same_folder_is_refused(city):
+    second = serve(city.data)
+    assert second.returncode == 1
+    assert "another Flagfall server" in second.stderr
+    complete_a_trip(city)
+    assert audit(city)[1]["epochs"] == 1
+
+
+def test_a_failing_store_gives_503_while_pings_go_on_and_then_recovers(city):
+    driver, rider = city.driver(at=STATION), city.rider()
+    driver.state()  # Waits until all so far is stored.
+    nearer = STATION.moved(north_m=5)
+    with connect(city) as db:
+        db.execute("BEGIN IMMEDIATE")
+        assert rider.try_booking(key="retried").refusal == (503, "unavailable")
+        driver.move(nearer)
+        [car] = city.operator().nearby(nearer)
+        assert car["distance_m"] < 1
+
+    wait_until(lambda: rider.get("/v1/rider").status == 200, "the store to work again")
+    assert rider.state()["ride"] is None
+    assert driver.take(rider.book(key="retried"), *TRIP)["status"] == "completed"
+
+
+@pytest.mark.parametrize("fault", ["newer", "corrupt"])
+def test_a_bad_store_is_refused_and_left_untouched(stopped_city, fault):
+    path = stopped_city.data / "flagfall.db"
+    if fault == "newer":
+        with connect(stopped_city) as db:
+            db.execute("PRAGMA user_version = 1000")
+    else:
+        path.write_bytes(path.read_bytes()[:-4096] + b"x" * 4096)
+    before = path.read_bytes()
+    for result in serve(stopped_city.data), flagfall("audit", "--data", stopped_city.data):
+        assert result.returncode == 1
+        assert f"{path} is" in result.stderr
+        assert fault in result.stderr.split(str(path))[-1]
+    assert path.read_bytes() == before
+
+
+def test_audit_counts_beside_a_running_server(city):
+    complete_a_trip(city)
+    city.rider().book(STATION.moved(north_m=20_000))
+    status, report = audit(city)
+    assert (status, report["rides"], report["offers"], report["violations"]) == (0, 2, 1, 0)
+    assert report["rides_by_status"]["completed"] == report["rides_by_status"]["searching"] == 1
+    with connect(city) as db:
+        assert report["events"] == db.execute("SELECT count(*) FROM events").fetchone()[0]
+
+
+@pytest.mark.parametrize(
+    ("tampering", "check"),
+    [
+        ("DELETE FROM events WHERE type = 'ride.arrived'", "version_gap"),
+        ("DELETE FROM events WHERE type = 'offer.accepted'", "driver_without_claim"),
+        ("DELETE FROM events WHERE type = 'offer.finished'", "driver_left_held"),
+        ("UPDATE events SET at_ms = at_ms - 60000 WHERE type = 'ride.arrived'", "time_backwards"),
+        ("UPDATE events SET data = 'gone' WHERE type = 'ride.completed'", "unreadable_event"),
+    ],
+)
+def test_audit_finds_tampering(stopped_city, tampering, check):
+    with connect(stopped_city) as db:
+        assert db.execute(tampering).rowcount == 1
+    status, report = audit(stopped_city)
+    assert status == 1
+    assert report["violations"] == len(report["findings"])
+    assert report["findings"][0]["check"] == check
+    assert f": {check}: " in flagfall("audit", "--data", stopped_city.data).stdout
+
+
+def test_audit_fails_where_there_is_no_store(tmp_path):
+    result = flagfall("audit", "--data", tmp_path)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "there is no store" in result.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_server_logs_pings_and_ride_events(stopped_city):
+    log = stopped_city.data / "log"
+    assert sorted(path.parent.name for path in log.glob("*/*.jsonl.zst")) == ["events", "pings"]
