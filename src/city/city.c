@@ -30,8 +30,8 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     city->router = ff_router_create(roads);
     city->random = ff_random_seeded(seed);
     ff_gate_init(&city->gate, outlet);
-    city->drivers = g_ptr_array_new_with_free_func(ff_driver_destroy);
-    city->driver_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    ff_roster_init(&city->drivers);
+    city->silence_ms = FF_NEVER;
     city->index = ff_index_create();
     ff_rides_init(city);
     ff_matching_init(city);
@@ -45,9 +45,7 @@ void ff_city_destroy(ff_city *city) {
     ff_matching_clear(city);
     ff_rides_clear(city);
     ff_index_destroy(city->index);
-    ff_timers_clear(&city->driver_timers);
-    g_hash_table_unref(city->driver_ids);
-    g_ptr_array_unref(city->drivers);
+    ff_roster_clear(&city->drivers);
     ff_gate_clear(&city->gate);
     ff_router_destroy(city->router);
     g_free(city);
@@ -67,7 +65,7 @@ void ff_city_advance(ff_city *city, int64_t now_ms) {
 }
 
 int64_t ff_city_due_ms(const ff_city *city) {
-    int64_t due_ms = ff_timers_next_ms(&city->driver_timers);
+    int64_t due_ms = city->silence_ms;
     if (ff_city_is_loaded(city)) {
         due_ms = MIN(due_ms, ff_timers_next_ms(&city->ride_timers));
         due_ms = MIN(due_ms, ff_matching_due_ms(city));

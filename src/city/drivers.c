@@ -4,40 +4,17 @@
 /* The weight of the latest offer in a driver's acceptance. */
 static const float LATEST_WEIGHT = 0.1F;
 
-ff_driver *ff_driver_find(const ff_city *city, const char *id) {
-    char *found = g_hash_table_lookup(city->driver_ids, id);
-    return found != NULL ? (ff_driver *)(found - offsetof(ff_driver, id)) : NULL;
-}
-
-ff_driver *ff_driver_add(ff_city *city, const char *id) {
-    size_t id_size = strlen(id) + 1;
-    ff_driver *driver = g_malloc0(sizeof *driver + id_size);
-    memcpy(driver->id, id, id_size);
-    driver->number = city->drivers->len;
-    driver->acceptance = 1;
-    g_ptr_array_add(city->drivers, driver);
-    g_hash_table_add(city->driver_ids, driver->id);
-    return driver;
-}
-
-void ff_driver_destroy(void *driver) {
-    ff_driver *gone = driver;
-    ff_track_clear(&gone->track);
-    g_free(gone->profile);
-    g_free(gone);
-}
-
 bool ff_city_is_full(const ff_city *city) {
-    return city->drivers->len >= city->rules.driver.max_count;
+    return city->drivers.count >= city->rules.driver.max_count;
 }
 
 static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error) {
-    *out = ff_driver_find(city, id->text);
+    *out = ff_roster_find(&city->drivers, id->text);
     if (*out == NULL && ff_city_is_full(city)) {
         return FF_FAIL(error, FF_UNAVAILABLE, "the city has reached its driver.max_count");
     }
     if (*out == NULL) {
-        *out = ff_driver_add(city, id->text);
+        *out = ff_roster_add(&city->drivers, id->text);
     }
     return FF_OK;
 }
@@ -73,7 +50,7 @@ void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted) {
 ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
                              G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                              ff_error *error) {
-    bool known = ff_driver_find(city, command->subject.id.text) != NULL;
+    bool known = ff_roster_find(&city->drivers, command->subject.id.text) != NULL;
     ff_driver *driver;
     FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
     if (!known || driver->offline != command->offline) {
@@ -93,7 +70,7 @@ ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
 ff_status ff_handle_stream_dropped(ff_city *city, const ff_command *command,
                                    G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                                    G_GNUC_UNUSED ff_error *error) {
-    ff_driver *driver = ff_driver_find(city, command->subject.id.text);
+    ff_driver *driver = ff_roster_find(&city->drivers, command->subject.id.text);
     if (driver != NULL) {
         driver->cut_off = true;
         ff_driver_changed(city, driver);
@@ -122,7 +99,7 @@ ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
     reply->kind = FF_MESSAGE_PROFILE;
     reply->profile = recalled->profile;
     if (command->subject.role == FF_DRIVER) {
-        const ff_driver *driver = ff_driver_find(city, command->subject.id.text);
+        const ff_driver *driver = ff_roster_find(&city->drivers, command->subject.id.text);
         if (driver != NULL && driver->profile != NULL) {
             reply->profile = *driver->profile;
         } else {

@@ -5,8 +5,8 @@ static void forget_durable_state(ff_city *city) {
     ff_matching_reset(city);
     ff_rides_clear(city);
     ff_rides_init(city);
-    for (guint i = 0; i < city->drivers->len; i++) {
-        ff_driver *driver = g_ptr_array_index(city->drivers, i);
+    for (guint i = 0; i < city->drivers.count; i++) {
+        ff_driver *driver = ff_roster_at(&city->drivers, i);
         driver->claim = NULL;
         driver->offline = false;
         driver->acceptance = 1;
@@ -16,8 +16,8 @@ static void forget_durable_state(ff_city *city) {
 
 /* What is stored is never refused, even past driver.max_count. */
 static ff_driver *stored_driver(ff_city *city, const ff_id *id) {
-    ff_driver *driver = ff_driver_find(city, id->text);
-    return driver != NULL ? driver : ff_driver_add(city, id->text);
+    ff_driver *driver = ff_roster_find(&city->drivers, id->text);
+    return driver != NULL ? driver : ff_roster_add(&city->drivers, id->text);
 }
 
 static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {

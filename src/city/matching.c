@@ -80,7 +80,7 @@ void ff_search_end(ff_city *city, ff_live_ride *ride) {
 /* Offers the ride to the next of its choices, unless that one has gone stale. */
 static bool try_next_choice(ff_city *city, ff_live_ride *ride, bool moved_since) {
     const ff_choice *choice = &ride->proposal.choices[ride->next_choice++];
-    ff_driver *driver = g_ptr_array_index(city->drivers, choice->driver);
+    ff_driver *driver = ff_roster_at(&city->drivers, choice->driver);
     if (driver->version != choice->version) {
         return false;
     }
@@ -118,7 +118,7 @@ int64_t ff_matching_due_ms(const ff_city *city) {
 
 static ff_match_car describe_car(void *context, uint32_t number) {
     const ff_city *city = context;
-    const ff_driver *driver = g_ptr_array_index(city->drivers, number);
+    const ff_driver *driver = ff_roster_at(&city->drivers, number);
     return (ff_match_car){.pose = driver->track.pose,
                           .version = driver->version,
                           .acceptance = driver->acceptance,

@@ -1,14 +1,15 @@
 /* Live positions: pings in, nearby cars out, and silence. Nothing here waits for the store. */
 #include "city/state.h"
 
+enum { LOOK_AHEAD = 16 };
+
 static void hear(ff_city *city, ff_driver *driver) {
     driver->cut_off = false;
     if (!driver->heard) {
-        driver->heard = true;
         driver->idle_since_ms = city->now_ms;
-        ff_timers_add(&city->driver_timers, city->now_ms + city->rules.driver.ttl_ms,
-                      driver->number);
+        city->silence_ms = MIN(city->silence_ms, city->now_ms + city->rules.driver.ttl_ms);
     }
+    ff_roster_hear(&city->drivers, driver);
     if (driver->claim == NULL) {
         ff_driver_index(city, driver);
     } else if (driver->claim->offer.state == FF_OFFER_ACCEPTED) {
@@ -20,12 +21,12 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
     if (ff_city_looks_swapped(city, ping->pose.point)) {
         return FF_PING_SWAPPED;
     }
-    ff_driver *driver = ff_driver_find(city, ping->driver_id.text);
+    ff_driver *driver = ff_roster_find(&city->drivers, ping->driver_id.text);
     if (driver == NULL && ff_city_is_full(city)) {
         return FF_PING_FULL;
     }
     if (driver == NULL) {
-        driver = ff_driver_add(city, ping->driver_id.text);
+        driver = ff_roster_add(&city->drivers, ping->driver_id.text);
     }
     if (driver->offline && driver->claim == NULL) {
         return FF_PING_OFFLINE;
@@ -38,6 +39,17 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
     return verdict;
 }
 
+static void look_ahead(const ff_city *city, const ff_ping *pings, size_t count) {
+    uint32_t numbers[LOOK_AHEAD];
+    ff_roster_expect(&city->drivers, pings, count, numbers);
+    ff_index_expect(city->index, numbers, count);
+    for (size_t i = 0; i < count; i++) {
+        if (numbers[i] < city->drivers.count) {
+            __builtin_prefetch(ff_roster_at(&city->drivers, numbers[i])->id);
+        }
+    }
+}
+
 ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                           G_GNUC_UNUSED ff_error *error) {
@@ -45,6 +57,9 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     size_t count = command->pings.count;
     FF_CHECK(count <= FF_PINGS_MAX);
     for (size_t i = 0; i < count; i++) {
+        if (i % LOOK_AHEAD == 0) {
+            look_ahead(city, &pings[i], MIN(count - i, LOOK_AHEAD));
+        }
         city->verdicts[i] = (uint8_t)take_ping(city, &pings[i]);
     }
     const ff_outlet *outlet = &city->gate.outlet;
@@ -76,7 +91,7 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
     FF_CHECK(command->nearby.limit <= FF_NEARBY_MAX);
     size_t count = ff_index_nearest(city->index, search, city->hits, command->nearby.limit);
     for (size_t i = 0; i < count; i++) {
-        const ff_driver *driver = g_ptr_array_index(city->drivers, city->hits[i].driver);
+        const ff_driver *driver = ff_roster_at(&city->drivers, city->hits[i].driver);
         city->cars[i] = (ff_car){.driver_id = driver->id,
                                  .product = city->rules.products[driver->product].name,
                                  .pose = driver->track.pose,
@@ -88,16 +103,13 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
     return FF_OK;
 }
 
-/* A ping leaves its driver's timer alone; one that fires too early is simply set again. */
 void ff_positions_expire(ff_city *city) {
-    ff_timer timer;
-    while (ff_timers_take(&city->driver_timers, city->now_ms, &timer)) {
-        ff_driver *driver = g_ptr_array_index(city->drivers, timer.subject);
-        int64_t due_ms = driver->track.seen_ms + city->rules.driver.ttl_ms;
-        if (due_ms > city->now_ms) {
-            ff_timers_add(&city->driver_timers, due_ms, driver->number);
-        } else {
-            driver->heard = false;
+    while (city->silence_ms <= city->now_ms) {
+        ff_driver *driver = ff_roster_longest_silent(&city->drivers);
+        city->silence_ms =
+            driver != NULL ? driver->track.seen_ms + city->rules.driver.ttl_ms : FF_NEVER;
+        if (driver != NULL && city->silence_ms <= city->now_ms) {
+            ff_roster_lose(&city->drivers, driver);
             ff_driver_changed(city, driver);
         }
     }

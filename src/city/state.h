@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/timers.h"
 #include "city/gate.h"
-#include "city/track.h"
+#include "city/roster.h"
 
 enum {
     FF_REACHABLE = 1 << 0, /* The index's trait of a driver who may get offers. */
@@ -14,23 +14,7 @@ enum {
     FF_RECENT_MAX = 64,
 };
 
-typedef struct ff_claim ff_claim;
 typedef struct ff_live_ride ff_live_ride;
-
-typedef struct {
-    ff_track track;
-    ff_claim *claim;     /* The offer or trip that they hold. */
-    ff_profile *profile; /* NULL until they have one. */
-    int64_t idle_since_ms;
-    uint32_t number;  /* Their place in the city's list and in the index. */
-    uint32_t version; /* Of their availability. */
-    float acceptance;
-    int8_t product;
-    bool heard;   /* Within driver.ttl_ms. Exactly these have a timer. */
-    bool offline; /* By their own word. */
-    bool cut_off; /* Their stream dropped, and they have not pinged since. */
-    char id[];
-} ff_driver;
 
 /* An offer, open or not, for as long as its ride is in memory. */
 struct ff_claim {
@@ -77,9 +61,8 @@ struct ff_city {
     ff_person author; /* Of the changes being made. */
     int64_t grace_ms; /* Until then nobody counts as silent, and no search gives up. */
 
-    GPtrArray *drivers;
-    GHashTable *driver_ids; /* A set of each driver's `id`. */
-    ff_timers driver_timers;
+    ff_roster drivers;
+    int64_t silence_ms; /* No driver expires before this. */
     ff_index *index;
 
     GPtrArray *rides; /* By slot, with NULL in the free ones. */
@@ -123,9 +106,6 @@ bool ff_city_looks_swapped(const ff_city *city, ff_point point);
 /* drivers.c */
 ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,
     ff_handle_put_profile;
-ff_driver *ff_driver_find(const ff_city *city, const char *id);
-ff_driver *ff_driver_add(ff_city *city, const char *id);
-void ff_driver_destroy(void *driver);
 void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
 void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
 void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move. */

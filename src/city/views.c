@@ -53,7 +53,7 @@ ff_status ff_handle_get_state(ff_city *city, const ff_command *command,
                               G_GNUC_UNUSED ff_error *error) {
     const ff_person *who = &command->subject;
     if (who->role == FF_DRIVER) {
-        return ff_reply_driver_state(city, ff_driver_find(city, who->id.text), reply);
+        return ff_reply_driver_state(city, ff_roster_find(&city->drivers, who->id.text), reply);
     }
     set_state(city, false, NULL, ff_ride_of_rider(city, &who->id), reply);
     return FF_OK;

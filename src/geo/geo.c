@@ -1,12 +1,23 @@
 #include "geo/geo.h"
 
+/* Up to this many radians, or 64 km, three terms of Taylor's series are as exact as a double. */
+#define SMALL_ANGLE 0.005
+
+static double sine(double x) {
+    return fabs(x) < SMALL_ANGLE ? x + x * x * x * (x * x * (1.0 / 120) - 1.0 / 6) : sin(x);
+}
+
+static double arcsine(double x) {
+    return x < SMALL_ANGLE ? x + x * x * x * (x * x * (3.0 / 40) + 1.0 / 6) : asin(fmin(1, x));
+}
+
 /* The haversine formula. */
 double ff_distance_m(ff_point from, ff_point to) {
-    double north = sin(ff_radians(to.lat - from.lat) / 2);
-    double east = sin(ff_radians(to.lng - from.lng) / 2);
-    double haversine =
-        north * north + cos(ff_radians(from.lat)) * cos(ff_radians(to.lat)) * east * east;
-    return 2 * FF_EARTH_RADIUS_M * asin(sqrt(fmin(1, haversine)));
+    double north = sine(ff_radians(to.lat - from.lat) / 2);
+    double east = sine(ff_radians(to.lng - from.lng) / 2);
+    double middle = cos(ff_radians(from.lat + to.lat) / 2);
+    double cosines = middle * middle - north * north; /* The product of both latitudes' cosines. */
+    return 2 * FF_EARTH_RADIUS_M * arcsine(sqrt(north * north + cosines * east * east));
 }
 
 bool ff_is_within(ff_point from, ff_point to, double limit_m) {

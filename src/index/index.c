@@ -227,6 +227,22 @@ void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t prod
     }
 }
 
+void ff_index_expect(const ff_index *index, const uint32_t *drivers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (drivers[i] < index->slots->len) {
+            __builtin_prefetch(slot_of(index, drivers[i])->leaf);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        ff_slot slot = drivers[i] < index->slots->len ? *slot_of(index, drivers[i]) : (ff_slot){0};
+        if (slot.leaf != NULL) {
+            __builtin_prefetch(slot.leaf->district);
+            __builtin_prefetch(&slot.leaf->district->top);
+            __builtin_prefetch(&slot.leaf->entries[slot.position], 1);
+        }
+    }
+}
+
 size_t ff_index_count(const ff_index *index) {
     return index->count;
 }

@@ -41,6 +41,9 @@ void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t prod
 void ff_index_remove(ff_index *index, uint32_t driver); /* Accepts one that is absent. */
 size_t ff_index_count(const ff_index *index);
 
+/* Starts to fetch into the cache what moving these drivers will touch. Accepts any numbers. */
+void ff_index_expect(const ff_index *index, const uint32_t *drivers, size_t count);
+
 /* Writes the nearest drivers to hits, nearest first with ties by number, and returns how many.
  * The point must be valid, and the radius not negative; it may be infinite. */
 size_t ff_index_nearest(ff_index *index, ff_search search, ff_hit *hits, size_t capacity);
