@@ -114,6 +114,19 @@ static void push_lead(walk *w, const ff_node *node) {
     heap[at] = (lead){.key = key, .node = node};
 }
 
+/* Asks for all the boxes before it reads the first, so that the cache misses overlap. */
+static void push_children(walk *w, const ff_node *node) {
+    for (unsigned rest = node->branches; rest != 0; rest &= rest - 1) {
+        const ff_node *child = node->children[__builtin_ctz(rest)];
+        __builtin_prefetch(&child->box);
+        __builtin_prefetch(&child->entries);
+        __builtin_prefetch(&child->children[FF_FAN_OUT - 1]);
+    }
+    for (unsigned rest = node->branches; rest != 0; rest &= rest - 1) {
+        push_lead(w, node->children[__builtin_ctz(rest)]);
+    }
+}
+
 /* Returns NULL once no node can hold a driver who makes the cut. */
 static const ff_node *pop_lead(walk *w) {
     lead *heap = (lead *)w->index->frontier->data;
@@ -135,6 +148,9 @@ static const ff_node *pop_lead(walk *w) {
 }
 
 static void scan_leaf(walk *w, const ff_node *leaf) {
+    for (size_t i = 0; i < leaf->count; i += 2) {
+        __builtin_prefetch(&leaf->entries[i]);
+    }
     candidate *candidates = room_for(w->index->candidates, w->candidate_count + FF_LEAF_MAX);
     const walk fixed = *w; /* A copy stays in registers while candidates are written. */
     size_t count = w->candidate_count;
@@ -217,9 +233,7 @@ static void find_candidates(walk *w) {
         } else if (node->box.south == node->box.north && node->box.west == node->box.east) {
             scan_pile(w, node, w->candidate_count + w->wanted);
         } else {
-            for (unsigned rest = node->branches; rest != 0; rest &= rest - 1) {
-                push_lead(w, node->children[__builtin_ctz(rest)]);
-            }
+            push_children(w, node);
         }
         if (w->candidate_count >= tighten_at) {
             tighten(w);
