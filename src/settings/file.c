@@ -14,6 +14,18 @@ typedef struct {
     ff_error error; /* Reading stops at the first. */
 } reader;
 
+/* NULL unless inih would silently pass over a setting in the line. */
+static const char *flaw_of(const char *line) {
+    const char *line_end = line + strcspn(line, "\r");
+    if (line_end[strspn(line_end, "\r\n")] != '\0') {
+        return "lines end in a bare CR; save the file with LF or CRLF";
+    }
+    if (g_regex_match_simple("^(\xEF\xBB\xBF)?\\s*\\[[^]]*]\\s*[^\\s;#]", line, G_REGEX_RAW, 0)) {
+        return "text follows the [section]; give it a line of its own";
+    }
+    return NULL;
+}
+
 /* Hands inih one whole line at a time. Left to itself it would read the rest of a long line as a
  * new one, and an indented line as more of the value above. */
 static char *next_line(char *line, int capacity, void *context) {
@@ -28,20 +40,35 @@ static char *next_line(char *line, int capacity, void *context) {
                      capacity - 2);
         return NULL;
     }
+    const char *flaw = flaw_of(line);
+    if (flaw != NULL) {
+        ff_error_set(&r->error, FF_BAD_USAGE, "%s", flaw);
+        return NULL;
+    }
     return g_strchug(line);
 }
 
-static char *unquoted(const char *value) {
-    size_t length = strlen(value);
-    bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
-    return quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
+/* Takes off quotes, and a comment that starts with '#': after a value, inih knows only ';'. */
+static char *bare_value(const char *value) {
+    bool opens_quote = value[0] == '"' || value[0] == '\'';
+    const char *closing = opens_quote ? strchr(value + 1, value[0]) : NULL;
+    const char *end = closing != NULL ? closing + 1 : value;
+    while (*end != '\0' && !(*end == '#' && end > value && g_ascii_isspace(end[-1]))) {
+        end++;
+    }
+    while (end > value && g_ascii_isspace(end[-1])) {
+        end--;
+    }
+    size_t length = (size_t)(end - value);
+    bool quoted = closing != NULL && end[-1] == value[0];
+    return quoted ? g_strndup(value + 1, length - 2) : g_strndup(value, length);
 }
 
 static int take_pair(void *context, const char *section, const char *name, const char *value) {
     reader *r = context;
     g_autofree char *trimmed = g_strstrip(g_strdup(section));
     g_autofree char *key = g_strconcat(trimmed, trimmed[0] != '\0' ? "." : "", name, NULL);
-    g_autofree char *text = unquoted(value);
+    g_autofree char *text = bare_value(value);
     char *folded = g_ascii_strdown(key, -1);
     const int *earlier = g_hash_table_lookup(r->seen, folded);
     if (earlier != NULL) {

@@ -17,6 +17,7 @@ TEST(a_file_reads_the_same_however_it_was_typed) {
         "\xEF\xBB\xBF[match]\r\nradius_m=1500\r\n\r\npolicy=closest",
         "; ours\n[ Match ]\n  Radius_M: 1500 ; metres\n  POLICY = \"Closest\"\n",
         "# ours\nmatch.radius_m = 1500\n\tmatch.policy = 'closest'\n",
+        "[match] # ours\nradius_m = 1500\t# metres\npolicy = 'closest' # it's the baseline\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         ff_settings settings;
@@ -28,10 +29,23 @@ TEST(a_file_reads_the_same_however_it_was_typed) {
     }
 }
 
+TEST(a_hash_inside_a_value_is_no_comment) {
+    const char *const cases[][2] = {{"city.map = a#1.osm # ours", "a#1.osm"},
+                                    {"city.map = \"a #1.osm\" # ours", "a #1.osm"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        ff_settings settings;
+        ff_error error;
+        assert_int_equal(read_text(cases[i][0], &settings, &error), FF_OK);
+        assert_string_equal(settings.map, cases[i][1]);
+    }
+}
+
 TEST(a_bad_file_is_refused_with_its_line_and_cause) {
     g_autofree char *filler = g_strnfill(5000, 'x');
     g_autofree char *long_line = g_strconcat("[city]\nmap = ", filler, "\n", NULL);
     const char *const cases[][2] = {
+        {"; ours\r[match]\rradius_m = 5\r", ":1: lines end in a bare CR"},
+        {"\n[match] radius_m = 5\n", ":2: text follows the [section]"},
         {"[match]\nradius = 5\n",
          ":2: there is no setting 'match.radius'; did you mean 'match.radius_m'?"},
         {"ttl_ms = 5\n", "did you mean 'driver.ttl_ms'?"},
@@ -67,6 +81,7 @@ TEST(the_manual_lists_every_setting_as_it_is) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_reads_the_same_however_it_was_typed),
+        cmocka_unit_test(a_hash_inside_a_value_is_no_comment),
         cmocka_unit_test(a_bad_file_is_refused_with_its_line_and_cause),
         cmocka_unit_test(the_manual_lists_every_setting_as_it_is),
     };
