@@ -1,5 +1,7 @@
 #include "maps/osm_format.h"
 
+#include "base/check.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -109,6 +111,7 @@ ff_status ff_osm_format_of(const char *bytes, size_t size, ff_osm_format *out, f
     if (size == 0) {
         return FF_FAIL(error, FF_BAD_FILE, "the file is empty; download or copy it again");
     }
+    FF_CHECK(bytes != NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(other_formats); i++) {
         size_t length = strlen(other_formats[i].magic);
         if (holds_early(bytes, size, length, other_formats[i].magic, length)) {
