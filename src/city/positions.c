@@ -1,8 +1,6 @@
 /* Live positions: pings in, nearby cars out, and silence. Nothing here waits for the store. */
 #include "city/state.h"
 
-enum { LOOK_AHEAD = 16 };
-
 static void hear(ff_city *city, ff_driver *driver) {
     driver->cut_off = false;
     if (!driver->heard) {
@@ -39,17 +37,6 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
     return verdict;
 }
 
-static void look_ahead(const ff_city *city, const ff_ping *pings, size_t count) {
-    uint32_t numbers[LOOK_AHEAD];
-    ff_roster_expect(&city->drivers, pings, count, numbers);
-    ff_index_expect(city->index, numbers, count);
-    for (size_t i = 0; i < count; i++) {
-        if (numbers[i] < city->drivers.count) {
-            __builtin_prefetch(ff_roster_at(&city->drivers, numbers[i])->id);
-        }
-    }
-}
-
 ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                           G_GNUC_UNUSED ff_error *error) {
@@ -57,8 +44,8 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     size_t count = command->pings.count;
     FF_CHECK(count <= FF_PINGS_MAX);
     for (size_t i = 0; i < count; i++) {
-        if (i % LOOK_AHEAD == 0) {
-            look_ahead(city, &pings[i], MIN(count - i, LOOK_AHEAD));
+        if (i % FF_ROSTER_LOOK_AHEAD == 0) {
+            ff_roster_expect(&city->drivers, city->index, &pings[i], count - i);
         }
         city->verdicts[i] = (uint8_t)take_ping(city, &pings[i]);
     }

@@ -95,9 +95,10 @@ ff_driver *ff_roster_add(ff_roster *roster, const char *id) {
 }
 
 /* Each loop asks for what the next one reads, so that the misses overlap. */
-void ff_roster_expect(const ff_roster *roster, const ff_ping *pings, size_t count,
-                      uint32_t *numbers) {
-    uint32_t *hashes = numbers;
+void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
+                      size_t count) {
+    uint32_t hashes[FF_ROSTER_LOOK_AHEAD], numbers[FF_ROSTER_LOOK_AHEAD];
+    count = MIN(count, FF_ROSTER_LOOK_AHEAD);
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_of(pings[i].driver_id.text);
         __builtin_prefetch(&roster->cells[hashes[i] & roster->mask]);
@@ -109,6 +110,15 @@ void ff_roster_expect(const ff_roster *roster, const ff_ping *pings, size_t coun
             __builtin_prefetch(driver);
             __builtin_prefetch(&driver->cut_off);
             __builtin_prefetch(turn_at(roster, numbers[i] + 1));
+        }
+    }
+    ff_index_expect(index, numbers, count);
+    for (size_t i = 0; i < count; i++) {
+        if (numbers[i] < roster->count) {
+            const turn *own = turn_at(roster, numbers[i] + 1);
+            __builtin_prefetch(ff_roster_at(roster, numbers[i])->id);
+            __builtin_prefetch(turn_at(roster, own->earlier), 1);
+            __builtin_prefetch(turn_at(roster, own->later), 1);
         }
     }
 }

@@ -6,10 +6,11 @@
 #define FF_CITY_ROSTER_H
 
 #include "city/track.h"
+#include "index/index.h"
 
 #include <glib.h>
 
-enum { FF_ROSTER_BLOCK = 1024 };
+enum { FF_ROSTER_BLOCK = 1024, FF_ROSTER_LOOK_AHEAD = 16 };
 
 typedef struct ff_claim ff_claim;
 
@@ -50,9 +51,9 @@ static inline ff_driver *ff_roster_at(const ff_roster *roster, uint32_t number) 
 ff_driver *ff_roster_find(const ff_roster *roster, const char *id); /* Or NULL. */
 ff_driver *ff_roster_add(ff_roster *roster, const char *id);        /* The id must be new. */
 
-/* Starts to fetch the drivers of some pings into the cache, and writes their likely numbers. */
-void ff_roster_expect(const ff_roster *roster, const ff_ping *pings, size_t count,
-                      uint32_t *numbers);
+/* Starts to fetch into the cache what the first FF_ROSTER_LOOK_AHEAD pings will touch. */
+void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
+                      size_t count);
 
 void ff_roster_hear(ff_roster *roster, ff_driver *driver);
 void ff_roster_lose(ff_roster *roster, ff_driver *driver);
