@@ -141,13 +141,15 @@ def test_a_second_server_on_the_same_folder_is_refused(city):
 
 def test_a_failing_store_gives_503_while_pings_go_on_and_then_recovers(city):
     driver, rider = city.driver(at=STATION), city.rider()
+    # The first car may be held by an offer whose commit is in doubt, so another shows the pings.
+    far_away = STATION.moved(north_m=10_000)
+    other = city.driver(at=far_away.moved(north_m=5))
     driver.state()  # Waits until all so far is stored.
-    nearer = STATION.moved(north_m=5)
     with connect(city) as db:
         db.execute("BEGIN IMMEDIATE")
         assert rider.try_booking(key="retried").refusal == (503, "unavailable")
-        driver.move(nearer)
-        [car] = city.operator().nearby(nearer)
+        other.move(far_away)
+        [car] = city.operator().nearby(far_away)
         assert car["distance_m"] < 1
 
     wait_until(lambda: rider.get("/v1/rider").status == 200, "the store to work again")
