@@ -3,6 +3,7 @@
 import socket
 
 import pytest
+
 from harness.process import flagfall
 
 

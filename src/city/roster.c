@@ -97,7 +97,7 @@ ff_driver *ff_roster_add(ff_roster *roster, const char *id) {
 /* Each loop asks for what the next one reads, so that the misses overlap. */
 void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
                       size_t count) {
-    uint32_t hashes[FF_ROSTER_LOOK_AHEAD], numbers[FF_ROSTER_LOOK_AHEAD];
+    uint32_t hashes[FF_ROSTER_LOOK_AHEAD], numbers[FF_ROSTER_LOOK_AHEAD] = {0};
     count = MIN(count, FF_ROSTER_LOOK_AHEAD);
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_of(pings[i].driver_id.text);
