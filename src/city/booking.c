@@ -59,7 +59,8 @@ ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_reco
     FF_TRY(ff_city_find_product(city, "ride_type", booking->product, &product, error));
     FF_TRY(check_stop(city, "pickup", booking->pickup, error));
     FF_TRY(check_stop(city, "destination", booking->destination, error));
-    if ((ride = ff_ride_of_rider(city, rider_id)) != NULL) {
+    ride = ff_ride_of_rider(city, rider_id);
+    if (ride != NULL) {
         return FF_FAIL(error, FF_RIDER_BUSY, "this rider already has the live ride %s",
                        ride->ride.id.text);
     }

@@ -66,6 +66,7 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         ff_search_begin(city, live);
         break;
     case FF_RIDE_MATCHED:
+        FF_CHECK(live->claim != NULL);
         ride->driver_id = live->claim->offer.driver_id;
         if (live->claim->driver->profile != NULL) {
             ride->driver = *live->claim->driver->profile;

@@ -24,8 +24,9 @@ struct ff_node {
 /* The kernel drops the lock however the process ends. */
 static ff_status lock_folder(const char *folder, int *out, ff_error *error) {
     g_autofree char *path = g_build_filename(folder, "lock", NULL);
-    if (g_mkdir_with_parents(folder, 0700) != 0 ||
-        (*out = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0) {
+    bool made = g_mkdir_with_parents(folder, 0700) == 0;
+    *out = made ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (*out < 0) {
         return FF_FAIL(error, FF_IO_FAILED, "cannot write in the data folder %s: %s", folder,
                        g_strerror(errno));
     }

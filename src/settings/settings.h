@@ -25,7 +25,7 @@ typedef struct {
 void ff_settings_init(ff_settings *settings);
 
 /* These fail with FF_BAD_USAGE. The key is `section.key`. */
-ff_status ff_settings_set(ff_settings *settings, const char *key, const char *value,
+ff_status ff_settings_set(ff_settings *settings, const char *name, const char *value,
                           ff_error *error);
 ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *error);
 

@@ -68,7 +68,8 @@ static bool take_date(const char **at, ff_date_order order, moment *out) {
         dotted |= **at == '.';
         *at += strspn(*at, " ,./-");
         digits[i] = take_digits(at, 4, &parts[i]);
-        if (digits[i] == 0 && (parts[i] = take_name(at, months)) == 0) {
+        parts[i] = digits[i] > 0 ? parts[i] : take_name(at, months);
+        if (digits[i] == 0 && parts[i] == 0) {
             return false;
         }
         (void)(take(at, "st") || take(at, "nd") || take(at, "rd") || take(at, "th"));

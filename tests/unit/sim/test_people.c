@@ -154,7 +154,7 @@ TEST(everyday_drivers_refuse_some_offers_and_ignore_others) {
     }
     double answers = acts[FF_ACT_ACCEPT] + acts[FF_ACT_REJECT];
     assert_near(acts[FF_ACT_REJECT] / answers, habits.refuse_chance, 0.02);
-    assert_near(1 - answers / COUNT, habits.ignore_chance, 0.015);
+    assert_near(1 - answers / (double)COUNT, habits.ignore_chance, 0.015);
     end(&self);
 }
 
