@@ -6,7 +6,7 @@
 #include "measure.h"
 #include "settings/settings.h"
 
-#include <h3/h3api.h>
+#include <h3api.h>
 #include <stdio.h>
 
 enum { DRIVERS = 100000, INTERVAL_MS = 4000, CITY_RADIUS_M = 15000, H3_RESOLUTION = 9 };

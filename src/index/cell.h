@@ -5,7 +5,7 @@
 
 #include "geo/geo.h"
 
-#include <h3/h3api.h>
+#include <h3api.h>
 
 enum { FF_CELL_RESOLUTION = 8, FF_CELL_SIDES = 6, FF_SPOT_BITS = 16 };
 
