@@ -29,7 +29,7 @@ static ff_status check_pages(sqlite3 *db, const char *path, ff_error *error) {
                          &bytes, error));
     if (bytes <= CHECKED_BYTES_MAX) {
         FF_TRY(ff_sqlite_ask(db,
-                             "SELECT count(*) FROM pragma_quick_check(1) WHERE quick_check != 'ok'",
+                             "SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'",
                              &faults, error));
     }
     if (faults > 0) {
