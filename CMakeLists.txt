@@ -55,7 +55,8 @@ part(geo base)
 part(index geo dep::h3)
 part(roads geo dep::metis)
 part(match index roads)
-part(city match)
+part(pricing index roads)
+part(city match pricing)
 
 # The edges.
 part(sys base Threads::Threads)

@@ -26,6 +26,10 @@
     X(FF_SWAPPED, "swapped_coordinates", 422)                                                      \
     X(FF_UNKNOWN_PRODUCT, "unknown_product", 422)                                                  \
     X(FF_KEY_REUSED, "idempotency_key_reused", 422)                                                \
+    X(FF_QUOTE_UNKNOWN, "unknown_quote", 422)                                                      \
+    X(FF_QUOTE_EXPIRED, "quote_expired", 422)                                                      \
+    X(FF_QUOTE_MISMATCH, "quote_mismatch", 422)                                                    \
+    X(FF_ALREADY_RATED, "already_rated", 409)                                                      \
     X(FF_RIDER_BUSY, "rider_has_live_ride", 409)                                                   \
     X(FF_OFFER_CLOSED, "offer_closed", 409)                                                        \
     X(FF_OUT_OF_ORDER, "out_of_order", 409)                                                        \

@@ -1,31 +1,28 @@
 /* Taking a booking, once. */
 #include "city/state.h"
 
-static ff_status check_stop(const ff_city *city, const char *field, ff_point point,
-                            ff_error *error) {
-    ff_place place;
-    if (ff_roads_snap(city->roads, (ff_pose){point, FF_NO_HEADING}, FF_SNAP_STOP, &place)) {
-        return FF_OK;
-    }
-    if (ff_city_looks_swapped(city, point)) {
-        return FF_FAIL(error, FF_SWAPPED,
-                       "%s: lat and lng look swapped; as given, they are off the map", field);
-    }
-    return FF_FAIL(error, FF_OFF_MAP, "%s is too far from any road on the map where a car can stop",
-                   field);
-}
-
 static bool is_same_point(ff_point a, ff_point b) {
     return a.lat == b.lat && a.lng == b.lng;
 }
 
+const char *ff_booking_differs(const ff_booking *booking, ff_point pickup, ff_point destination,
+                               const char *product) {
+    return !is_same_point(booking->pickup, pickup)              ? "pickup"
+           : !is_same_point(booking->destination, destination)  ? "destination"
+           : g_ascii_strcasecmp(booking->product, product) != 0 ? "ride_type"
+                                                                : NULL;
+}
+
 static ff_status check_repeat(const ff_city *city, const ff_booking *booking, const ff_ride *ride,
                               ff_error *error) {
-    const char *product = booking->product[0] ? booking->product : city->rules.products[0].name;
-    const char *differs = !is_same_point(booking->pickup, ride->pickup)             ? "pickup"
-                          : !is_same_point(booking->destination, ride->destination) ? "destination"
-                          : g_ascii_strcasecmp(product, ride->product) != 0         ? "ride_type"
-                                                                                    : NULL;
+    bool implied =
+        booking->product[0] == '\0' &&
+        (ff_id_is_set(&ride->quote_id) || strcmp(ride->product, city->rules.products[0].name) == 0);
+    const char *differs =
+        ff_booking_differs(booking, ride->pickup, ride->destination, implied ? "" : ride->product);
+    if (differs == NULL && !ff_id_equal(&booking->quote_id, &ride->quote_id)) {
+        differs = "quote_id";
+    }
     if (differs != NULL) {
         return FF_FAIL(error, FF_KEY_REUSED,
                        "this Idempotency-Key already booked a ride with another %s", differs);
@@ -46,6 +43,9 @@ ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_reco
     const ff_booking *booking = &command->booking;
     const ff_id *rider_id = &command->subject.id;
     ff_live_ride *ride = find_by_key(city, rider_id, booking->idempotency_key);
+    if (ride == NULL) {
+        ride = g_hash_table_lookup(city->rides_by_id, recalled->ride.id.text);
+    }
     if (ride != NULL) {
         FF_TRY(check_repeat(city, booking, &ride->ride, error));
         return ff_reply_ride(city, ride, reply);
@@ -56,9 +56,8 @@ ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_reco
     }
 
     int8_t product;
-    FF_TRY(ff_city_find_product(city, "ride_type", booking->product, &product, error));
-    FF_TRY(check_stop(city, "pickup", booking->pickup, error));
-    FF_TRY(check_stop(city, "destination", booking->destination, error));
+    ff_terms terms;
+    FF_TRY(ff_quote_agree(city, command, &recalled->quote, &product, &terms, error));
     ride = ff_ride_of_rider(city, rider_id);
     if (ride != NULL) {
         return FF_FAIL(error, FF_RIDER_BUSY, "this rider already has the live ride %s",
@@ -71,12 +70,15 @@ ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_reco
                       .rider = recalled->profile,
                       .pickup = booking->pickup,
                       .destination = booking->destination,
+                      .quote_id = booking->quote_id,
+                      .terms = terms,
                       .requested_ms = city->now_ms,
                       .give_up_ms = city->now_ms + 1000 * city->rules.give_up_s};
     memcpy(booked.product, city->rules.products[product].name, sizeof booked.product);
     memcpy(booked.idempotency_key, booking->idempotency_key, sizeof booked.idempotency_key);
     ride = ff_ride_add(city, &booked);
     ff_search_begin(city, ride);
-    ff_ride_publish(city, ride, &ride->ride.driver_id);
+    ff_demand_note(city, rider_id, booking->pickup, product, city->now_ms);
+    ff_ride_publish(city, ride, FF_NEWS_STATUS, &ride->ride.driver_id);
     return ff_reply_ride(city, ride, reply);
 }

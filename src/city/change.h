@@ -3,14 +3,51 @@
 #define FF_CITY_CHANGE_H
 
 #include "city/command.h"
+#include "pricing/surge.h"
+
+enum { FF_CHUNK_MAX = 100, FF_DEMAND_WINDOW_MAX_S = 15 * 60 };
 
 typedef enum {
-    FF_CHANGE_RIDE,     /* Version 1 is new; any other replaces the version before it. */
-    FF_CHANGE_OFFER,    /* An open one is new; any other replaces the state that leads to it. */
-    FF_CHANGE_DUTY,     /* The standing of a driver who went online or offline. */
-    FF_CHANGE_STANDING, /* The standing after an offer. Alone of these, it is no event. */
-    FF_CHANGE_PROFILE,
+    FF_CHANGE_RIDE,    /* Version 1 is new; any other replaces the version before it. */
+    FF_CHANGE_OFFER,   /* An open one is new; any other replaces the state that leads to it. */
+    FF_CHANGE_DUTY,    /* The standing of a driver who went online or offline. */
+    FF_CHANGE_PROFILE, /* Leaves the person's reputation as it is. */
+    /* These are no events. */
+    FF_CHANGE_STANDING, /* The standing after an offer. */
+    FF_CHANGE_RATING,   /* Adds to a reputation, even of someone who has no profile. */
+    FF_CHANGE_QUOTE,
+    FF_CHANGE_SURGE, /* A cell that is back at FF_NO_SURGE is deleted. */
+    FF_CHANGE_TRAIL, /* A chunk of fixes that are new to the trail, in any order. */
+    FF_CHANGE_ROUTE, /* The next chunk of the route, which is stored once, with the final fare. */
 } ff_change_kind;
+
+static inline bool ff_change_is_event(ff_change_kind kind) {
+    return kind < FF_CHANGE_STANDING;
+}
+
+/* What a new version of a ride is about. */
+typedef enum { FF_NEWS_STATUS, FF_NEWS_FARE_FINAL, FF_NEWS_RATED } ff_news;
+
+typedef struct {
+    ff_id ride_id;
+    size_t count;
+    ff_fix fixes[FF_CHUNK_MAX];
+} ff_chunk;
+
+typedef struct {
+    uint64_t cell;
+    char product[FF_NAME_MAX + 1];
+    int64_t multiplier;
+    int64_t demand, supply;
+} ff_surge_record;
+
+/* A rider who booked, or asked for a quote. */
+typedef struct {
+    ff_id rider_id;
+    char product[FF_NAME_MAX + 1];
+    ff_point pickup;
+    int64_t at_ms;
+} ff_demand_record;
 
 typedef struct {
     ff_person person;
@@ -23,11 +60,19 @@ typedef struct {
     ff_change_kind kind;
     int64_t at_ms;
     ff_person author;
+    ff_news news; /* Of a ride. */
     union {
         ff_ride ride;
         ff_offer offer;
         ff_standing standing;
         ff_profile_record profile;
+        struct {
+            ff_person person;
+            int64_t stars;
+        } rating;
+        ff_quote quote;
+        ff_surge_record surge;
+        ff_chunk chunk;
     };
 } ff_change;
 
@@ -44,23 +89,30 @@ typedef struct {
 typedef struct {
     int64_t epoch;
     int64_t now_ms; /* Of the last group ever stored; zero if there was none. */
-    ff_ride *rides; /* The live ones, oldest first. */
+    ff_ride *rides; /* The open ones, oldest first. */
     size_t ride_count;
-    ff_offer *offers; /* Every offer of those rides, closed ones too, oldest first. */
+    ff_offer *offers; /* Every offer of the live rides, closed ones too, oldest first. */
     size_t offer_count;
     ff_standing *standings;
     size_t standing_count;
-    ff_profile_record *profiles; /* Of drivers. */
+    ff_profile_record *profiles; /* Of the drivers who have one, or a reputation. */
     size_t profile_count;
+    ff_chunk *trails; /* Of the open rides. */
+    size_t trail_count;
+    ff_surge_record *surges;
+    size_t surge_count;
+    ff_demand_record *demands; /* Of the FF_DEMAND_WINDOW_MAX_S before now_ms. */
+    size_t demand_count;
 } ff_snapshot;
 
 void ff_snapshot_clear(ff_snapshot *snapshot);
 
-/* A city keeps only live rides in memory. This is what it must be reminded of before it can answer
+/* A city keeps only open rides in memory. This is what it must be reminded of before it can answer
  * a command. Empty ids ask for nothing. */
 typedef struct {
     ff_id ride_id;
     ff_id offer_id;
+    ff_id quote_id; /* Found for at least a day after it has expired. */
     ff_id rider_id; /* This rider's profile, and the ride that they booked with the key, if any. */
     char idempotency_key[FF_KEY_MAX + 1];
 } ff_lookup;
@@ -69,6 +121,7 @@ typedef struct {
 typedef struct {
     ff_ride ride;
     ff_offer offer;
+    ff_quote quote;
     ff_profile profile;
 } ff_recollection;
 

@@ -5,12 +5,16 @@
 
 static const struct {
     ff_handler *handle;
-    bool positional; /* Touches only positions, so it neither needs the store nor waits for it. */
+    bool positional; /* Like a position, it neither needs the store nor waits for it. */
 } commands[FF_COMMAND_COUNT] = {
     [FF_COMMAND_PINGS] = {ff_handle_pings, true},
     [FF_COMMAND_NEARBY] = {ff_handle_nearby, true},
     [FF_COMMAND_RIDER_LOCATION] = {ff_handle_rider_location, true},
     [FF_COMMAND_STREAM_DROPPED] = {ff_handle_stream_dropped, true},
+    [FF_COMMAND_GET_SURGE] = {ff_handle_get_surge, true},
+    [FF_COMMAND_LIST_PRODUCTS] = {ff_handle_list_products, true},
+    [FF_COMMAND_QUOTE] = {ff_handle_quote, false},
+    [FF_COMMAND_RATE] = {ff_handle_rate, false},
     [FF_COMMAND_SET_DUTY] = {ff_handle_set_duty, false},
     [FF_COMMAND_GET_STATE] = {ff_handle_get_state, false},
     [FF_COMMAND_BOOK] = {ff_handle_book, false},
@@ -35,6 +39,9 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     city->index = ff_index_create();
     ff_rides_init(city);
     ff_matching_init(city);
+    ff_trails_init(city);
+    city->surge.listed = g_array_new(false, false, sizeof(ff_surge_cell));
+    ff_demand_load(city, &(ff_snapshot){0});
     return city;
 }
 
@@ -42,6 +49,9 @@ void ff_city_destroy(ff_city *city) {
     if (city == NULL) {
         return;
     }
+    ff_surge_destroy(city->surge.cells);
+    g_array_unref(city->surge.listed);
+    ff_trails_clear(city);
     ff_matching_clear(city);
     ff_rides_clear(city);
     ff_index_destroy(city->index);
@@ -61,6 +71,7 @@ void ff_city_advance(ff_city *city, int64_t now_ms) {
     ff_positions_expire(city);
     if (ff_city_is_loaded(city)) {
         ff_rides_expire(city);
+        ff_demand_update(city);
     }
 }
 
@@ -69,6 +80,7 @@ int64_t ff_city_due_ms(const ff_city *city) {
     if (ff_city_is_loaded(city)) {
         due_ms = MIN(due_ms, ff_timers_next_ms(&city->ride_timers));
         due_ms = MIN(due_ms, ff_matching_due_ms(city));
+        due_ms = MIN(due_ms, city->surge.due_ms);
     }
     return due_ms;
 }
@@ -81,16 +93,19 @@ bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *ou
     switch (command->kind) {
     case FF_COMMAND_BOOK:
         out->rider_id = command->subject.id;
+        out->quote_id = command->booking.quote_id;
         memcpy(out->idempotency_key, command->booking.idempotency_key, sizeof out->idempotency_key);
         return true;
     case FF_COMMAND_GET_RIDE:
     case FF_COMMAND_STEP:
+    case FF_COMMAND_RATE:
         out->ride_id = command->target;
         return !g_hash_table_contains(city->rides_by_id, command->target.text);
     case FF_COMMAND_RESPOND:
         out->offer_id = command->target;
         return !g_hash_table_contains(city->claims_by_id, command->target.text);
     case FF_COMMAND_GET_PROFILE:
+    case FF_COMMAND_PUT_PROFILE:
         out->rider_id = command->subject.id;
         return command->subject.role == FF_RIDER;
     default:
@@ -124,7 +139,8 @@ void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollect
     if (reply.ticket == 0) {
         return;
     }
-    if (positional || !ff_city_is_loaded(city)) {
+    bool vouches = reply.kind == FF_MESSAGE_VERDICTS && reply.verdicts.in_trail > 0;
+    if ((positional && !vouches) || !ff_city_is_loaded(city)) {
         ff_gate_bypass(&city->gate, &reply, city->now_ms);
     } else {
         ff_gate_post(&city->gate, &reply, city->now_ms);

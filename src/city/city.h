@@ -4,6 +4,7 @@
  * Whoever runs it must, after each call or each burst of calls:
  *   - store the group that ff_city_seal() yields, and report how that went;
  *   - solve the batch that ff_city_gather() yields, and hand it back;
+ *   - run the meterings that ff_city_next_metering() yields, and hand them back;
  *   - call ff_city_advance() by ff_city_due_ms().
  * A time earlier than one already given counts as that one. */
 #ifndef FF_CITY_CITY_H
@@ -11,6 +12,7 @@
 
 #include "city/change.h"
 #include "city/message.h"
+#include "city/metering.h"
 #include "city/rules.h"
 
 typedef struct ff_city ff_city;
@@ -40,10 +42,26 @@ bool ff_city_is_loaded(const ff_city *city);
  * misses is still in the city's memory. */
 bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *out);
 
-/* Takes any command but FF_COMMAND_LIST_RIDES and FF_COMMAND_GET_STATUS, which are not about its
- * state. `recalled` is NULL if the command needed nothing. */
+/* Takes any command but FF_COMMAND_LIST_RIDES, FF_COMMAND_GET_ROUTE and FF_COMMAND_GET_STATUS,
+ * which are not about its state. `recalled` is NULL if the command needed nothing. */
 void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                     int64_t now_ms);
+
+/* Yields a metering if the command would complete a ride. Once that has been run, hand both to
+ * ff_city_handle_metered(), which destroys it. Without one, the fare starts out provisional. */
+ff_metering *ff_city_needs_meter(ff_city *city, const ff_command *command, int64_t now_ms);
+void ff_city_handle_metered(ff_city *city, const ff_command *command, ff_metering *metering,
+                            int64_t now_ms);
+
+/* Yields the metering of a provisional fare that is due to become final, or else NULL. */
+ff_metering *ff_city_next_metering(ff_city *city);
+void ff_city_metered(ff_city *city, ff_metering *metering, int64_t now_ms); /* Destroys it. */
+
+/* The trail of an open ride, unstored fixes included, or NULL. Borrowed until the next call. */
+const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id);
+
+/* Has every trail stored now, as before a stop. */
+void ff_city_save_trails(ff_city *city);
 
 /* Expires whatever is due. */
 void ff_city_advance(ff_city *city, int64_t now_ms);

@@ -40,6 +40,11 @@ typedef enum {
     FF_COMMAND_LIST_RIDES,     /* page -> RIDES */
     FF_COMMAND_LIST_LIVE,      /* -> a RIDE for each live ride, an OFFER for each open one, DONE */
     FF_COMMAND_GET_STATUS,     /* -> STATUS */
+    FF_COMMAND_QUOTE,          /* booking -> QUOTE */
+    FF_COMMAND_RATE,           /* target, stars -> RIDE */
+    FF_COMMAND_GET_ROUTE,      /* target -> ROUTE */
+    FF_COMMAND_GET_SURGE,      /* product -> SURGE */
+    FF_COMMAND_LIST_PRODUCTS,  /* -> PRODUCTS */
     FF_COMMAND_COUNT
 } ff_command_kind;
 
@@ -55,6 +60,7 @@ typedef struct {
     ff_point pickup, destination;
     char product[FF_NAME_MAX + 1];        /* Empty for the default. */
     char idempotency_key[FF_KEY_MAX + 1]; /* Empty for none. */
+    ff_id quote_id;                       /* Empty for none. */
 } ff_booking;
 
 typedef struct {
@@ -74,6 +80,7 @@ typedef struct {
         struct {
             const ff_ping *items; /* Borrowed for the call. */
             size_t count;
+            bool is_backlog; /* A phone's own batch, which it drops once it has the reply. */
         } pings;
         struct {
             ff_point from;
@@ -88,6 +95,8 @@ typedef struct {
         bool accept;
         ff_profile profile;
         ff_page_request page;
+        int64_t stars;                 /* 1 to 5, by the subject, who is a rider or a driver. */
+        char product[FF_NAME_MAX + 1]; /* Empty for all. */
     };
 } ff_command;
 

@@ -8,6 +8,12 @@ bool ff_city_is_full(const ff_city *city) {
     return city->drivers.count >= city->rules.driver.max_count;
 }
 
+/* What is stored is never refused, even past driver.max_count. */
+ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id) {
+    ff_driver *driver = ff_roster_find(&city->drivers, id->text);
+    return driver != NULL ? driver : ff_roster_add(&city->drivers, id->text);
+}
+
 static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error) {
     *out = ff_roster_find(&city->drivers, id->text);
     if (*out == NULL && ff_city_is_full(city)) {
@@ -102,7 +108,8 @@ ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
         const ff_driver *driver = ff_roster_find(&city->drivers, command->subject.id.text);
         if (driver != NULL && driver->profile != NULL) {
             reply->profile = *driver->profile;
-        } else {
+        }
+        if (reply->profile.product[0] == '\0') {
             name_product(city, 0, &reply->profile);
         }
     }
@@ -110,9 +117,10 @@ ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
 }
 
 ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
-                                G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                                const ff_recollection *recalled, ff_message *reply,
                                 ff_error *error) {
     ff_profile profile = command->profile;
+    profile.reputation = recalled->profile.reputation;
     ff_claim *outdated = NULL;
     if (command->subject.role == FF_DRIVER) {
         int8_t product;
@@ -120,6 +128,9 @@ ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
         FF_TRY(ff_city_find_product(city, "product", profile.product, &product, error));
         FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
         name_product(city, product, &profile);
+        if (driver->profile != NULL) {
+            profile.reputation = driver->profile->reputation;
+        }
         outdated = product != driver->product ? driver->claim : NULL;
         ff_driver_set_profile(city, driver, &profile);
     }

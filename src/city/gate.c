@@ -4,17 +4,20 @@
 
 static ff_gate_stage create_stage(void) {
     return (ff_gate_stage){.changes = g_array_new(false, false, sizeof(ff_change)),
-                           .messages = g_array_new(false, false, sizeof(ff_message))};
+                           .messages = g_array_new(false, false, sizeof(ff_message)),
+                           .verdicts = g_ptr_array_new_with_free_func(g_free)};
 }
 
 static void empty_stage(ff_gate_stage *stage) {
     g_array_set_size(stage->changes, 0);
     g_array_set_size(stage->messages, 0);
+    g_ptr_array_set_size(stage->verdicts, 0);
 }
 
 static void destroy_stage(ff_gate_stage *stage) {
     g_array_unref(stage->changes);
     g_array_unref(stage->messages);
+    g_ptr_array_unref(stage->verdicts);
 }
 
 static bool is_busy(const ff_gate_stage *stage) {
@@ -49,12 +52,21 @@ void ff_gate_bypass(const ff_gate *gate, ff_message *message, int64_t now_ms) {
     gate->outlet.deliver(gate->outlet.context, message);
 }
 
+static void hold(ff_gate_stage *stage, ff_message *message) {
+    if (message->kind == FF_MESSAGE_VERDICTS) {
+        uint8_t *copy = g_memdup2(message->verdicts.items, message->verdicts.count);
+        g_ptr_array_add(stage->verdicts, copy);
+        message->verdicts.items = copy;
+    }
+    g_array_append_vals(stage->messages, message, 1);
+}
+
 void ff_gate_post(ff_gate *gate, ff_message *message, int64_t now_ms) {
     FF_CHECK(gate->working);
     if (is_busy(&gate->filling)) {
-        g_array_append_vals(gate->filling.messages, message, 1);
+        hold(&gate->filling, message);
     } else if (is_busy(&gate->storing)) {
-        g_array_append_vals(gate->storing.messages, message, 1);
+        hold(&gate->storing, message);
     } else {
         ff_gate_bypass(gate, message, now_ms);
     }

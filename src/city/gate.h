@@ -7,7 +7,8 @@
 
 typedef struct {
     GArray *changes;
-    GArray *messages; /* That wait for those changes. */
+    GArray *messages;    /* That wait for those changes. */
+    GPtrArray *verdicts; /* Copies of what those messages borrowed. */
 } ff_gate_stage;
 
 typedef struct {
@@ -25,7 +26,8 @@ void ff_gate_start(ff_gate *gate, int64_t epoch);
 /* Returns the number of the group that will carry the change. */
 int64_t ff_gate_record(ff_gate *gate, const ff_change *change);
 
-/* Sends the message once all that was recorded so far is stored. It must borrow nothing. */
+/* Sends the message once all that was recorded so far is stored. It must borrow nothing but
+ * verdicts. */
 void ff_gate_post(ff_gate *gate, ff_message *message, int64_t now_ms);
 
 /* Sends it now. For what depends on no change. */

@@ -8,46 +8,46 @@ static void forget_durable_state(ff_city *city) {
     for (guint i = 0; i < city->drivers.count; i++) {
         ff_driver *driver = ff_roster_at(&city->drivers, i);
         driver->claim = NULL;
-        driver->offline = false;
+        driver->offline = driver->unsettled = false;
         driver->acceptance = 1;
         ff_driver_set_profile(city, driver, NULL);
     }
 }
 
-/* What is stored is never refused, even past driver.max_count. */
-static ff_driver *stored_driver(ff_city *city, const ff_id *id) {
-    ff_driver *driver = ff_roster_find(&city->drivers, id->text);
-    return driver != NULL ? driver : ff_roster_add(&city->drivers, id->text);
-}
-
 static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->standing_count; i++) {
         const ff_standing *standing = &snapshot->standings[i];
-        ff_driver *driver = stored_driver(city, &standing->id);
+        ff_driver *driver = ff_driver_of_store(city, &standing->id);
         driver->offline = standing->offline;
         driver->acceptance = (float)standing->acceptance;
         ff_driver_changed(city, driver);
     }
     for (size_t i = 0; i < snapshot->profile_count; i++) {
         const ff_profile_record *record = &snapshot->profiles[i];
-        ff_driver_set_profile(city, stored_driver(city, &record->person.id), &record->profile);
+        ff_driver_set_profile(city, ff_driver_of_store(city, &record->person.id), &record->profile);
     }
 }
 
 static void load_rides(ff_city *city, const ff_snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->ride_count; i++) {
-        ff_ride_add(city, &snapshot->rides[i]);
+        ff_live_ride *ride = ff_ride_add(city, &snapshot->rides[i]);
+        if (ride->ride.picked_up_ms != 0) {
+            ff_trail_begin(city, ride);
+        }
     }
+    ff_trails_load(city, snapshot);
     for (size_t i = 0; i < snapshot->offer_count; i++) {
         const ff_offer *offer = &snapshot->offers[i];
         ff_live_ride *ride = g_hash_table_lookup(city->rides_by_id, offer->ride_id.text);
         FF_CHECK(ride != NULL);
-        ff_claim_add(city, ride, stored_driver(city, &offer->driver_id), offer);
+        ff_claim_add(city, ride, ff_driver_of_store(city, &offer->driver_id), offer);
     }
     for (guint slot = 0; slot < city->rides->len; slot++) {
         ff_live_ride *ride = g_ptr_array_index(city->rides, slot);
         if (ride->ride.status == FF_RIDE_SEARCHING) {
             ff_search_begin(city, ride);
+        } else if (ride->ride.final_by_ms != 0) {
+            ff_fare_await_trail(city, ride, ff_driver_of_store(city, &ride->ride.driver_id));
         } else {
             FF_CHECK(ride->claim != NULL);
         }
@@ -62,6 +62,7 @@ void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     forget_durable_state(city);
     load_drivers(city, snapshot);
     load_rides(city, snapshot);
+    ff_demand_load(city, snapshot);
     ff_gate_start(&city->gate, snapshot->epoch);
     ff_gate_bypass(&city->gate, &(ff_message){.kind = FF_MESSAGE_RESYNC}, city->now_ms);
 }

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "city/command.h"
+#include "city/rules.h"
 
 typedef enum {
     FF_PING_ACCEPTED,
@@ -27,7 +28,7 @@ typedef struct {
 /* Where a ride's driver is. Known only while the ride is live and has one. */
 typedef struct {
     bool known;
-    ff_pose pose;
+    ff_pose pose; /* On the road, if there is one near. */
     int64_t seen_ms;
     int32_t eta_s; /* To the pickup, and after it to the destination; -1 if unknown. */
 } ff_tracking;
@@ -41,6 +42,7 @@ typedef struct {
     ff_offer offer;
     ff_point pickup, destination;
     char product[FF_NAME_MAX + 1];
+    ff_terms terms;
 } ff_offer_view;
 
 typedef enum {
@@ -53,6 +55,10 @@ typedef enum {
     FF_MESSAGE_PROFILE,
     FF_MESSAGE_RIDES,
     FF_MESSAGE_STATUS,
+    FF_MESSAGE_QUOTE,
+    FF_MESSAGE_ROUTE,
+    FF_MESSAGE_SURGE,
+    FF_MESSAGE_PRODUCTS,
     /* Replies or pushes. */
     FF_MESSAGE_RIDE,
     FF_MESSAGE_OFFER, /* Pushed when it opens, and once more when it ceases to be open. */
@@ -75,6 +81,7 @@ typedef struct {
             const uint8_t *items; /* An ff_ping_verdict for each ping, in order. */
             size_t count;
             int64_t next_ping_ms;
+            size_t in_trail; /* How many of the pings are now in a stored trail. */
         } verdicts;
         struct {
             const ff_car *items;
@@ -97,6 +104,30 @@ typedef struct {
             bool owned; /* False while the store is failing. */
             double clock_rate;
         } status;
+        struct {
+            ff_quote quote;
+            int32_t eta_s; /* Of the nearest free car; -1 if none is in range. */
+        } quote;
+        struct {
+            ff_id ride_id;
+            const ff_fix *items; /* None before the pickup. */
+            size_t count;
+            int64_t distance_m;
+            ff_method method;
+            bool final;
+        } route;
+        struct {
+            const ff_surge_cell *items;
+            size_t count;
+            const ff_product *products; /* That the cells name by their place. */
+            size_t product_count;
+            int64_t updated_ms; /* Zero if never. */
+            bool held;          /* Their inputs are stale. */
+        } surge;
+        struct {
+            const ff_product *items;
+            size_t count;
+        } products;
         size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
         ff_ride_view ride;
         ff_offer_view offer;

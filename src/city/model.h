@@ -4,7 +4,8 @@
 #define FF_CITY_MODEL_H
 
 #include "base/id.h"
-#include "geo/geo.h"
+#include "pricing/meter.h"
+#include "pricing/tariff.h"
 
 enum {
     FF_NAME_MAX = 32, /* Of a city or a product. */
@@ -18,7 +19,12 @@ typedef struct {
     ff_id id;
 } ff_person;
 
-/* UTF-8, and empty where unknown. A rider has only a name and a picture. */
+/* The ratings that a person has been given. */
+typedef struct {
+    int64_t count, stars;
+} ff_reputation;
+
+/* UTF-8, and empty where unknown. A rider has no car and no product. */
 typedef struct {
     char name[128 + 1];
     char picture_url[256 + 1];
@@ -26,7 +32,17 @@ typedef struct {
     char make[48 + 1];
     char model[48 + 1];
     char product[FF_NAME_MAX + 1];
+    ff_reputation reputation; /* Changed by ratings alone. */
 } ff_profile;
+
+/* A price, locked for one rider, two points and a product. */
+typedef struct {
+    ff_id id, rider_id;
+    char product[FF_NAME_MAX + 1];
+    ff_point pickup, destination;
+    ff_terms terms;
+    int64_t made_ms, expires_ms;
+} ff_quote;
 
 typedef enum {
     FF_RIDE_INVALID,
@@ -64,6 +80,15 @@ typedef struct {
     ff_point pickup, destination;
     int64_t requested_ms, matched_ms, arrived_ms, picked_up_ms, ended_ms;
     int64_t give_up_ms; /* The deadline of the current search. */
+
+    ff_id quote_id; /* Empty if it was quoted on the spot. */
+    ff_terms terms;
+    /* The rest is zero until the ride has ended. */
+    ff_fare fare;        /* Stays zeroed if nothing is owed. */
+    ff_usage usage;      /* A cancelled ride has only its waiting. */
+    ff_method method;    /* Of a completed ride. */
+    int64_t final_by_ms; /* While the fare is provisional: when it will be final at the latest. */
+    int64_t stars_by_rider, stars_by_driver;
 } ff_ride;
 
 /* An offer is a claim on a driver and on a ride. It holds both while it is open or accepted. */
@@ -97,6 +122,17 @@ typedef struct {
 
 static inline bool ff_ride_is_live(ff_ride_status status) {
     return status >= FF_RIDE_SEARCHING && status <= FF_RIDE_IN_PROGRESS;
+}
+
+/* Whether the ride or its fare may yet change by itself. */
+static inline bool ff_ride_is_open(const ff_ride *ride) {
+    return ff_ride_is_live(ride->status) || ride->final_by_ms != 0;
+}
+
+/* Whether the person may see the ride. */
+static inline bool ff_ride_admits(const ff_ride *ride, const ff_person *who) {
+    return who->role == FF_OPERATOR ||
+           ff_id_equal(&who->id, who->role == FF_RIDER ? &ride->rider_id : &ride->driver_id);
 }
 
 static inline bool ff_offer_holds(ff_offer_state state) {

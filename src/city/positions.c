@@ -1,8 +1,10 @@
-/* Live positions: pings in, nearby cars out, and silence. Nothing here waits for the store. */
+/* Live positions: pings in, nearby cars out, and silence. Only the reply to a backlog of in-trip
+ * pings waits for the store. */
 #include "city/state.h"
 
 static void hear(ff_city *city, ff_driver *driver) {
     driver->cut_off = false;
+    city->surge.sighted_ms = city->now_ms;
     if (!driver->heard) {
         driver->idle_since_ms = city->now_ms;
         city->silence_ms = MIN(city->silence_ms, city->now_ms + city->rules.driver.ttl_ms);
@@ -26,11 +28,13 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
     if (driver == NULL) {
         driver = ff_roster_add(&city->drivers, ping->driver_id.text);
     }
-    if (driver->offline && driver->claim == NULL) {
-        return FF_PING_OFFLINE;
-    }
     ff_ping_verdict verdict =
-        ff_track_follow(&driver->track, ping, city->now_ms, city->rules.driver.max_speed_kmh);
+        driver->offline && driver->claim == NULL
+            ? FF_PING_OFFLINE
+            : ff_track_follow(&driver->track, ping, city->now_ms, city->rules.driver.max_speed_kmh);
+    if (driver->claim != NULL || driver->unsettled) {
+        ff_trails_take(city, driver, ping, verdict);
+    }
     if (verdict == FF_PING_ACCEPTED) {
         hear(city, driver);
     }
@@ -39,7 +43,7 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
 
 ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
-                          G_GNUC_UNUSED ff_error *error) {
+                          ff_error *error) {
     const ff_ping *pings = command->pings.items;
     size_t count = command->pings.count;
     FF_CHECK(count <= FF_PINGS_MAX);
@@ -53,7 +57,14 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     if (outlet->witness != NULL) {
         outlet->witness(outlet->context, city->now_ms, pings, city->verdicts, count);
     }
+    bool joined = city->trails.arrivals->len > 0;
+    size_t in_trail = joined ? ff_trails_merge(city, command->pings.is_backlog) : 0;
+    if (in_trail > 0 && !ff_city_is_loaded(city)) {
+        return FF_FAIL(error, FF_UNAVAILABLE,
+                       "the store is not available to keep this trail; send it again shortly");
+    }
     reply->kind = FF_MESSAGE_VERDICTS;
+    reply->verdicts.in_trail = in_trail;
     reply->verdicts.items = city->verdicts;
     reply->verdicts.count = count;
     reply->verdicts.next_ping_ms =

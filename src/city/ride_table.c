@@ -3,6 +3,7 @@
 
 static void destroy_ride(void *ride) {
     if (ride != NULL) {
+        ff_trail_end(ride);
         g_ptr_array_unref(((ff_live_ride *)ride)->claims);
         g_free(ride);
     }
@@ -14,10 +15,13 @@ void ff_rides_init(ff_city *city) {
     city->rides_by_id = g_hash_table_new(g_str_hash, g_str_equal);
     city->rides_by_rider = g_hash_table_new(g_str_hash, g_str_equal);
     city->claims_by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    city->unsettled = g_hash_table_new(NULL, NULL);
+    g_queue_init(&city->leaving);
 }
 
 void ff_rides_clear(ff_city *city) {
-    g_queue_clear(&city->ended);
+    g_queue_clear(&city->to_meter);
+    g_hash_table_unref(city->unsettled);
     ff_timers_clear(&city->ride_timers);
     g_hash_table_unref(city->claims_by_id);
     g_hash_table_unref(city->rides_by_rider);
@@ -46,16 +50,17 @@ ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride) {
     live->ride = *ride;
     live->slot = take_slot(city);
     live->product = (int8_t)ff_rules_find_product(&city->rules, ride->product);
-    live->on_map = snap_stop(city, ride->pickup, &live->pickup) &&
-                   snap_stop(city, ride->destination, &live->destination);
     live->timer_ms = FF_NEVER;
-    live->earlier = g_hash_table_lookup(city->rides_by_rider, ride->rider_id.text);
     live->claims = g_ptr_array_new_with_free_func(g_free);
-    FF_CHECK(live->earlier == NULL || !ff_ride_is_live(live->earlier->ride.status));
-
     city->rides->pdata[live->slot] = live;
     FF_CHECK(g_hash_table_insert(city->rides_by_id, live->ride.id.text, live));
-    g_hash_table_replace(city->rides_by_rider, live->ride.rider_id.text, live);
+    if (ff_ride_is_live(ride->status)) {
+        live->on_map = snap_stop(city, ride->pickup, &live->pickup) &&
+                       snap_stop(city, ride->destination, &live->destination);
+        live->earlier = g_hash_table_lookup(city->rides_by_rider, ride->rider_id.text);
+        FF_CHECK(live->earlier == NULL || !ff_ride_is_live(live->earlier->ride.status));
+        g_hash_table_replace(city->rides_by_rider, live->ride.rider_id.text, live);
+    }
     return live;
 }
 
@@ -78,24 +83,36 @@ ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id) {
     return newest != NULL && ff_ride_is_live(newest->ride.status) ? newest : NULL;
 }
 
-/* Rides leave in the order in which they ended, so this one is the oldest of its rider's. */
+/* A ride that had already ended when it came into memory is not in its rider's chain. */
 static void unlink_from_rider(ff_city *city, const ff_live_ride *ride) {
-    ff_live_ride *later = g_hash_table_lookup(city->rides_by_rider, ride->ride.rider_id.text);
-    if (later == ride) {
+    ff_live_ride *newest = g_hash_table_lookup(city->rides_by_rider, ride->ride.rider_id.text);
+    ff_live_ride **link = &newest;
+    while (*link != NULL && *link != ride) {
+        link = &(*link)->earlier;
+    }
+    if (*link != NULL) {
+        *link = ride->earlier;
+    }
+    if (newest != NULL) {
+        g_hash_table_replace(city->rides_by_rider, newest->ride.rider_id.text, newest);
+    } else {
         g_hash_table_remove(city->rides_by_rider, ride->ride.rider_id.text);
-        return;
     }
-    while (later->earlier != ride) {
-        later = later->earlier;
+}
+
+void ff_ride_let_go(ff_city *city, ff_live_ride *ride) {
+    if (ride->leaving.data != NULL) {
+        g_queue_unlink(&city->leaving, &ride->leaving);
     }
-    later->earlier = NULL;
+    ride->leaving.data = ride;
+    g_queue_push_tail_link(&city->leaving, &ride->leaving);
 }
 
 void ff_rides_evict(ff_city *city) {
     ff_live_ride *ride;
-    while ((ride = g_queue_peek_head(&city->ended)) != NULL &&
+    while ((ride = g_queue_peek_head(&city->leaving)) != NULL &&
            ride->group <= city->gate.stored_number) {
-        g_queue_pop_head(&city->ended);
+        g_queue_unlink(&city->leaving, &ride->leaving);
         for (guint i = 0; i < ride->claims->len; i++) {
             const ff_claim *claim = g_ptr_array_index(ride->claims, i);
             g_hash_table_remove(city->claims_by_id, claim->offer.id.text);

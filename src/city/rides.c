@@ -43,15 +43,22 @@ static bool allows(ff_ride_status status, ride_event event) {
     return transitions[event].from & (1U << status);
 }
 
-void ff_ride_publish(ff_city *city, ff_live_ride *ride, const ff_id *to_driver) {
+void ff_ride_publish(ff_city *city, ff_live_ride *ride, ff_news news, const ff_id *to_driver) {
     ride->ride.version++;
-    ride->group = ff_city_record(city, &(ff_change){.kind = FF_CHANGE_RIDE, .ride = ride->ride});
+    ride->group = ff_city_record(
+        city, &(ff_change){.kind = FF_CHANGE_RIDE, .news = news, .ride = ride->ride});
     ff_message push = {.kind = FF_MESSAGE_RIDE,
                        .to_rider = ride->ride.rider_id,
                        .to_driver = *to_driver,
                        .ride = ff_view_ride(city, ride)};
-    ff_gate_post(&city->gate, &push, city->now_ms);
+    /* Neither side learns when the other rates them. */
+    if (news != FF_NEWS_RATED) {
+        ff_gate_post(&city->gate, &push, city->now_ms);
+    }
     ff_ride_set_timer(city, ride);
+    if (!ff_ride_is_open(&ride->ride)) {
+        ff_ride_let_go(city, ride);
+    }
 }
 
 static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
@@ -78,10 +85,11 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         break;
     case FF_RIDE_IN_PROGRESS:
         ride->picked_up_ms = city->now_ms;
+        ff_trail_begin(city, live);
         break;
     default:
         ride->ended_ms = city->now_ms;
-        g_queue_push_tail(&city->ended, live);
+        ff_fare_charge(city, live);
     }
 }
 
@@ -98,7 +106,8 @@ static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
     ride->ride.reason = transitions[event].reason;
     ride->eta.at_ms = 0;
     enter(city, ride, transitions[event].to);
-    ff_ride_publish(city, ride, event == ON_ACCEPT ? &ride->ride.driver_id : &driver_before);
+    ff_ride_publish(city, ride, FF_NEWS_STATUS,
+                    event == ON_ACCEPT ? &ride->ride.driver_id : &driver_before);
 }
 
 void ff_ride_match(ff_city *city, ff_live_ride *ride) {
@@ -112,7 +121,7 @@ static int64_t deadline_ms(const ff_city *city, const ff_live_ride *ride) {
         return MAX(heard_ms + city->rules.driver.en_route_silence_ms, city->grace_ms);
     }
     if (ride->ride.status != FF_RIDE_SEARCHING) {
-        return FF_NEVER;
+        return ride->ride.final_by_ms != 0 ? ff_fare_due_ms(city, ride) : FF_NEVER;
     }
     return ride->claim != NULL ? ride->claim->offer.expires_ms
                                : MAX(ride->ride.give_up_ms, city->grace_ms);
@@ -127,7 +136,9 @@ void ff_ride_set_timer(ff_city *city, ff_live_ride *ride) {
 }
 
 static void expire(ff_city *city, ff_live_ride *ride) {
-    if (ride->ride.status != FF_RIDE_SEARCHING) {
+    if (ride->ride.status == FF_RIDE_COMPLETED) {
+        ff_fare_settle(city, ride);
+    } else if (ride->ride.status != FF_RIDE_SEARCHING) {
         transit(city, ride, ON_SILENCE);
     } else if (ride->claim == NULL) {
         transit(city, ride, ON_GIVE_UP);
@@ -154,16 +165,12 @@ void ff_rides_expire(ff_city *city) {
     }
 }
 
-/* *live is NULL if the ride is only in the store. */
-static ff_status find_own_ride(const ff_city *city, const ff_command *command,
-                               const ff_recollection *recalled, ff_live_ride **live,
-                               ff_error *error) {
+ff_status ff_ride_find_own(const ff_city *city, const ff_command *command,
+                           const ff_recollection *recalled, ff_live_ride **live, ff_error *error) {
     *live = g_hash_table_lookup(city->rides_by_id, command->target.text);
     const ff_ride *ride = *live != NULL ? &(*live)->ride : &recalled->ride;
-    const ff_person *who = &command->subject;
-    const ff_id *party = who->role == FF_RIDER ? &ride->rider_id : &ride->driver_id;
     bool exists = *live != NULL || ride->ended_ms != 0;
-    if (!exists || (who->role != FF_OPERATOR && !ff_id_equal(&who->id, party))) {
+    if (!exists || !ff_ride_admits(ride, &command->subject)) {
         return FF_FAIL(error, FF_NOT_FOUND, "there is no ride %s of yours", command->target.text);
     }
     return FF_OK;
@@ -172,7 +179,7 @@ static ff_status find_own_ride(const ff_city *city, const ff_command *command,
 ff_status ff_handle_get_ride(ff_city *city, const ff_command *command,
                              const ff_recollection *recalled, ff_message *reply, ff_error *error) {
     ff_live_ride *live;
-    FF_TRY(find_own_ride(city, command, recalled, &live, error));
+    FF_TRY(ff_ride_find_own(city, command, recalled, &live, error));
     return live != NULL ? ff_reply_ride(city, live, reply)
                         : ff_reply_ended_ride(&recalled->ride, reply);
 }
@@ -197,7 +204,7 @@ static bool is_repeat(const ff_ride *ride, ride_event event) {
 ff_status ff_handle_step(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                          ff_message *reply, ff_error *error) {
     ff_live_ride *live;
-    FF_TRY(find_own_ride(city, command, recalled, &live, error));
+    FF_TRY(ff_ride_find_own(city, command, recalled, &live, error));
     const ff_ride *ride = live != NULL ? &live->ride : &recalled->ride;
     ride_event event = event_of(command);
     if (live != NULL && allows(ride->status, event)) {

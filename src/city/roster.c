@@ -108,7 +108,7 @@ void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_p
         if (numbers[i] < roster->count) {
             const ff_driver *driver = ff_roster_at(roster, numbers[i]);
             __builtin_prefetch(driver);
-            __builtin_prefetch(&driver->cut_off);
+            __builtin_prefetch(&driver->product);
             __builtin_prefetch(turn_at(roster, numbers[i] + 1));
         }
     }

@@ -21,10 +21,11 @@ typedef struct {
     ff_claim *claim; /* The offer or trip that they hold. */
     uint32_t number; /* Their place in the roster and in the index. */
     int8_t product;
-    bool heard;       /* Within driver.ttl_ms. */
-    bool offline;     /* By their own word. */
-    bool cut_off;     /* Their stream dropped, and they have not pinged since. */
-    uint32_t version; /* Of their availability. */
+    bool heard : 1;     /* Within driver.ttl_ms. */
+    bool offline : 1;   /* By their own word. */
+    bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */
+    bool unsettled : 1; /* A ride of theirs has a provisional fare. */
+    uint32_t version;   /* Of their availability. */
     float acceptance;
     int64_t idle_since_ms;
     ff_profile *profile; /* NULL until they have one. */

@@ -4,13 +4,19 @@
 
 #include "city/model.h"
 #include "match/match.h"
+#include "pricing/night.h"
+#include "pricing/surge.h"
 
 typedef struct {
     char name[FF_NAME_MAX + 1];
+    int64_t seats;
+    ff_tariff tariff;
+    ff_night night;
 } ff_product;
 
 typedef struct {
     char name[FF_NAME_MAX + 1];
+    GTimeZone *time_zone;                 /* Lasts as long as the process. */
     ff_product products[FF_PRODUCTS_MAX]; /* The first is the default. */
     size_t product_count;
     struct {
@@ -26,6 +32,13 @@ typedef struct {
     } offer;
     ff_match_rules match;
     int64_t give_up_s;
+    int64_t quote_ttl_s;
+    ff_surge_rules surge;
+    struct {
+        int64_t save_s;  /* Live pings are stored about this often. */
+        int64_t gap_s;   /* A longer time without a fix makes a fare provisional, */
+        int64_t grace_s; /* for this long after the ride at most. */
+    } trail;
 } ff_rules;
 
 /* Returns the place of the product with that name in any letter case, or -1. */

@@ -23,7 +23,7 @@ struct ff_claim {
     ff_driver *driver;
 };
 
-/* A ride, from its booking until its end has been stored. */
+/* A ride, from its booking until its end and its final fare have been stored. */
 struct ff_live_ride {
     ff_ride ride;
     uint32_t slot;
@@ -33,6 +33,7 @@ struct ff_live_ride {
     int64_t group;         /* That carries its last change. */
     int64_t timer_ms;      /* Of its earliest timer. */
     ff_live_ride *earlier; /* The same rider's ride before this one, if still in memory. */
+    GList leaving;         /* Its link in the city's queue, once it is no longer open. */
 
     GPtrArray *claims; /* Oldest first. */
     ff_claim *claim;   /* The one that holds. */
@@ -49,6 +50,15 @@ struct ff_live_ride {
         uint32_t duration_ms;
     } eta;
     ff_tracking rider_position;
+
+    /* From the pickup until the fare is final. */
+    struct {
+        GArray *fixes, *unsaved;
+        int64_t saved_ms, grown_ms;
+        ff_metering *metering;        /* For the command that completes the ride. */
+        ff_live_ride *next_unsettled; /* Of the same driver. */
+        bool at_meter;
+    } trail;
 };
 
 struct ff_city {
@@ -71,7 +81,22 @@ struct ff_city {
     GHashTable *rides_by_rider; /* The newest of each. */
     GHashTable *claims_by_id;
     ff_timers ride_timers;
-    GQueue ended; /* In the order in which they did. */
+    GQueue leaving;        /* In the order of their last changes. */
+    GHashTable *unsettled; /* Each driver's latest ride with a provisional fare. */
+    GQueue to_meter;
+
+    struct {
+        GArray *arrivals; /* Of the batch of pings at hand. */
+        GArray *fixes;
+    } trails;
+
+    struct {
+        ff_surge *cells;
+        int64_t due_ms, updated_ms;
+        int64_t sighted_ms;     /* When a car was last heard, or the city restarted. */
+        int64_t blind_until_ms; /* The index is still filling. */
+        GArray *listed;
+    } surge;
 
     struct {
         GQueue searching; /* Oldest first. */
@@ -106,6 +131,7 @@ bool ff_city_looks_swapped(const ff_city *city, ff_point point);
 /* drivers.c */
 ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,
     ff_handle_put_profile;
+ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id);
 void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
 void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
 void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move. */
@@ -122,14 +148,57 @@ void ff_rides_clear(ff_city *city);
 ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride);
 ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver, const ff_offer *offer);
 ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id); /* Live, or NULL. */
+void ff_ride_let_go(ff_city *city, ff_live_ride *ride); /* Once its last change is stored. */
 void ff_rides_evict(ff_city *city);
 
 /* booking.c */
 ff_handler ff_handle_book;
+/* Names the field in which a booking differs, or returns NULL. */
+const char *ff_booking_differs(const ff_booking *booking, ff_point pickup, ff_point destination,
+                               const char *product);
+
+/* quotes.c */
+ff_handler ff_handle_quote, ff_handle_list_products;
+/* The terms of a booking: its quote's, or else those of the moment. */
+ff_status ff_quote_agree(ff_city *city, const ff_command *command, const ff_quote *recalled,
+                         int8_t *product, ff_terms *terms, ff_error *error);
+
+/* demand.c */
+ff_handler ff_handle_get_surge;
+void ff_demand_load(ff_city *city, const ff_snapshot *snapshot);
+void ff_demand_note(ff_city *city, const ff_id *rider_id, ff_point pickup, int8_t product,
+                    int64_t at_ms);
+void ff_demand_update(ff_city *city);
+
+/* trails.c */
+void ff_trails_init(ff_city *city);
+void ff_trails_clear(ff_city *city);
+void ff_trails_load(ff_city *city, const ff_snapshot *snapshot);
+void ff_trails_take(ff_city *city, const ff_driver *driver, const ff_ping *ping,
+                    ff_ping_verdict verdict);
+/* Ends a batch of pings, and returns how many of them its reply must see stored. */
+size_t ff_trails_merge(ff_city *city, bool is_backlog);
+void ff_trail_begin(const ff_city *city, ff_live_ride *ride);
+void ff_trail_save(ff_city *city, ff_live_ride *ride);
+void ff_trail_end(ff_live_ride *ride);
+void ff_record_fixes(ff_city *city, ff_change_kind kind, const ff_id *ride_id, const GArray *fixes);
+
+/* fares.c */
+void ff_fare_charge(ff_city *city, ff_live_ride *live); /* Of a ride that has just ended. */
+void ff_fare_await_trail(ff_city *city, ff_live_ride *live, ff_driver *driver);
+int64_t ff_fare_grace_ends_ms(const ff_city *city, const ff_live_ride *live);
+int64_t ff_fare_due_ms(const ff_city *city, const ff_live_ride *live);
+void ff_fare_settle(ff_city *city, ff_live_ride *live);
+
+/* ratings.c */
+ff_handler ff_handle_rate;
 
 /* rides.c */
 ff_handler ff_handle_get_ride, ff_handle_step;
-void ff_ride_publish(ff_city *city, ff_live_ride *ride, const ff_id *to_driver);
+/* *live is NULL if the ride is only in the store. */
+ff_status ff_ride_find_own(const ff_city *city, const ff_command *command,
+                           const ff_recollection *recalled, ff_live_ride **live, ff_error *error);
+void ff_ride_publish(ff_city *city, ff_live_ride *ride, ff_news news, const ff_id *to_driver);
 void ff_ride_match(ff_city *city, ff_live_ride *ride);
 void ff_ride_set_timer(ff_city *city, ff_live_ride *ride);
 void ff_rides_expire(ff_city *city);

@@ -84,12 +84,16 @@ static void drop_doubts(ff_track *track) {
     }
 }
 
+int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now_ms) {
+    int64_t offset_ms = track->doubt != NULL ? track->doubt->offset_ms : 0;
+    return ping->ts_ms != 0 ? ping->ts_ms + offset_ms : now_ms;
+}
+
 ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, int64_t now_ms,
                                 int64_t max_speed_kmh) {
     bool stamped = ping->ts_ms != 0;
-    int64_t fix_ms = now_ms;
+    int64_t fix_ms = ff_track_time_of(track, ping, now_ms);
     if (stamped) {
-        fix_ms = ping->ts_ms + (track->doubt != NULL ? track->doubt->offset_ms : 0);
         ff_ping_verdict verdict = judge_time(track, fix_ms, now_ms);
         if (verdict != FF_PING_ACCEPTED) {
             if (!reset_clock(doubt_of(track), ping->ts_ms, now_ms)) {

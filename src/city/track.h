@@ -21,6 +21,9 @@ typedef struct {
 
 void ff_track_clear(ff_track *track);
 
+/* When the car was where the ping says, by our clock. */
+int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now_ms);
+
 /* Moves the track if the verdict is FF_PING_ACCEPTED. */
 ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, int64_t now_ms,
                                 int64_t max_speed_kmh);

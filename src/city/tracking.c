@@ -45,7 +45,12 @@ ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride) {
         return (ff_tracking){.eta_s = -1};
     }
     const ff_track *track = &claim->driver->track;
-    return (ff_tracking){true, track->pose, track->seen_ms, eta_s(city, ride, claim->driver)};
+    ff_pose pose = track->pose;
+    ff_place place;
+    if (ff_roads_snap(city->roads, pose, FF_SNAP_CAR, &place)) {
+        pose.point = place.point;
+    }
+    return (ff_tracking){true, pose, track->seen_ms, eta_s(city, ride, claim->driver)};
 }
 
 /* A position waits for the store only if it would give away a change that is not yet there. */

@@ -7,8 +7,10 @@ ff_ride_view ff_view_ride(ff_city *city, ff_live_ride *ride) {
 
 ff_offer_view ff_view_offer(const ff_claim *claim) {
     const ff_ride *ride = &claim->ride->ride;
-    ff_offer_view view = {
-        .offer = claim->offer, .pickup = ride->pickup, .destination = ride->destination};
+    ff_offer_view view = {.offer = claim->offer,
+                          .pickup = ride->pickup,
+                          .destination = ride->destination,
+                          .terms = ride->terms};
     memcpy(view.product, ride->product, sizeof view.product);
     return view;
 }

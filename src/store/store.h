@@ -59,6 +59,11 @@ ff_status ff_store_recall(ff_store *store, const ff_lookup *lookup, ff_recollect
 ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_request request,
                               ff_ride_page *out, ff_error *error);
 
+/* Appends a ride's stored chunks of one kind, FF_CHANGE_TRAIL or FF_CHANGE_ROUTE, to an array of
+ * ff_fix, in the order stored. */
+ff_status ff_store_read_fixes(ff_store *store, const ff_id *ride_id, ff_change_kind kind,
+                              GArray *fixes, ff_error *error);
+
 ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error);
 
 /* Visits the events whose positions are above `after` and at most `until`, in the order stored. */

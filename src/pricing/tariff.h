@@ -1,0 +1,81 @@
+/* What a ride costs. Money is in minor units of the tariff's currency. Any thread. */
+#ifndef FF_PRICING_TARIFF_H
+#define FF_PRICING_TARIFF_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { FF_NO_SURGE = 100 }; /* Multipliers are in hundredths. */
+
+typedef struct {
+    char currency[3 + 1]; /* ISO 4217. */
+    int64_t decimals;
+    int64_t base, per_km, per_min, minimum;
+    int64_t free_wait_s, wait_per_min;
+    int64_t free_cancel_s, cancel_fee, no_show_fee;
+    int64_t night_bp, tax_bp; /* Basis points: 100 is 1%. */
+    /* An upfront fare holds unless the distance differs from the quote's by more than margin_bp, or
+     * the trip overruns its time by more than both margin_bp and margin_s. */
+    bool upfront;
+    int64_t margin_bp, margin_s;
+} ff_tariff;
+
+/* All that a rider agreed to. A ride carries its own, so no later setting can change its price. */
+typedef struct {
+    ff_tariff tariff;
+    int64_t surge;
+    bool night;
+    int64_t distance_m, duration_s; /* By road, as foreseen. */
+    int64_t fare_cents;             /* For those. */
+} ff_terms;
+
+typedef struct {
+    int64_t distance_m, duration_s;
+    int64_t waiting_s; /* At the pickup, the free period included. */
+} ff_usage;
+
+/* In the order of a receipt. */
+typedef enum {
+    FF_LINE_BASE,
+    FF_LINE_DISTANCE,
+    FF_LINE_TIME,
+    FF_LINE_MINIMUM, /* What the three above lack of the minimum. */
+    FF_LINE_NIGHT,   /* On all above. */
+    FF_LINE_SURGE,   /* On all above. */
+    FF_LINE_WAITING,
+    FF_LINE_CANCELLATION,
+    FF_LINE_NO_SHOW,
+    FF_LINE_TAX, /* On all above. */
+    FF_LINE_COUNT
+} ff_line;
+
+/* What a fare was worked out from. */
+typedef enum {
+    FF_BASIS_NONE,
+    FF_BASIS_METER,
+    FF_BASIS_QUOTE, /* An upfront fare that held. */
+    FF_BASIS_FEE,
+    FF_BASIS_COUNT
+} ff_basis;
+
+typedef struct {
+    ff_basis basis;
+    int64_t lines[FF_LINE_COUNT]; /* Each is rounded by itself, half up. */
+} ff_fare;
+
+/* The names that the API and the store use, each list ending in NULL. */
+extern const char *const ff_line_names[FF_LINE_COUNT + 1];
+extern const char *const ff_basis_names[FF_BASIS_COUNT + 1];
+
+int64_t ff_fare_total(const ff_fare *fare);
+
+ff_terms ff_terms_of(const ff_tariff *tariff, int64_t surge, bool night, int64_t distance_m,
+                     int64_t duration_s);
+
+ff_fare ff_fare_of_trip(const ff_terms *terms, ff_usage usage);
+
+/* These are zeroed if nothing is owed. */
+ff_fare ff_fare_of_cancellation(const ff_terms *terms, int64_t since_matched_s);
+ff_fare ff_fare_of_no_show(const ff_terms *terms, int64_t waiting_s);
+
+#endif

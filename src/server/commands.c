@@ -1,0 +1,183 @@
+/* A command's way to the city: straight in, or after the store or the meter has done its part. */
+#include "server/errand.h"
+#include "sys/say.h"
+
+static void reply(const ff_runner *runner, const ff_command *command, ff_message *message) {
+    message->ticket = command->ticket;
+    message->now_ms = ff_runner_now_ms(runner);
+    if (message->ticket != 0) {
+        ff_bus_publish(runner->parts.bus, message);
+    }
+}
+
+static void refuse(const ff_runner *runner, const ff_command *command, const char *why) {
+    ff_message message = {.kind = FF_MESSAGE_ERROR};
+    ff_error_set(&message.error, FF_UNAVAILABLE, "%s; try again shortly", why);
+    reply(runner, command, &message);
+}
+
+static ff_errand *errand_for(ff_runner *runner, const ff_command *command) {
+    ff_errand *e = ff_errand_create(runner);
+    e->command = *command;
+    return e;
+}
+
+static bool was_read(const ff_errand *e) {
+    if (e->status != FF_OK) {
+        ff_say(FF_ERROR, "%s", e->error.detail);
+        refuse(e->runner, &e->command, "the store cannot be read");
+    }
+    return e->status == FF_OK;
+}
+
+static void recall(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    e->status = ff_store_recall(e->runner->parts.store, &e->lookup, &e->recalled, &e->error);
+}
+
+static void recalled(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    if (was_read(e)) {
+        ff_city_handle(e->runner->city, &e->command, &e->recalled, ff_runner_now_ms(e->runner));
+    }
+    ff_errand_end(e);
+}
+
+/* Another command may have completed the ride meanwhile, and it may have left the city's memory. */
+static void metered(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    ff_runner *runner = e->runner;
+    if (ff_city_needs(runner->city, &e->command, &e->lookup)) {
+        ff_metering_destroy(e->metering);
+        ff_errand_send(e, runner->store_thread, recall, recalled);
+    } else {
+        ff_city_handle_metered(runner->city, &e->command, e->metering, ff_runner_now_ms(runner));
+        ff_errand_end(e);
+    }
+}
+
+/* History and routes come from the store, which holds all that a client can have been told. */
+
+static void list_rides(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    e->page = g_new(ff_ride_page, 1);
+    e->status = ff_store_list_rides(e->runner->parts.store, &e->command.subject, e->command.page,
+                                    e->page, &e->error);
+}
+
+static void rides_listed(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    if (was_read(e)) {
+        ff_message page = {.kind = FF_MESSAGE_RIDES,
+                           .rides = {e->page->rides, e->page->count, e->page->next_cursor}};
+        reply(e->runner, &e->command, &page);
+    }
+    g_free(e->page);
+    ff_errand_end(e);
+}
+
+static void read_route(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    recall(job);
+    e->fixes = ff_trail_create();
+    if (e->status == FF_OK) {
+        e->status = ff_store_read_fixes(e->runner->parts.store, &e->command.target, FF_CHANGE_ROUTE,
+                                        e->fixes, &e->error);
+    }
+}
+
+static void reply_route(const ff_errand *e, const GArray *route, int64_t distance_m,
+                        ff_method method) {
+    ff_message message = {.kind = FF_MESSAGE_ROUTE,
+                          .route = {.ride_id = e->command.target,
+                                    .items = (const ff_fix *)route->data,
+                                    .count = route->len,
+                                    .distance_m = distance_m,
+                                    .method = method,
+                                    .final = !ff_ride_is_open(&e->recalled.ride)}};
+    reply(e->runner, &e->command, &message);
+}
+
+static void route_metered(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    const ff_reading *reading = &e->metering->reading;
+    reply_route(e, reading->route, llround(reading->distance_m), reading->method);
+    ff_metering_destroy(e->metering);
+    ff_errand_end(e);
+}
+
+static void answer_route(ff_errand *e) {
+    ff_runner *runner = e->runner;
+    const ff_ride *ride = &e->recalled.ride;
+    const GArray *trail = ff_city_trail(runner->city, &ride->id);
+    if (!ff_id_is_set(&ride->id) || !ff_ride_admits(ride, &e->command.subject)) {
+        ff_message message = {.kind = FF_MESSAGE_ERROR};
+        ff_error_set(&message.error, FF_NOT_FOUND, "there is no ride %s of yours",
+                     e->command.target.text);
+        reply(runner, &e->command, &message);
+    } else if (!ff_ride_is_open(ride) || ride->picked_up_ms == 0) {
+        reply_route(e, e->fixes, ride->usage.distance_m, ride->method);
+    } else if (trail == NULL) {
+        /* The fare has just become final, and its route is on the way to the store. */
+        ff_runner_take_command(runner, &e->command);
+    } else {
+        ff_errand *next = errand_for(runner, &e->command);
+        next->recalled.ride = *ride;
+        next->metering = ff_metering_create(ride, trail, ff_runner_now_ms(runner));
+        ff_errand_send(next, runner->meter_thread, ff_errand_meter, route_metered);
+    }
+}
+
+static void route_read(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    if (!ff_city_is_loaded(e->runner->city)) {
+        refuse(e->runner, &e->command, "the store is not available");
+    } else if (was_read(e)) {
+        answer_route(e);
+    }
+    g_array_unref(e->fixes);
+    ff_errand_end(e);
+}
+
+static void report_status(const ff_runner *runner, const ff_command *command) {
+    ff_message message = {
+        .kind = FF_MESSAGE_STATUS,
+        .status = {.owned = ff_city_is_loaded(runner->city), .clock_rate = runner->clock.rate}};
+    memcpy(message.status.city, runner->rules.name, sizeof message.status.city);
+    reply(runner, command, &message);
+}
+
+static void hand_to_city(ff_runner *runner, const ff_command *command) {
+    int64_t now_ms = ff_runner_now_ms(runner);
+    ff_lookup lookup;
+    ff_metering *metering = ff_city_needs_meter(runner->city, command, now_ms);
+    if (metering != NULL) {
+        ff_errand *e = errand_for(runner, command);
+        e->metering = metering;
+        ff_errand_send(e, runner->meter_thread, ff_errand_meter, metered);
+    } else if (ff_city_needs(runner->city, command, &lookup)) {
+        ff_errand *e = errand_for(runner, command);
+        e->lookup = lookup;
+        ff_errand_send(e, runner->store_thread, recall, recalled);
+    } else {
+        ff_city_handle(runner->city, command, NULL, now_ms);
+    }
+    ff_runner_pump_soon(runner);
+}
+
+void ff_runner_take_command(void *context, const ff_command *command) {
+    ff_runner *runner = context;
+    if (runner->on_stopped != NULL) {
+        refuse(runner, command, "the server is stopping");
+    } else if (command->kind == FF_COMMAND_GET_STATUS) {
+        report_status(runner, command);
+    } else if (command->kind == FF_COMMAND_LIST_RIDES) {
+        ff_errand_send(errand_for(runner, command), runner->store_thread, list_rides, rides_listed);
+    } else if (command->kind == FF_COMMAND_GET_ROUTE) {
+        ff_errand *e = errand_for(runner, command);
+        e->lookup.ride_id = command->target;
+        ff_errand_send(e, runner->store_thread, read_route, route_read);
+    } else {
+        hand_to_city(runner, command);
+    }
+}

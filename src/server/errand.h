@@ -1,0 +1,64 @@
+/* A runner's state, and the errands on which it sends its threads. The loop's thread only. */
+#ifndef FF_SERVER_ERRAND_H
+#define FF_SERVER_ERRAND_H
+
+#include "city/city.h"
+#include "server/runner.h"
+#include "server/worker.h"
+#include "sys/clock.h"
+
+struct ff_runner {
+    ff_runner_parts parts;
+    ff_rules rules;
+    ff_clock clock;
+    ff_city *city;
+    ff_matcher *matcher;
+    ff_meter *meter;
+    ff_worker *store_thread, *matcher_thread, *meter_thread;
+
+    uv_idle_t soon; /* Started whenever the city may have something new. */
+    uv_timer_t due, retry;
+    int open_handles;
+    uint64_t retry_ms;
+
+    void (*on_stopped)(void *context); /* Set while stopping. */
+    void *stop_context;
+};
+
+typedef struct {
+    ff_job job;
+    ff_runner *runner;
+    ff_status status;
+    ff_error error;
+    ff_command command; /* That waits for the errand. */
+    ff_metering *metering;
+    union {
+        ff_group group;
+        ff_snapshot snapshot;
+        ff_batch *batch;
+        ff_ride_page *page;
+        struct {
+            ff_lookup lookup;
+            ff_recollection recalled;
+            GArray *fixes;
+        };
+    };
+} ff_errand;
+
+typedef void ff_errand_step(ff_job *job);
+
+/* runner.c */
+ff_errand *ff_errand_create(ff_runner *runner);
+void ff_errand_send(ff_errand *e, ff_worker *thread, ff_errand_step *work, ff_errand_step *finish);
+void ff_errand_end(ff_errand *e);
+ff_errand_step ff_errand_meter;
+void ff_runner_pump_soon(ff_runner *runner);
+
+static inline int64_t ff_runner_now_ms(const ff_runner *runner) {
+    return ff_clock_now_ms(&runner->clock);
+}
+
+/* commands.c */
+void ff_runner_take_command(void *context, const ff_command *command);
+
+#endif
