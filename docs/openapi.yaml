@@ -636,6 +636,18 @@ components:
     Lat: {type: number, minimum: -90, maximum: 90}
     Lng: {type: number, minimum: -180, maximum: 180}
     Product: {type: string, maxLength: 32, examples: [standard, xl]}
+    Cents: {type: integer, minimum: 0, description: Minor units of the currency.}
+    Multiplier: {type: number, minimum: 1, examples: [1.25]}
+    Stars: {type: integer, minimum: 1, maximum: 5}
+    Currency:
+      type: object
+      required: [currency, currency_decimals]
+      properties:
+        currency: {type: string, pattern: '^[A-Z]{3}$', description: ISO 4217.}
+        currency_decimals:
+          description: With 2, an amount of 1250 is 12.50. With 0, it is 1,250.
+          type: integer
+          minimum: 0
     Heading:
       description: Degrees clockwise from north.
       type: [integer, 'null']
@@ -787,68 +799,111 @@ components:
                   heading: {$ref: '#/components/schemas/Heading'}
                   distance_m: {type: number, minimum: 0}
                   product: {$ref: '#/components/schemas/Product'}
+    Reputation:
+      description: Only ratings change these. A PUT ignores them.
+      type: object
+      required: [rating_count]
+      properties:
+        rating: {type: number, minimum: 1, maximum: 5, description: 'The mean, once there is one.'}
+        rating_count: {type: integer, minimum: 0}
     RiderProfile:
       allOf:
         - $ref: '#/components/schemas/RiderDetails'
+        - $ref: '#/components/schemas/Reputation'
         - required: [id]
           properties:
             id: {$ref: '#/components/schemas/Id'}
     DriverProfile:
       allOf:
         - $ref: '#/components/schemas/DriverDetails'
+        - $ref: '#/components/schemas/Reputation'
         - required: [id]
           properties:
             id: {$ref: '#/components/schemas/Id'}
+    Fare:
+      allOf:
+        - $ref: '#/components/schemas/Currency'
+        - required: [surge_multiplier, quoted_fare_cents]
+          properties:
+            surge_multiplier: {$ref: '#/components/schemas/Multiplier', description: As quoted.}
+            quoted_fare_cents: {$ref: '#/components/schemas/Cents'}
+            fare_cents:
+              $ref: '#/components/schemas/Cents'
+              description: >-
+                What the rider owes, with tax: the trip's fare, a fee, or 0. Absent until the ride
+                has ended.
+            fare_status:
+              description: Comes with `fare_cents`. A final fare never changes.
+              enum: [provisional, final]
+            fare_final_by:
+              $ref: '#/components/schemas/Time'
+              description: Of a provisional fare, when the wait for missing pings ends.
+            distance_m: {type: integer, minimum: 0, description: 'Driven, once completed.'}
+            duration_s: {type: integer, minimum: 0, description: From pickup to completion.}
     Ride:
-      type: object
-      required: [request_id, status, version, pickup, destination, ride_type, rider, requested_at]
-      properties:
-        request_id: {$ref: '#/components/schemas/Id'}
-        trip_id: {$ref: '#/components/schemas/Id', description: 'The same as `request_id`, once matched.'}
-        status:
-          enum: [searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
-        reason:
-          description: Why the ride was cancelled, or is searching again.
-          enum: [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent]
-        version: {type: integer, minimum: 1, description: One more with each change.}
-        pickup: {$ref: '#/components/schemas/Point'}
-        destination: {$ref: '#/components/schemas/Point'}
-        ride_type: {$ref: '#/components/schemas/Product'}
-        rider: {$ref: '#/components/schemas/RiderProfile'}
-        driver:
-          description: Has a position only while the ride is live.
-          allOf:
-            - $ref: '#/components/schemas/DriverProfile'
-            - properties:
-                lat: {$ref: '#/components/schemas/Lat'}
-                lng: {$ref: '#/components/schemas/Lng'}
-                heading: {$ref: '#/components/schemas/Heading'}
-                seen_at: {$ref: '#/components/schemas/Time'}
-        eta_seconds:
-          description: To the pickup, and after it to the destination.
-          type: integer
-          minimum: 0
-        duration_s: {type: integer, minimum: 0, description: From pickup to completion.}
-        requested_at: {$ref: '#/components/schemas/Time'}
-        matched_at: {$ref: '#/components/schemas/Time'}
-        arrived_at: {$ref: '#/components/schemas/Time'}
-        picked_up_at: {$ref: '#/components/schemas/Time'}
-        ended_at: {$ref: '#/components/schemas/Time'}
+      allOf:
+        - $ref: '#/components/schemas/Fare'
+        - required: [request_id, status, version, pickup, destination, ride_type, rider, requested_at]
+          properties:
+            request_id: {$ref: '#/components/schemas/Id'}
+            trip_id: {$ref: '#/components/schemas/Id', description: 'The same as `request_id`, once matched.'}
+            status:
+              enum: [searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
+            reason:
+              description: Why the ride was cancelled, or is searching again.
+              enum: [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent]
+            version: {type: integer, minimum: 1, description: One more with each change.}
+            pickup: {$ref: '#/components/schemas/Point'}
+            destination: {$ref: '#/components/schemas/Point'}
+            ride_type: {$ref: '#/components/schemas/Product'}
+            rider: {$ref: '#/components/schemas/RiderProfile'}
+            driver:
+              description: Has a position only while the ride is live.
+              allOf:
+                - $ref: '#/components/schemas/DriverProfile'
+                - properties:
+                    lat: {$ref: '#/components/schemas/Lat'}
+                    lng: {$ref: '#/components/schemas/Lng'}
+                    heading: {$ref: '#/components/schemas/Heading'}
+                    seen_at: {$ref: '#/components/schemas/Time'}
+            eta_seconds:
+              description: To the pickup, and after it to the destination.
+              type: integer
+              minimum: 0
+            quote_id: {$ref: '#/components/schemas/Id', description: If it was booked with one.}
+            stars_by_rider: {$ref: '#/components/schemas/Stars', description: Hidden from the driver.}
+            stars_by_driver: {$ref: '#/components/schemas/Stars', description: Hidden from the rider.}
+            requested_at: {$ref: '#/components/schemas/Time'}
+            matched_at: {$ref: '#/components/schemas/Time'}
+            arrived_at: {$ref: '#/components/schemas/Time'}
+            picked_up_at: {$ref: '#/components/schemas/Time'}
+            ended_at: {$ref: '#/components/schemas/Time'}
+    Forecast:
+      description: The trip from the pickup to the destination, as it was foreseen and priced.
+      allOf:
+        - $ref: '#/components/schemas/Currency'
+        - required: [fare_cents, surge_multiplier, distance_m, duration_s]
+          properties:
+            fare_cents: {$ref: '#/components/schemas/Cents', description: With surge and tax.}
+            surge_multiplier: {$ref: '#/components/schemas/Multiplier'}
+            distance_m: {type: integer, minimum: 0}
+            duration_s: {type: integer, minimum: 0}
     Offer:
-      type: object
-      required:
-        [offer_id, trip_request_id, driver_id, status, pickup, destination, ride_type, eta_seconds,
-         expires_in_ms]
-      properties:
-        offer_id: {$ref: '#/components/schemas/Id'}
-        trip_request_id: {$ref: '#/components/schemas/Id'}
-        driver_id: {$ref: '#/components/schemas/Id'}
-        status: {enum: [open, accepted, rejected, expired, withdrawn]}
-        pickup: {$ref: '#/components/schemas/Point'}
-        destination: {$ref: '#/components/schemas/Point'}
-        ride_type: {$ref: '#/components/schemas/Product'}
-        eta_seconds: {type: integer, minimum: 0, description: From the car to the pickup.}
-        expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
+      allOf:
+        - $ref: '#/components/schemas/Forecast'
+        - required:
+            [offer_id, trip_request_id, driver_id, status, pickup, destination, ride_type, eta_seconds,
+             expires_in_ms]
+          properties:
+            offer_id: {$ref: '#/components/schemas/Id'}
+            trip_request_id: {$ref: '#/components/schemas/Id'}
+            driver_id: {$ref: '#/components/schemas/Id'}
+            status: {enum: [open, accepted, rejected, expired, withdrawn]}
+            pickup: {$ref: '#/components/schemas/Point'}
+            destination: {$ref: '#/components/schemas/Point'}
+            ride_type: {$ref: '#/components/schemas/Product'}
+            eta_seconds: {type: integer, minimum: 0, description: From the car to the pickup.}
+            expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
     RideOrOffer:
       oneOf: [{$ref: '#/components/schemas/Ride'}, {$ref: '#/components/schemas/Offer'}]
     Rides:

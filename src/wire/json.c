@@ -64,8 +64,39 @@ void ff_json_add_pose(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_pose pose)
     }
 }
 
+void ff_json_add_hundredths(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key,
+                            int64_t hundredths) {
+    yyjson_mut_obj_add_real(doc, object, key, (double)hundredths / 100);
+}
+
+void ff_json_add_currency(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_tariff *tariff) {
+    yyjson_mut_obj_add_str(doc, object, "currency", tariff->currency);
+    yyjson_mut_obj_add_int(doc, object, "currency_decimals", tariff->decimals);
+}
+
+void ff_json_add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride) {
+    ff_json_add_currency(doc, object, &ride->terms.tariff);
+    ff_json_add_hundredths(doc, object, "surge_multiplier", ride->terms.surge);
+    yyjson_mut_obj_add_int(doc, object, "quoted_fare_cents", ride->terms.fare_cents);
+    if (!ff_ride_is_live(ride->status)) {
+        yyjson_mut_obj_add_int(doc, object, "fare_cents", ff_fare_total(&ride->fare));
+        yyjson_mut_obj_add_str(doc, object, "fare_status",
+                               ff_ride_is_open(ride) ? "provisional" : "final");
+        ff_json_add_time(doc, object, "fare_final_by", ride->final_by_ms);
+    }
+    if (ride->status == FF_RIDE_COMPLETED) {
+        yyjson_mut_obj_add_int(doc, object, "distance_m", ride->usage.distance_m);
+        yyjson_mut_obj_add_int(doc, object, "duration_s", ride->usage.duration_s);
+    }
+}
+
 void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
                       const ff_tracking *tracking) {
+    ff_json_add_ride_for(doc, object, ride, tracking, FF_OPERATOR);
+}
+
+void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
+                          const ff_tracking *tracking, ff_role viewer) {
     yyjson_mut_obj_add_str(doc, object, "request_id", ride->id.text);
     yyjson_mut_obj_add_str(doc, object, "status", ff_ride_status_names[ride->status]);
     add_known(doc, object, "reason", ff_ride_reason_names[ride->reason]);
@@ -84,15 +115,37 @@ void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride
             }
         }
     }
-    if (ride->status == FF_RIDE_COMPLETED) {
-        yyjson_mut_obj_add_int(doc, object, "duration_s",
-                               whole_seconds(ride->ended_ms - ride->picked_up_ms));
+    add_known(doc, object, "quote_id", ride->quote_id.text);
+    ff_json_add_fare(doc, object, ride);
+    if (ride->stars_by_rider != 0 && viewer != FF_DRIVER) {
+        yyjson_mut_obj_add_int(doc, object, "stars_by_rider", ride->stars_by_rider);
+    }
+    if (ride->stars_by_driver != 0 && viewer != FF_RIDER) {
+        yyjson_mut_obj_add_int(doc, object, "stars_by_driver", ride->stars_by_driver);
     }
     ff_json_add_time(doc, object, "requested_at", ride->requested_ms);
     ff_json_add_time(doc, object, "matched_at", ride->matched_ms);
     ff_json_add_time(doc, object, "arrived_at", ride->arrived_ms);
     ff_json_add_time(doc, object, "picked_up_at", ride->picked_up_ms);
     ff_json_add_time(doc, object, "ended_at", ride->ended_ms);
+}
+
+static void add_forecast(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_terms *terms) {
+    yyjson_mut_obj_add_int(doc, object, "fare_cents", terms->fare_cents);
+    ff_json_add_currency(doc, object, &terms->tariff);
+    ff_json_add_hundredths(doc, object, "surge_multiplier", terms->surge);
+    yyjson_mut_obj_add_int(doc, object, "distance_m", terms->distance_m);
+    yyjson_mut_obj_add_int(doc, object, "duration_s", terms->duration_s);
+}
+
+void ff_json_add_quote(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_quote *quote,
+                       int64_t now_ms) {
+    yyjson_mut_obj_add_str(doc, object, "quote_id", quote->id.text);
+    add_journey(doc, object, quote->pickup, quote->destination, quote->product);
+    add_forecast(doc, object, &quote->terms);
+    yyjson_mut_obj_add_bool(doc, object, "upfront", quote->terms.tariff.upfront);
+    yyjson_mut_obj_add_bool(doc, object, "night", quote->terms.night);
+    yyjson_mut_obj_add_int(doc, object, "expires_in_ms", MAX(quote->expires_ms - now_ms, 0));
 }
 
 void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_offer_view *view,
@@ -104,6 +157,7 @@ void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_off
     yyjson_mut_obj_add_str(doc, object, "driver_id", offer->driver_id.text);
     yyjson_mut_obj_add_str(doc, object, "status", ff_offer_state_names[offer->state]);
     add_journey(doc, object, view->pickup, view->destination, view->product);
+    add_forecast(doc, object, &view->terms);
     yyjson_mut_obj_add_int(doc, object, "eta_seconds", whole_seconds(offer->eta_ms));
     yyjson_mut_obj_add_int(doc, object, "expires_in_ms", left_ms);
 }
@@ -118,4 +172,10 @@ void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role ro
         add_known(doc, object, "model", profile->model);
         add_known(doc, object, "product", profile->product);
     }
+    ff_reputation given = profile->reputation;
+    if (given.count > 0) {
+        ff_json_add_hundredths(doc, object, "rating",
+                               (100 * given.stars + given.count / 2) / given.count);
+    }
+    yyjson_mut_obj_add_int(doc, object, "rating_count", given.count);
 }

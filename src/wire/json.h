@@ -1,5 +1,5 @@
-/* The public JSON forms of rides and offers, shared by the API, the event table and the log. Any
- * thread. Values borrow their strings from the arguments. */
+/* The public JSON forms of rides, quotes and offers, shared by the API, the event table and the
+ * log. Any thread. Values borrow their strings from the arguments. */
 #ifndef FF_WIRE_JSON_H
 #define FF_WIRE_JSON_H
 
@@ -13,7 +13,14 @@ extern const char *const ff_ping_verdict_names[FF_PING_VERDICT_COUNT + 1];
 /* Adds an RFC 3339 time in UTC, with milliseconds, unless it is zero. */
 void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ms);
 
+/* Adds 125 as 1.25. */
+void ff_json_add_hundredths(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key,
+                            int64_t hundredths);
+
 /* Each adds its fields to an object. Tracking may be NULL. */
+void ff_json_add_currency(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_tariff *tariff);
+void ff_json_add_quote(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_quote *quote,
+                       int64_t now_ms);
 void ff_json_add_pose(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_pose pose);
 void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
                       const ff_tracking *tracking);
@@ -21,5 +28,13 @@ void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_off
                        int64_t now_ms);
 void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,
                          const ff_profile *profile);
+
+/* A rider or a driver sees only the stars that they gave. */
+void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
+                          const ff_tracking *tracking, ff_role viewer);
+
+/* The part of a ride that its receipt repeats. `fare_cents` is what is owed, so a live ride has
+ * none. */
+void ff_json_add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride);
 
 #endif
