@@ -12,6 +12,8 @@ typedef struct {
                         ff_error *error);
     ff_status (*list_rides)(ff_store *store, const ff_person *person, ff_page_request request,
                             ff_ride_page *out, ff_error *error);
+    ff_status (*read_fixes)(ff_store *store, const ff_id *ride_id, ff_change_kind kind,
+                            GArray *fixes, ff_error *error);
     ff_status (*read_head)(ff_store *store, ff_store_head *out, ff_error *error);
     ff_status (*read_events)(ff_store *store, int64_t after, int64_t until, ff_event_visitor *visit,
                              void *context, ff_error *error);
@@ -26,6 +28,24 @@ struct ff_store {
 static inline ff_offer_state ff_offer_state_before(ff_offer_state state) {
     return state >= FF_OFFER_FINISHED ? FF_OFFER_ACCEPTED : FF_OFFER_OPEN;
 }
+
+static inline const char *ff_chunk_kind_name(ff_change_kind kind) {
+    return kind == FF_CHANGE_TRAIL ? "trail" : "route";
+}
+
+/* The row that a profile or a rating makes for someone new. Its reputation is what the change adds
+ * to that of someone known. */
+ff_profile_record ff_profile_row(const ff_change *change);
+
+/* How long a quote outlives its expiry, so that a late booking is told what is wrong. */
+enum { FF_QUOTE_KEPT_MS = 24 * 3600 * 1000 };
+
+/* How many older quotes a group deletes at most: few, but more than it adds. */
+int64_t ff_quotes_to_purge(const ff_group *group);
+
+/* Appends to an array of ff_chunk, or to its last if that is of the same ride and has room. Most
+ * stored chunks hold a few fixes, and a snapshot of them as they are would be mostly empty room. */
+void ff_chunks_append(GArray *chunks, const ff_chunk *chunk);
 
 ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **out, ff_error *error);
 

@@ -10,6 +10,30 @@
     {name, FF_WRITE_##writes, FF_COLUMN_NAME, PLACE(field), names}
 #define TABLE(name, columns) {name, sizeof(ROW), columns, G_N_ELEMENTS(columns)}
 
+#define TERMS                                                                                      \
+    COLUMN("currency", ONCE, TEXT, terms.tariff.currency),                                         \
+        COLUMN("decimals", ONCE, INT64, terms.tariff.decimals),                                    \
+        COLUMN("base", ONCE, INT64, terms.tariff.base),                                            \
+        COLUMN("per_km", ONCE, INT64, terms.tariff.per_km),                                        \
+        COLUMN("per_min", ONCE, INT64, terms.tariff.per_min),                                      \
+        COLUMN("minimum", ONCE, INT64, terms.tariff.minimum),                                      \
+        COLUMN("free_wait_s", ONCE, INT64, terms.tariff.free_wait_s),                              \
+        COLUMN("wait_per_min", ONCE, INT64, terms.tariff.wait_per_min),                            \
+        COLUMN("free_cancel_s", ONCE, INT64, terms.tariff.free_cancel_s),                          \
+        COLUMN("cancel_fee", ONCE, INT64, terms.tariff.cancel_fee),                                \
+        COLUMN("no_show_fee", ONCE, INT64, terms.tariff.no_show_fee),                              \
+        COLUMN("night_bp", ONCE, INT64, terms.tariff.night_bp),                                    \
+        COLUMN("tax_bp", ONCE, INT64, terms.tariff.tax_bp),                                        \
+        COLUMN("upfront", ONCE, BOOL, terms.tariff.upfront),                                       \
+        COLUMN("margin_bp", ONCE, INT64, terms.tariff.margin_bp),                                  \
+        COLUMN("margin_s", ONCE, INT64, terms.tariff.margin_s),                                    \
+        COLUMN("surge", ONCE, INT64, terms.surge), COLUMN("night", ONCE, BOOL, terms.night),       \
+        COLUMN("quoted_distance_m", ONCE, INT64, terms.distance_m),                                \
+        COLUMN("quoted_duration_s", ONCE, INT64, terms.duration_s),                                \
+        COLUMN("quoted_fare_cents", ONCE, INT64, terms.fare_cents)
+
+_Static_assert(FF_LINE_COUNT == 10, "each line of a receipt needs a column");
+
 #define ROW ff_ride
 static const ff_column ride_columns[] = {
     COLUMN("id", ONCE, TEXT, id),
@@ -19,6 +43,8 @@ static const ff_column ride_columns[] = {
     COLUMN("rider_id", ONCE, TEXT, rider_id),
     COLUMN("rider_name", ONCE, TEXT, rider.name),
     COLUMN("rider_picture_url", ONCE, TEXT, rider.picture_url),
+    COLUMN("rider_ratings", ONCE, INT64, rider.reputation.count),
+    COLUMN("rider_stars", ONCE, INT64, rider.reputation.stars),
     COLUMN("driver_id", ALWAYS, TEXT, driver_id),
     COLUMN("driver_name", ALWAYS, TEXT, driver.name),
     COLUMN("driver_picture_url", ALWAYS, TEXT, driver.picture_url),
@@ -26,6 +52,8 @@ static const ff_column ride_columns[] = {
     COLUMN("driver_make", ALWAYS, TEXT, driver.make),
     COLUMN("driver_model", ALWAYS, TEXT, driver.model),
     COLUMN("driver_product", ALWAYS, TEXT, driver.product),
+    COLUMN("driver_ratings", ALWAYS, INT64, driver.reputation.count),
+    COLUMN("driver_stars", ALWAYS, INT64, driver.reputation.stars),
     COLUMN("product", ONCE, TEXT, product),
     COLUMN("idempotency_key", ONCE, TEXT, idempotency_key),
     COLUMN("pickup_lat", ONCE, DOUBLE, pickup.lat),
@@ -38,6 +66,26 @@ static const ff_column ride_columns[] = {
     COLUMN("picked_up_ms", ALWAYS, TIME, picked_up_ms),
     COLUMN("ended_ms", ALWAYS, TIME, ended_ms),
     COLUMN("give_up_ms", ALWAYS, TIME, give_up_ms),
+    COLUMN("quote_id", ONCE, TEXT, quote_id),
+    TERMS,
+    NAMED("basis", ALWAYS, ff_basis_names, fare.basis),
+    COLUMN("base_cents", ALWAYS, INT64, fare.lines[FF_LINE_BASE]),
+    COLUMN("distance_cents", ALWAYS, INT64, fare.lines[FF_LINE_DISTANCE]),
+    COLUMN("time_cents", ALWAYS, INT64, fare.lines[FF_LINE_TIME]),
+    COLUMN("minimum_cents", ALWAYS, INT64, fare.lines[FF_LINE_MINIMUM]),
+    COLUMN("night_cents", ALWAYS, INT64, fare.lines[FF_LINE_NIGHT]),
+    COLUMN("surge_cents", ALWAYS, INT64, fare.lines[FF_LINE_SURGE]),
+    COLUMN("waiting_cents", ALWAYS, INT64, fare.lines[FF_LINE_WAITING]),
+    COLUMN("cancellation_cents", ALWAYS, INT64, fare.lines[FF_LINE_CANCELLATION]),
+    COLUMN("no_show_cents", ALWAYS, INT64, fare.lines[FF_LINE_NO_SHOW]),
+    COLUMN("tax_cents", ALWAYS, INT64, fare.lines[FF_LINE_TAX]),
+    COLUMN("distance_m", ALWAYS, INT64, usage.distance_m),
+    COLUMN("duration_s", ALWAYS, INT64, usage.duration_s),
+    COLUMN("waiting_s", ALWAYS, INT64, usage.waiting_s),
+    NAMED("method", ALWAYS, ff_method_names, method),
+    COLUMN("final_by_ms", ALWAYS, TIME, final_by_ms),
+    COLUMN("stars_by_rider", ALWAYS, INT64, stars_by_rider),
+    COLUMN("stars_by_driver", ALWAYS, INT64, stars_by_driver),
 };
 const ff_table ff_rides_table = TABLE("rides", ride_columns);
 #undef ROW
@@ -75,8 +123,54 @@ static const ff_column profile_columns[] = {
     COLUMN("make", ALWAYS, TEXT, profile.make),
     COLUMN("model", ALWAYS, TEXT, profile.model),
     COLUMN("product", ALWAYS, TEXT, profile.product),
+    COLUMN("ratings", ONCE, INT64, profile.reputation.count),
+    COLUMN("stars", ONCE, INT64, profile.reputation.stars),
 };
 const ff_table ff_profiles_table = TABLE("profiles", profile_columns);
+#undef ROW
+
+#define ROW ff_quote
+static const ff_column quote_columns[] = {
+    COLUMN("id", ONCE, TEXT, id),
+    COLUMN("rider_id", ONCE, TEXT, rider_id),
+    COLUMN("product", ONCE, TEXT, product),
+    COLUMN("pickup_lat", ONCE, DOUBLE, pickup.lat),
+    COLUMN("pickup_lng", ONCE, DOUBLE, pickup.lng),
+    COLUMN("destination_lat", ONCE, DOUBLE, destination.lat),
+    COLUMN("destination_lng", ONCE, DOUBLE, destination.lng),
+    COLUMN("made_ms", ONCE, INT64, made_ms),
+    COLUMN("expires_ms", ONCE, INT64, expires_ms),
+    TERMS,
+};
+const ff_table ff_quotes_table = TABLE("quotes", quote_columns);
+#undef ROW
+
+#define ROW ff_surge_record
+static const ff_column surge_columns[] = {
+    COLUMN("cell", ONCE, INT64, cell), /* The top bit of an H3 index is zero. */
+    COLUMN("product", ONCE, TEXT, product),  COLUMN("multiplier", ALWAYS, INT64, multiplier),
+    COLUMN("demand", ALWAYS, INT64, demand), COLUMN("supply", ALWAYS, INT64, supply),
+};
+const ff_table ff_surges_table = TABLE("surges", surge_columns);
+#undef ROW
+
+#define ROW ff_chunk
+static const ff_column chunk_columns[] = {
+    COLUMN("ride_id", ONCE, TEXT, ride_id),
+    {"fixes", FF_WRITE_ONCE, FF_COLUMN_FIXES, 0, sizeof(ROW), NULL},
+};
+const ff_table ff_chunks_table = TABLE("chunks", chunk_columns);
+#undef ROW
+
+#define ROW ff_demand_record
+static const ff_column demand_columns[] = {
+    COLUMN("rider_id", ONCE, TEXT, rider_id),
+    COLUMN("product", ONCE, TEXT, product),
+    COLUMN("pickup_lat", ONCE, DOUBLE, pickup.lat),
+    COLUMN("pickup_lng", ONCE, DOUBLE, pickup.lng),
+    COLUMN("at_ms", ONCE, INT64, at_ms),
+};
+const ff_table ff_demands_table = TABLE("(rides or quotes)", demand_columns);
 #undef ROW
 
 #define ROW ff_event

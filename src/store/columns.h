@@ -15,6 +15,7 @@ typedef enum {
     FF_COLUMN_UINT32,
     FF_COLUMN_BOOL,
     FF_COLUMN_DOUBLE,
+    FF_COLUMN_FIXES, /* Those of an ff_chunk, as the bytes of packing.h. */
 } ff_column_type;
 
 typedef enum {
@@ -41,6 +42,10 @@ extern const ff_table ff_rides_table;     /* ff_ride */
 extern const ff_table ff_claims_table;    /* ff_offer */
 extern const ff_table ff_standings_table; /* ff_standing */
 extern const ff_table ff_profiles_table;  /* ff_profile_record */
+extern const ff_table ff_quotes_table;    /* ff_quote */
+extern const ff_table ff_surges_table;    /* ff_surge_record */
+extern const ff_table ff_chunks_table;    /* ff_chunk */
+extern const ff_table ff_demands_table;   /* ff_demand_record, read from rides and quotes */
 extern const ff_table ff_events_table;    /* ff_event */
 extern const ff_table ff_cities_table;    /* ff_lease */
 

@@ -2,105 +2,14 @@
 #include "store/backend.h"
 #include "store/sqlite_file.h"
 #include "store/sqlite_query.h"
+#include "store/sqlite_statements.h"
 
 #include <inttypes.h>
-
-typedef enum {
-    TAKE_LEASE,
-    ADVANCE_LEASE,
-    GET_LEASE,
-    ALL_LEASES,
-    INSERT_RIDE,
-    UPDATE_RIDE,
-    INSERT_CLAIM,
-    UPDATE_CLAIM,
-    PUT_STANDING,
-    PUT_PROFILE,
-    INSERT_EVENT,
-    LIVE_RIDES,
-    LIVE_CLAIMS,
-    CITY_STANDINGS,
-    DRIVER_PROFILES,
-    RIDE_BY_ID,
-    RIDE_BY_KEY,
-    CLAIM_BY_ID,
-    RIDER_PROFILE,
-    PAGE_OF_RIDER,
-    PAGE_OF_DRIVER,
-    PAGE_OF_ALL,
-    EVENT_RANGE,
-    QUERY_COUNT
-} query_name;
-
-/* The condition repeats the index's own. Left to itself, SQLite would read every ride. */
-#define LIVE_RIDE_NUMBERS                                                                          \
-    "(SELECT number FROM rides INDEXED BY one_live_ride_per_rider WHERE city = $city AND "         \
-    "(status = 'searching' OR status = 'matched' OR status = 'arrived' OR status = "               \
-    "'in_progress'))"
-#define PAGE(whose)                                                                                \
-    "SELECT {columns}, number FROM rides WHERE " whose " number < $before "                        \
-    "ORDER BY number DESC LIMIT $limit"
-
-/* OR FAIL spares SQLite a journal for undoing one statement: any failure undoes the whole group. */
-static const struct {
-    const ff_table *table;
-    const char *sql;
-} statements[QUERY_COUNT] = {
-    [TAKE_LEASE] = {NULL, "INSERT INTO cities (name, epoch, group_number, now_ms) "
-                          "VALUES ($city, 1, 0, 0) "
-                          "ON CONFLICT DO UPDATE SET epoch = epoch + 1, group_number = 0"},
-    [ADVANCE_LEASE] = {NULL,
-                       "UPDATE OR FAIL cities "
-                       "SET group_number = $number, now_ms = max(now_ms, $now_ms) "
-                       "WHERE name = $city AND epoch = $epoch AND group_number = $number - 1"},
-    [GET_LEASE] = {&ff_cities_table, "SELECT {columns} FROM cities WHERE name = $city"},
-    [ALL_LEASES] = {&ff_cities_table, "SELECT {columns} FROM cities"},
-
-    [INSERT_RIDE] = {&ff_rides_table,
-                     "INSERT OR FAIL INTO rides (city, {columns}) VALUES ($city, {values})"},
-    [UPDATE_RIDE] = {&ff_rides_table, "UPDATE OR FAIL rides SET {updates} "
-                                      "WHERE id = $id AND version = $version - 1 AND city = $city"},
-    [INSERT_CLAIM] = {&ff_claims_table,
-                      "INSERT OR FAIL INTO claims (ride_number, {columns}) SELECT number, {values} "
-                      "FROM rides WHERE id = $ride_id AND status = 'searching' AND city = $city"},
-    [UPDATE_CLAIM] = {&ff_claims_table,
-                      "UPDATE OR FAIL claims SET {updates} WHERE id = $id AND state = $before "
-                      "AND ride_id = $ride_id AND driver_id = $driver_id"},
-    [PUT_STANDING] = {&ff_standings_table,
-                      "INSERT OR FAIL INTO standings (city, {columns}) VALUES ($city, {values}) "
-                      "ON CONFLICT DO UPDATE SET {updates}, city = $city"},
-    [PUT_PROFILE] = {&ff_profiles_table, "INSERT OR FAIL INTO profiles ({columns}) "
-                                         "VALUES ({values}) ON CONFLICT DO UPDATE SET {updates}"},
-    [INSERT_EVENT] = {&ff_events_table, "INSERT OR FAIL INTO events ({columns}) VALUES ({values})"},
-
-    [LIVE_RIDES] = {&ff_rides_table, "SELECT {columns} FROM rides "
-                                     "WHERE number IN " LIVE_RIDE_NUMBERS " ORDER BY number"},
-    [LIVE_CLAIMS] = {&ff_claims_table,
-                     "SELECT {columns} FROM claims INDEXED BY claims_by_ride "
-                     "WHERE ride_number IN " LIVE_RIDE_NUMBERS " ORDER BY number"},
-    [CITY_STANDINGS] = {&ff_standings_table,
-                        "SELECT {columns} FROM standings WHERE city = $city ORDER BY driver_id"},
-    [DRIVER_PROFILES] = {&ff_profiles_table,
-                         "SELECT {columns} FROM profiles WHERE role = 'driver' ORDER BY id"},
-
-    [RIDE_BY_ID] = {&ff_rides_table, "SELECT {columns} FROM rides WHERE id = $id"},
-    [RIDE_BY_KEY] = {&ff_rides_table, "SELECT {columns} FROM rides "
-                                      "WHERE rider_id = $id AND idempotency_key = $key"},
-    [CLAIM_BY_ID] = {&ff_claims_table, "SELECT {columns} FROM claims WHERE id = $id"},
-    [RIDER_PROFILE] = {&ff_profiles_table,
-                       "SELECT {columns} FROM profiles WHERE role = 'rider' AND id = $id"},
-    [PAGE_OF_RIDER] = {&ff_rides_table, PAGE("rider_id = $id AND")},
-    [PAGE_OF_DRIVER] = {&ff_rides_table, PAGE("driver_id = $id AND")},
-    [PAGE_OF_ALL] = {&ff_rides_table, PAGE("")},
-    [EVENT_RANGE] = {&ff_events_table,
-                     "SELECT {columns}, position FROM events "
-                     "WHERE position > $after AND position <= $until ORDER BY position"},
-};
 
 typedef struct {
     ff_store base;
     sqlite3 *db;
-    ff_query queries[QUERY_COUNT];
+    ff_query queries[FF_SQL_COUNT];
 } sqlite_store;
 
 static sqlite_store *own(ff_store *base) {
@@ -108,7 +17,7 @@ static sqlite_store *own(ff_store *base) {
 }
 
 /* Returns the query with one parameter bound. */
-static const ff_query *query_with(sqlite_store *store, query_name name, const char *parameter,
+static const ff_query *query_with(sqlite_store *store, ff_sql_name name, const char *parameter,
                                   const char *text) {
     ff_query_bind_text(&store->queries[name], parameter, text);
     return &store->queries[name];
@@ -142,7 +51,7 @@ static ff_status write_row(const ff_query *query, const void *row, const ff_id *
 
 static ff_status write_ride(sqlite_store *store, const char *city, const ff_ride *ride,
                             ff_error *error) {
-    query_name name = ride->version == 1 ? INSERT_RIDE : UPDATE_RIDE;
+    ff_sql_name name = ride->version == 1 ? FF_SQL_INSERT_RIDE : FF_SQL_UPDATE_RIDE;
     return write_row(query_with(store, name, "$city", city), ride, &ride->id, error);
 }
 
@@ -150,10 +59,30 @@ static ff_status write_offer(sqlite_store *store, const char *city, const ff_off
                              ff_error *error) {
     const ff_query *query =
         offer->state == FF_OFFER_OPEN
-            ? query_with(store, INSERT_CLAIM, "$city", city)
-            : query_with(store, UPDATE_CLAIM, "$before",
+            ? query_with(store, FF_SQL_INSERT_CLAIM, "$city", city)
+            : query_with(store, FF_SQL_UPDATE_CLAIM, "$before",
                          ff_offer_state_names[ff_offer_state_before(offer->state)]);
     return write_row(query, offer, &offer->id, error);
+}
+
+static ff_status write_profile(sqlite_store *store, ff_sql_name name, ff_profile_record record,
+                               ff_error *error) {
+    return write_row(&store->queries[name], &record, &record.person.id, error);
+}
+
+static ff_status write_surge(sqlite_store *store, const char *city, const ff_surge_record *surge,
+                             ff_error *error) {
+    ff_sql_name name = surge->multiplier == FF_NO_SURGE ? FF_SQL_DELETE_SURGE : FF_SQL_PUT_SURGE;
+    const ff_query *query = query_with(store, name, "$city", city);
+    ff_query_bind_row(query, surge);
+    return ff_query_run(query, error);
+}
+
+static ff_status write_chunk(sqlite_store *store, const char *city, const ff_change *change,
+                             ff_error *error) {
+    const ff_query *query = query_with(store, FF_SQL_INSERT_CHUNK, "$city", city);
+    ff_query_bind_text(query, "$kind", ff_chunk_kind_name(change->kind));
+    return write_row(query, &change->chunk, &change->chunk.ride_id, error);
 }
 
 static ff_status write_change(sqlite_store *store, const char *city, const ff_change *change,
@@ -165,19 +94,28 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
         return write_offer(store, city, &change->offer, error);
     case FF_CHANGE_DUTY:
     case FF_CHANGE_STANDING:
-        return write_row(query_with(store, PUT_STANDING, "$city", city), &change->standing,
+        return write_row(query_with(store, FF_SQL_PUT_STANDING, "$city", city), &change->standing,
                          &change->standing.id, error);
     case FF_CHANGE_PROFILE:
-        return write_row(&store->queries[PUT_PROFILE], &change->profile, &change->profile.person.id,
-                         error);
+        return write_profile(store, FF_SQL_PUT_PROFILE, ff_profile_row(change), error);
+    case FF_CHANGE_RATING:
+        return write_profile(store, FF_SQL_ADD_RATING, ff_profile_row(change), error);
+    case FF_CHANGE_QUOTE:
+        return write_row(query_with(store, FF_SQL_INSERT_QUOTE, "$city", city), &change->quote,
+                         &change->quote.id, error);
+    case FF_CHANGE_SURGE:
+        return write_surge(store, city, &change->surge, error);
+    case FF_CHANGE_TRAIL:
+    case FF_CHANGE_ROUTE:
+        return write_chunk(store, city, change, error);
     }
     g_assert_not_reached();
 }
 
 /* Clears the event. */
 static ff_status write_event(sqlite_store *store, ff_event event, ff_error *error) {
-    ff_query_bind_row(&store->queries[INSERT_EVENT], &event);
-    ff_status status = ff_query_run(&store->queries[INSERT_EVENT], error);
+    ff_query_bind_row(&store->queries[FF_SQL_INSERT_EVENT], &event);
+    ff_status status = ff_query_run(&store->queries[FF_SQL_INSERT_EVENT], error);
     ff_event_clear(&event);
     return status;
 }
@@ -185,7 +123,7 @@ static ff_status write_event(sqlite_store *store, ff_event event, ff_error *erro
 /* The fence: only the newest owner may write, and only its next group. */
 static ff_status advance_lease(sqlite_store *store, const char *city, const ff_group *group,
                                ff_error *error) {
-    const ff_query *query = query_with(store, ADVANCE_LEASE, "$city", city);
+    const ff_query *query = query_with(store, FF_SQL_ADVANCE_LEASE, "$city", city);
     ff_query_bind_int(query, "$epoch", group->epoch);
     ff_query_bind_int(query, "$number", group->number);
     ff_query_bind_int(query, "$now_ms", group->now_ms);
@@ -199,18 +137,26 @@ static ff_status advance_lease(sqlite_store *store, const char *city, const ff_g
     return FF_OK;
 }
 
+static ff_status purge_quotes(sqlite_store *store, const char *city, const ff_group *group,
+                              ff_error *error) {
+    const ff_query *query = query_with(store, FF_SQL_PURGE_QUOTES, "$city", city);
+    ff_query_bind_int(query, "$before_ms", group->now_ms - FF_QUOTE_KEPT_MS);
+    ff_query_bind_int(query, "$limit", ff_quotes_to_purge(group));
+    return ff_query_run(query, error);
+}
+
 static ff_status write_group(sqlite_store *store, const char *city, const ff_group *group,
                              ff_error *error) {
     FF_TRY(advance_lease(store, city, group, error));
     for (size_t i = 0; i < group->change_count; i++) {
         const ff_change *change = &group->changes[i];
         FF_TRY(write_change(store, city, change, error));
-        if (change->kind != FF_CHANGE_STANDING) {
+        if (ff_change_is_event(change->kind)) {
             ff_change_place place = ff_change_place_of(city, group, i);
             FF_TRY(write_event(store, ff_event_of_change(change, &place), error));
         }
     }
-    return FF_OK;
+    return purge_quotes(store, city, group, error);
 }
 
 static ff_status commit(ff_store *base, const char *city, const ff_group *group, ff_error *error) {
@@ -224,22 +170,42 @@ static ff_status commit(ff_store *base, const char *city, const ff_group *group,
 static ff_status begin_epoch(sqlite_store *store, const char *city, ff_snapshot *out,
                              ff_error *error) {
     ff_lease lease = {0};
-    FF_TRY(ff_query_run(query_with(store, TAKE_LEASE, "$city", city), error));
-    FF_TRY(ff_query_one(query_with(store, GET_LEASE, "$city", city), &lease, error));
+    FF_TRY(ff_query_run(query_with(store, FF_SQL_TAKE_LEASE, "$city", city), error));
+    FF_TRY(ff_query_one(query_with(store, FF_SQL_GET_LEASE, "$city", city), &lease, error));
     out->epoch = lease.epoch;
     out->now_ms = lease.now_ms;
     return write_event(store, ff_event_of_epoch(city, lease.epoch, lease.now_ms), error);
 }
 
+static void gather_trail(void *trails, G_GNUC_UNUSED int64_t key, const void *chunk) {
+    ff_chunks_append(trails, chunk);
+}
+
 static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, ff_error *error) {
-    FF_TRY(ff_query_all(query_with(store, LIVE_RIDES, "$city", city), &out->rides, &out->ride_count,
-                        error));
-    FF_TRY(ff_query_all(query_with(store, LIVE_CLAIMS, "$city", city), &out->offers,
-                        &out->offer_count, error));
-    FF_TRY(ff_query_all(query_with(store, CITY_STANDINGS, "$city", city), &out->standings,
-                        &out->standing_count, error));
-    return ff_query_all(&store->queries[DRIVER_PROFILES], &out->profiles, &out->profile_count,
-                        error);
+    ff_query_bind_int(&store->queries[FF_SQL_RECENT_DEMAND], "$since_ms",
+                      out->now_ms - INT64_C(1000) * FF_DEMAND_WINDOW_MAX_S);
+    const struct {
+        ff_sql_name name;
+        void *rows;
+        size_t *count;
+    } parts[] = {
+        {FF_SQL_OPEN_RIDES, &out->rides, &out->ride_count},
+        {FF_SQL_LIVE_CLAIMS, &out->offers, &out->offer_count},
+        {FF_SQL_CITY_STANDINGS, &out->standings, &out->standing_count},
+        {FF_SQL_CITY_SURGES, &out->surges, &out->surge_count},
+        {FF_SQL_RECENT_DEMAND, &out->demands, &out->demand_count},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        FF_TRY(ff_query_all(query_with(store, parts[i].name, "$city", city), parts[i].rows,
+                            parts[i].count, error));
+    }
+    FF_TRY(ff_query_all(&store->queries[FF_SQL_DRIVER_PROFILES], &out->profiles,
+                        &out->profile_count, error));
+    g_autoptr(GArray) trails = g_array_new(false, false, sizeof(ff_chunk));
+    FF_TRY(ff_query_each(query_with(store, FF_SQL_OPEN_TRAILS, "$city", city), gather_trail, trails,
+                         error));
+    out->trails = g_array_steal(trails, &out->trail_count);
+    return FF_OK;
 }
 
 /* With the write lock held no commit can be in flight, so one transaction can both fence and load,
@@ -247,9 +213,9 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
 static ff_status take_city(ff_store *base, const char *city, ff_snapshot *out, ff_error *error) {
     sqlite_store *store = own(base);
     FF_TRY(ff_sqlite_exec(store->db, "BEGIN IMMEDIATE", error));
-    ff_status status = load(store, city, out, error);
+    ff_status status = begin_epoch(store, city, out, error);
     if (status == FF_OK) {
-        status = begin_epoch(store, city, out, error);
+        status = load(store, city, out, error);
     }
     return end_transaction(store, status, error);
 }
@@ -260,12 +226,12 @@ static ff_status recall_rider(sqlite_store *store, const ff_lookup *lookup, ff_r
                               ff_error *error) {
     const char *rider = lookup->rider_id.text;
     ff_profile_record record = {0};
-    FF_TRY(ff_query_one(query_with(store, RIDER_PROFILE, "$id", rider), &record, error));
+    FF_TRY(ff_query_one(query_with(store, FF_SQL_RIDER_PROFILE, "$id", rider), &record, error));
     out->profile = record.profile;
     if (lookup->idempotency_key[0] == '\0') {
         return FF_OK;
     }
-    const ff_query *query = query_with(store, RIDE_BY_KEY, "$id", rider);
+    const ff_query *query = query_with(store, FF_SQL_RIDE_BY_KEY, "$id", rider);
     ff_query_bind_text(query, "$key", lookup->idempotency_key);
     return ff_query_one(query, &out->ride, error);
 }
@@ -274,12 +240,16 @@ static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection
                         ff_error *error) {
     sqlite_store *store = own(base);
     if (ff_id_is_set(&lookup->ride_id)) {
-        FF_TRY(ff_query_one(query_with(store, RIDE_BY_ID, "$id", lookup->ride_id.text), &out->ride,
-                            error));
+        FF_TRY(ff_query_one(query_with(store, FF_SQL_RIDE_BY_ID, "$id", lookup->ride_id.text),
+                            &out->ride, error));
     }
     if (ff_id_is_set(&lookup->offer_id)) {
-        FF_TRY(ff_query_one(query_with(store, CLAIM_BY_ID, "$id", lookup->offer_id.text),
+        FF_TRY(ff_query_one(query_with(store, FF_SQL_CLAIM_BY_ID, "$id", lookup->offer_id.text),
                             &out->offer, error));
+    }
+    if (ff_id_is_set(&lookup->quote_id)) {
+        FF_TRY(ff_query_one(query_with(store, FF_SQL_QUOTE_BY_ID, "$id", lookup->quote_id.text),
+                            &out->quote, error));
     }
     return ff_id_is_set(&lookup->rider_id) ? recall_rider(store, lookup, out, error) : FF_OK;
 }
@@ -304,9 +274,9 @@ static void add_to_page(void *context, int64_t number, const void *ride) {
 static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_request request,
                             ff_ride_page *out, ff_error *error) {
     sqlite_store *store = own(base);
-    const ff_query *query = &store->queries[PAGE_OF_ALL];
+    const ff_query *query = &store->queries[FF_SQL_PAGE_OF_ALL];
     if (person->role != FF_OPERATOR) {
-        query_name name = person->role == FF_RIDER ? PAGE_OF_RIDER : PAGE_OF_DRIVER;
+        ff_sql_name name = person->role == FF_RIDER ? FF_SQL_PAGE_OF_RIDER : FF_SQL_PAGE_OF_DRIVER;
         query = query_with(store, name, "$id", person->id.text);
     }
     ff_query_bind_int(query, "$before", request.cursor != 0 ? request.cursor : INT64_MAX);
@@ -315,13 +285,26 @@ static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_req
     return ff_query_each(query, add_to_page, &filler, error);
 }
 
+static void gather_fixes(void *fixes, G_GNUC_UNUSED int64_t key, const void *row) {
+    const ff_chunk *chunk = row;
+    g_array_append_vals(fixes, chunk->fixes, (guint)chunk->count);
+}
+
+static ff_status read_fixes(ff_store *base, const ff_id *ride_id, ff_change_kind kind,
+                            GArray *fixes, ff_error *error) {
+    const ff_query *query = query_with(own(base), FF_SQL_CHUNKS_OF_RIDE, "$id", ride_id->text);
+    ff_query_bind_text(query, "$kind", ff_chunk_kind_name(kind));
+    return ff_query_each(query, gather_fixes, fixes, error);
+}
+
 static ff_status read_head(ff_store *base, ff_store_head *out, ff_error *error) {
     sqlite_store *store = own(base);
     FF_TRY(ff_sqlite_exec(store->db, "BEGIN", error));
     ff_status status =
         ff_sqlite_ask(store->db, "SELECT max(position) FROM events", &out->position, error);
     if (status == FF_OK) {
-        status = ff_query_all(&store->queries[ALL_LEASES], &out->leases, &out->lease_count, error);
+        status = ff_query_all(&store->queries[FF_SQL_ALL_LEASES], &out->leases, &out->lease_count,
+                              error);
     }
     return end_transaction(store, status, error);
 }
@@ -338,7 +321,7 @@ static void relay_event(void *context, int64_t position, const void *event) {
 
 static ff_status read_events(ff_store *base, int64_t after, int64_t until, ff_event_visitor *visit,
                              void *context, ff_error *error) {
-    const ff_query *query = &own(base)->queries[EVENT_RANGE];
+    const ff_query *query = &own(base)->queries[FF_SQL_EVENT_RANGE];
     ff_query_bind_int(query, "$after", after);
     ff_query_bind_int(query, "$until", until);
     return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
@@ -348,7 +331,7 @@ static ff_status read_events(ff_store *base, int64_t after, int64_t until, ff_ev
 
 static void close_store(ff_store *base) {
     sqlite_store *store = own(base);
-    for (size_t i = 0; i < QUERY_COUNT; i++) {
+    for (size_t i = 0; i < FF_SQL_COUNT; i++) {
         ff_query_clear(&store->queries[i]);
     }
     sqlite3_close(store->db);
@@ -361,6 +344,7 @@ static const ff_store_backend sqlite_backend = {
     .commit = commit,
     .recall = recall,
     .list_rides = list_rides,
+    .read_fixes = read_fixes,
     .read_head = read_head,
     .read_events = read_events,
 };
@@ -370,9 +354,9 @@ ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **ou
     sqlite_store *store = g_new0(sqlite_store, 1);
     store->base.backend = &sqlite_backend;
     ff_status status = ff_sqlite_connect(data_dir, mode, &store->db, error);
-    for (size_t i = 0; i < QUERY_COUNT && status == FF_OK; i++) {
-        status = ff_query_prepare(store->db, statements[i].table, statements[i].sql,
-                                  &store->queries[i], error);
+    for (size_t i = 0; i < FF_SQL_COUNT && status == FF_OK; i++) {
+        status = ff_query_prepare(store->db, ff_sqlite_statements[i].table,
+                                  ff_sqlite_statements[i].sql, &store->queries[i], error);
     }
     if (status != FF_OK) {
         close_store(&store->base);

@@ -1,7 +1,7 @@
 #include "store/sqlite_query.h"
 
 #include "base/check.h"
-#include "city/model.h"
+#include "store/packing.h"
 
 static ff_status fail_corrupt(sqlite3 *db, const char *cause, ff_error *error) {
     return FF_FAIL(error, FF_BAD_FILE, "the store %s is corrupt (%s); restore it from a backup",
@@ -65,6 +65,13 @@ static int bind_text(sqlite3_stmt *statement, int parameter, const char *text) {
                              SQLITE_STATIC);
 }
 
+static int bind_fixes(sqlite3_stmt *statement, int parameter, const ff_chunk *chunk) {
+    ff_packed packed;
+    ff_chunk_pack(chunk, &packed);
+    return sqlite3_bind_blob(statement, parameter, packed.bytes, (int)packed.size,
+                             SQLITE_TRANSIENT);
+}
+
 static int bind_field(sqlite3_stmt *statement, int parameter, const ff_column *column,
                       const void *field) {
     switch (column->type) {
@@ -86,6 +93,8 @@ static int bind_field(sqlite3_stmt *statement, int parameter, const ff_column *c
         return sqlite3_bind_int(statement, parameter, *(const bool *)field);
     case FF_COLUMN_DOUBLE:
         return sqlite3_bind_double(statement, parameter, *(const double *)field);
+    case FF_COLUMN_FIXES:
+        return bind_fixes(statement, parameter, field);
     }
     return SQLITE_MISUSE;
 }
@@ -115,6 +124,11 @@ static const char *read_text(sqlite3_stmt *statement, int place) {
     return text != NULL ? text : "";
 }
 
+static bool read_fixes(sqlite3_stmt *statement, int place, ff_chunk *chunk) {
+    const uint8_t *bytes = sqlite3_column_blob(statement, place);
+    return ff_chunk_unpack(bytes, sqlite3_column_bytes(statement, place), chunk);
+}
+
 /* Returns false if the field cannot hold what is stored, as after an edit by hand. */
 static bool read_field(sqlite3_stmt *statement, int place, const ff_column *column, void *field) {
     switch (column->type) {
@@ -140,6 +154,8 @@ static bool read_field(sqlite3_stmt *statement, int place, const ff_column *colu
     case FF_COLUMN_DOUBLE:
         *(double *)field = sqlite3_column_double(statement, place);
         return isfinite(*(double *)field);
+    case FF_COLUMN_FIXES:
+        return read_fixes(statement, place, field);
     }
     return false;
 }

@@ -2,10 +2,21 @@
 
 #include <glib.h>
 
+/* What a rider agreed to, in a quote and again in the ride. */
+#define TERMS                                                                                      \
+    "  currency TEXT NOT NULL, decimals INTEGER,\n"                                                \
+    "  base INTEGER, per_km INTEGER, per_min INTEGER, minimum INTEGER,\n"                          \
+    "  free_wait_s INTEGER, wait_per_min INTEGER,\n"                                               \
+    "  free_cancel_s INTEGER, cancel_fee INTEGER, no_show_fee INTEGER,\n"                          \
+    "  night_bp INTEGER, tax_bp INTEGER, upfront INTEGER, margin_bp INTEGER, margin_s INTEGER,\n"  \
+    "  surge INTEGER, night INTEGER,\n"                                                            \
+    "  quoted_distance_m INTEGER, quoted_duration_s INTEGER, quoted_fare_cents INTEGER\n"
+
 /* A released migration never changes: add another.
  *
  * Ids are random, so each index on one costs a page write per row. That is why there are few, and
- * why claims find their ride by its number, which keeps recent rows together.
+ * why claims and chunks find their ride by its number, which keeps recent rows together. An index
+ * by time grows at its end, and costs a page per group.
  *
  * Conditions use OR, not IN, for which SQLite would build a temporary table on every write. */
 const char *const ff_sqlite_migrations[] = {
@@ -24,15 +35,23 @@ const char *const ff_sqlite_migrations[] = {
     "  status TEXT NOT NULL,\n"
     "  reason TEXT,\n"
     "  rider_id TEXT NOT NULL, rider_name TEXT, rider_picture_url TEXT,\n"
+    "  rider_ratings INTEGER, rider_stars INTEGER,\n"
     "  driver_id TEXT, driver_name TEXT, driver_picture_url TEXT,\n"
     "  driver_plate TEXT, driver_make TEXT, driver_model TEXT, driver_product TEXT,\n"
+    "  driver_ratings INTEGER, driver_stars INTEGER,\n"
     "  product TEXT NOT NULL,\n"
     "  idempotency_key TEXT,\n"
     "  pickup_lat REAL NOT NULL, pickup_lng REAL NOT NULL,\n"
     "  destination_lat REAL NOT NULL, destination_lng REAL NOT NULL,\n"
     "  requested_ms INTEGER, matched_ms INTEGER, arrived_ms INTEGER,\n"
-    "  picked_up_ms INTEGER, ended_ms INTEGER, give_up_ms INTEGER\n"
-    ") STRICT;\n"
+    "  picked_up_ms INTEGER, ended_ms INTEGER, give_up_ms INTEGER,\n"
+    "  basis TEXT, base_cents INTEGER, distance_cents INTEGER, time_cents INTEGER,\n"
+    "  minimum_cents INTEGER, night_cents INTEGER, surge_cents INTEGER, waiting_cents INTEGER,\n"
+    "  cancellation_cents INTEGER, no_show_cents INTEGER, tax_cents INTEGER,\n"
+    "  distance_m INTEGER, duration_s INTEGER, waiting_s INTEGER,\n"
+    "  method TEXT, final_by_ms INTEGER,\n"
+    "  stars_by_rider INTEGER, stars_by_driver INTEGER,\n"
+    "  quote_id TEXT,\n" TERMS ") STRICT;\n"
     "CREATE UNIQUE INDEX one_live_ride_per_rider ON rides (rider_id)\n"
     "  WHERE status = 'searching' OR status = 'matched' OR status = 'arrived'\n"
     "    OR status = 'in_progress';\n"
@@ -40,6 +59,8 @@ const char *const ff_sqlite_migrations[] = {
     "  WHERE idempotency_key IS NOT NULL;\n"
     "CREATE INDEX rides_by_rider ON rides (rider_id);\n"
     "CREATE INDEX rides_by_driver ON rides (driver_id) WHERE driver_id IS NOT NULL;\n"
+    "CREATE INDEX rides_by_time ON rides (city, requested_ms);\n"
+    "CREATE INDEX provisional_rides ON rides (city) WHERE final_by_ms IS NOT NULL;\n"
 
     "CREATE TABLE claims (\n"
     "  number INTEGER PRIMARY KEY,\n"
@@ -69,8 +90,36 @@ const char *const ff_sqlite_migrations[] = {
     "  role TEXT NOT NULL,\n"
     "  id TEXT NOT NULL,\n"
     "  name TEXT, picture_url TEXT, plate TEXT, make TEXT, model TEXT, product TEXT,\n"
+    "  ratings INTEGER NOT NULL, stars INTEGER NOT NULL,\n"
     "  PRIMARY KEY (role, id)\n"
     ") STRICT, WITHOUT ROWID;\n"
+
+    "CREATE TABLE quotes (\n"
+    "  number INTEGER PRIMARY KEY,\n"
+    "  id TEXT NOT NULL UNIQUE,\n"
+    "  city TEXT NOT NULL,\n"
+    "  rider_id TEXT NOT NULL,\n"
+    "  product TEXT NOT NULL,\n"
+    "  pickup_lat REAL NOT NULL, pickup_lng REAL NOT NULL,\n"
+    "  destination_lat REAL NOT NULL, destination_lng REAL NOT NULL,\n"
+    "  made_ms INTEGER NOT NULL, expires_ms INTEGER NOT NULL,\n" TERMS ") STRICT;\n"
+    "CREATE INDEX quotes_by_expiry ON quotes (city, expires_ms);\n"
+
+    "CREATE TABLE surges (\n"
+    "  city TEXT NOT NULL,\n"
+    "  cell INTEGER NOT NULL,\n"
+    "  product TEXT NOT NULL,\n"
+    "  multiplier INTEGER NOT NULL, demand INTEGER NOT NULL, supply INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (city, cell, product)\n"
+    ") STRICT, WITHOUT ROWID;\n"
+
+    "CREATE TABLE chunks (\n"
+    "  number INTEGER PRIMARY KEY,\n"
+    "  ride_number INTEGER NOT NULL,\n"
+    "  kind TEXT NOT NULL,\n"
+    "  fixes BLOB NOT NULL\n"
+    ") STRICT;\n"
+    "CREATE INDEX chunks_by_ride ON chunks (ride_number);\n"
 
     "CREATE TABLE events (\n"
     "  position INTEGER PRIMARY KEY,\n"

@@ -50,6 +50,12 @@ ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_
     return store->backend->list_rides(store, person, request, out, error);
 }
 
+ff_status ff_store_read_fixes(ff_store *store, const ff_id *ride_id, ff_change_kind kind,
+                              GArray *fixes, ff_error *error) {
+    FF_CHECK(kind == FF_CHANGE_TRAIL || kind == FF_CHANGE_ROUTE);
+    return store->backend->read_fixes(store, ride_id, kind, fixes, error);
+}
+
 ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error) {
     *out = (ff_store_head){0};
     ff_status status = store->backend->read_head(store, out, error);

@@ -30,9 +30,13 @@ static void set_id_by_place(ff_event *event, const ff_change_place *place) {
              place->epoch, place->group_number, place->index);
 }
 
-static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_ride *ride) {
+static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change *change) {
+    const ff_ride *ride = &change->ride;
+    const char *const news[] = {[FF_NEWS_STATUS] = ff_ride_status_names[ride->status],
+                                [FF_NEWS_FARE_FINAL] = "fare_final",
+                                [FF_NEWS_RATED] = "rated"};
     snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
-    set_type(event, "ride", ff_ride_status_names[ride->status]);
+    set_type(event, "ride", news[change->news]);
     ff_json_add_ride(doc, doc->root, ride, NULL);
     if (ride->status == FF_RIDE_SEARCHING) {
         ff_json_add_time(doc, doc->root, "give_up_at", ride->give_up_ms);
@@ -71,13 +75,13 @@ ff_change_place ff_change_place_of(const char *city, const ff_group *group, size
 }
 
 ff_event ff_event_of_change(const ff_change *change, const ff_change_place *place) {
-    FF_CHECK(change->kind != FF_CHANGE_STANDING);
+    FF_CHECK(ff_change_is_event(change->kind));
     ff_event event = {.epoch = place->epoch, .at_ms = change->at_ms, .author = change->author};
     g_strlcpy(event.city, place->city, sizeof event.city);
     yyjson_mut_doc *doc = new_object();
     switch (change->kind) {
     case FF_CHANGE_RIDE:
-        describe_ride(&event, doc, &change->ride);
+        describe_ride(&event, doc, change);
         break;
     case FF_CHANGE_OFFER:
         describe_offer(&event, doc, &change->offer);
@@ -90,7 +94,7 @@ ff_event ff_event_of_change(const ff_change *change, const ff_change_place *plac
         set_id_by_place(&event, place);
         describe_profile(&event, doc, &change->profile);
         break;
-    case FF_CHANGE_STANDING:
+    default:
         break;
     }
     event.data = finish(doc, NULL);

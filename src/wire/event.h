@@ -24,7 +24,7 @@ typedef struct {
 
 ff_change_place ff_change_place_of(const char *city, const ff_group *group, size_t index);
 
-/* The caller clears the event that each of these returns. The change is not a standing. */
+/* The caller clears the event that each of these returns. The change is an event. */
 ff_event ff_event_of_change(const ff_change *change, const ff_change_place *place);
 ff_event ff_event_of_epoch(const char *city, int64_t epoch, int64_t at_ms);
 void ff_event_clear(ff_event *event);

@@ -9,6 +9,14 @@
 #define START_MS INT64_C(1700000000000)
 enum { OFFER_TIMEOUT_MS = 15000, GIVE_UP_MS = 300000 };
 
+static const ff_terms usual_terms = {
+    .tariff = {.currency = "EUR", .decimals = 2, .base = 300, .per_km = 50, .per_min = 20},
+    .surge = FF_NO_SURGE,
+    .distance_m = 10000,
+    .duration_s = 900,
+    .fare_cents = 1100,
+};
+
 /* The driver may be empty. */
 static inline ff_change ride_change(const char *id, uint32_t version, ff_ride_status status,
                                     const char *rider, const char *driver) {
@@ -25,7 +33,8 @@ static inline ff_change ride_change(const char *id, uint32_t version, ff_ride_st
                  .pickup = {41.1486, -8.5855},
                  .destination = {41.2421, -8.6786},
                  .requested_ms = START_MS,
-                 .give_up_ms = START_MS + GIVE_UP_MS},
+                 .give_up_ms = START_MS + GIVE_UP_MS,
+                 .terms = usual_terms},
     };
 }
 
