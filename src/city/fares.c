@@ -1,17 +1,25 @@
 /* What an ended ride costs, from the first reading of its trail until the fare is final. */
 #include "city/state.h"
 
-/* A backlog may come in several uploads, so a trail counts as whole only after this long without.
- */
+/* A backlog may come in several uploads, so one counts as over only after this long. */
 enum { QUIET_MS = 5000 };
 
 static int64_t seconds_between(int64_t from_ms, int64_t to_ms) {
     return (to_ms - from_ms + 500) / 1000;
 }
 
+static int64_t longest_hole_ms(const ff_live_ride *live) {
+    return ff_trail_gap_ms(live->trail.fixes, live->ride.picked_up_ms, live->ride.ended_ms);
+}
+
 static bool has_gap(const ff_city *city, const ff_live_ride *live) {
-    return ff_trail_gap_ms(live->trail.fixes, live->ride.picked_up_ms, live->ride.ended_ms) >
-           1000 * city->rules.trail.gap_s;
+    return longest_hole_ms(live) > 1000 * city->rules.trail.gap_s;
+}
+
+/* In the middle of a backlog, even a hole too short to be a gap is about to be filled. */
+static bool is_uploading(const ff_city *city, const ff_live_ride *live) {
+    return city->now_ms < live->trail.uploaded_ms + QUIET_MS &&
+           longest_hole_ms(live) > 2 * city->rules.driver.ping_interval_ms;
 }
 
 static guint count_until(const GArray *trail, int64_t until_ms) {
@@ -73,7 +81,8 @@ static void bill_trip(ff_city *city, ff_live_ride *live) {
         ride->ended_ms = metering->journey.to_ms; /* The rider does not pay for our metering. */
         bill(ride, llround(metering->reading.distance_m), metering->reading.method);
     }
-    if (metering != NULL && is_current(live, metering) && !has_gap(city, live)) {
+    if (metering != NULL && is_current(live, metering) && !has_gap(city, live) &&
+        !is_uploading(city, live)) {
         finalise(city, live, &metering->reading);
     } else {
         g_clear_pointer(&live->trail.metering, ff_metering_destroy);

@@ -127,6 +127,7 @@ typedef struct {
         struct {
             const ff_product *items;
             size_t count;
+            const char *time_zone; /* Of their nights. */
         } products;
         size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
         ff_ride_view ride;

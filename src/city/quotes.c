@@ -125,5 +125,6 @@ ff_status ff_handle_list_products(ff_city *city, G_GNUC_UNUSED const ff_command 
     reply->kind = FF_MESSAGE_PRODUCTS;
     reply->products.items = city->rules.products;
     reply->products.count = city->rules.product_count;
+    reply->products.time_zone = g_time_zone_get_identifier(city->rules.time_zone);
     return FF_OK;
 }

@@ -54,7 +54,7 @@ struct ff_live_ride {
     /* From the pickup until the fare is final. */
     struct {
         GArray *fixes, *unsaved;
-        int64_t saved_ms, grown_ms;
+        int64_t saved_ms, grown_ms, uploaded_ms;
         ff_metering *metering;        /* For the command that completes the ride. */
         ff_live_ride *next_unsettled; /* Of the same driver. */
         bool at_meter;

@@ -60,6 +60,7 @@ void ff_trails_load(ff_city *city, const ff_snapshot *snapshot) {
         const ff_chunk *chunk = &snapshot->trails[i];
         ff_live_ride *ride = g_hash_table_lookup(city->rides_by_id, chunk->ride_id.text);
         FF_CHECK(ride != NULL && ride->trail.fixes != NULL);
+        ride->trail.uploaded_ms = city->now_ms; /* For all we know. */
         GArray *fixes = g_array_set_size(city->trails.fixes, 0);
         ff_trail_merge(ride->trail.fixes,
                        g_array_append_vals(fixes, chunk->fixes, (guint)chunk->count));
@@ -107,6 +108,9 @@ static void grow_trail(ff_city *city, ff_live_ride *ride, GArray *fixes, bool is
     g_array_append_vals(ride->trail.unsaved, fixes->data, fixes->len);
     if (fixes->len > 0) {
         ride->trail.grown_ms = city->now_ms;
+    }
+    if (is_backlog) {
+        ride->trail.uploaded_ms = city->now_ms;
     }
     if (!ff_city_is_loaded(city)) {
         return;

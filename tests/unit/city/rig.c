@@ -20,10 +20,22 @@ void rig_restart(rig *r) {
 }
 
 rig *rig_create(void) {
+    ff_tariff tariff = {.currency = "EUR",
+                        .decimals = 2,
+                        .base = 300,
+                        .per_km = 1000,
+                        .per_min = 60,
+                        .minimum = 400,
+                        .free_wait_s = 120,
+                        .wait_per_min = 30,
+                        .free_cancel_s = 60,
+                        .cancel_fee = 250,
+                        .no_show_fee = 500};
     rig *r = g_new0(rig, 1);
     r->rules = (ff_rules){
         .name = "test",
-        .products = {{"standard"}, {"xl"}},
+        .time_zone = g_time_zone_new_utc(),
+        .products = {{"standard", 4, tariff}, {"xl", 6, tariff}},
         .product_count = 2,
         .driver = {.ttl_ms = 20000,
                    .ping_interval_ms = 4000,
@@ -33,9 +45,20 @@ rig *rig_create(void) {
         .offer = {.timeout_ms = 15000, .cooldown_ms = 30000},
         .match = {FF_MATCH_BATCH, 1000, 3000, 720, 60, 0.02, 1},
         .give_up_s = 300,
+        .quote_ttl_s = 180,
+        .surge = {.interval_ms = 60000,
+                  .window_s = 300,
+                  .step = 25,
+                  .cap = 200,
+                  .min_riders = 3,
+                  .hold_s = 600,
+                  .bands = {{300, 200}},
+                  .band_count = 1},
+        .trail = {.save_s = 30, .gap_s = 45, .grace_s = 600},
     };
     r->roads = ff_roads_create_straight((ff_road_options){1, 500});
     r->matcher = ff_matcher_create(r->roads);
+    r->meter = ff_meter_create(r->roads);
     r->now_ms = 1734952389000;
     r->stored = g_array_new(false, false, sizeof(ff_change));
     r->said = g_array_new(false, false, sizeof(ff_message));
@@ -46,7 +69,9 @@ rig *rig_create(void) {
 void rig_destroy(rig *r) {
     ff_city_destroy(r->city);
     ff_matcher_destroy(r->matcher);
+    ff_meter_destroy(r->meter);
     ff_roads_destroy(r->roads);
+    g_time_zone_unref(r->rules.time_zone);
     g_array_unref(r->stored);
     g_array_unref(r->said);
     g_free(r);
@@ -69,13 +94,47 @@ static ff_recollection recall(const rig *r, const ff_lookup *lookup) {
         if (c->kind == FF_CHANGE_OFFER && ff_id_equal(&c->offer.id, &lookup->offer_id)) {
             found.offer = c->offer;
         }
+        if (c->kind == FF_CHANGE_QUOTE && ff_id_equal(&c->quote.id, &lookup->quote_id)) {
+            found.quote = c->quote;
+        }
     }
     return found;
 }
 
-static bool is_stored_live(const rig *r, const ff_id *ride, ff_ride *out) {
-    *out = recall(r, &(ff_lookup){.ride_id = *ride}).ride;
-    return ff_ride_is_live(out->status);
+static ff_ride stored_ride(const rig *r, ff_id id) {
+    return recall(r, &(ff_lookup){.ride_id = id}).ride;
+}
+
+static void note_demand(ff_snapshot *s, ff_id rider, const char *product, ff_point pickup,
+                        int64_t at_ms) {
+    ff_demand_record *demand = &s->demands[s->demand_count++];
+    *demand = (ff_demand_record){.rider_id = rider, .pickup = pickup, .at_ms = at_ms};
+    g_strlcpy(demand->product, product, sizeof demand->product);
+}
+
+static void add_to_snapshot(const rig *r, const ff_change *c, ff_snapshot *s) {
+    s->now_ms = c->at_ms;
+    if (c->kind == FF_CHANGE_RIDE && c->ride.version == 1) {
+        ff_ride ride = stored_ride(r, c->ride.id);
+        s->rides[s->ride_count] = ride;
+        s->ride_count += ff_ride_is_open(&ride);
+        note_demand(s, ride.rider_id, ride.product, ride.pickup, ride.requested_ms);
+    } else if (c->kind == FF_CHANGE_OFFER && c->offer.state == FF_OFFER_OPEN) {
+        s->offers[s->offer_count] = recall(r, &(ff_lookup){.offer_id = c->offer.id}).offer;
+        s->offer_count += ff_ride_is_live(stored_ride(r, c->offer.ride_id).status);
+    } else if (c->kind == FF_CHANGE_TRAIL) {
+        ff_ride ride = stored_ride(r, c->chunk.ride_id);
+        s->trails[s->trail_count] = c->chunk;
+        s->trail_count += ff_ride_is_open(&ride);
+    } else if (c->kind == FF_CHANGE_QUOTE) {
+        note_demand(s, c->quote.rider_id, c->quote.product, c->quote.pickup, c->quote.made_ms);
+    } else if (c->kind == FF_CHANGE_SURGE) {
+        s->surges[s->surge_count++] = c->surge;
+    } else if (c->kind == FF_CHANGE_PROFILE) {
+        s->profiles[s->profile_count++] = c->profile;
+    } else if (c->kind == FF_CHANGE_DUTY || c->kind == FF_CHANGE_STANDING) {
+        s->standings[s->standing_count++] = c->standing;
+    }
 }
 
 void rig_load(rig *r) {
@@ -84,23 +143,12 @@ void rig_load(rig *r) {
                      .rides = g_new(ff_ride, room),
                      .offers = g_new(ff_offer, room),
                      .standings = g_new(ff_standing, room),
-                     .profiles = g_new(ff_profile_record, room)};
+                     .profiles = g_new(ff_profile_record, room),
+                     .trails = g_new(ff_chunk, room),
+                     .surges = g_new(ff_surge_record, room),
+                     .demands = g_new(ff_demand_record, room)};
     for (guint i = 0; i < room; i++) {
-        const ff_change *c = change_at(r, i);
-        ff_ride ride;
-        if (c->kind == FF_CHANGE_RIDE) {
-            if (c->ride.version == 1 && is_stored_live(r, &c->ride.id, &ride)) {
-                s.rides[s.ride_count++] = ride;
-            }
-        } else if (c->kind == FF_CHANGE_OFFER) {
-            if (c->offer.state == FF_OFFER_OPEN && is_stored_live(r, &c->offer.ride_id, &ride)) {
-                s.offers[s.offer_count++] = recall(r, &(ff_lookup){.offer_id = c->offer.id}).offer;
-            }
-        } else if (c->kind == FF_CHANGE_PROFILE) {
-            s.profiles[s.profile_count++] = c->profile;
-        } else if (c->kind == FF_CHANGE_DUTY || c->kind == FF_CHANGE_STANDING) {
-            s.standings[s.standing_count++] = c->standing;
-        }
+        add_to_snapshot(r, change_at(r, i), &s);
     }
     ff_city_load(r->city, &s, r->now_ms);
     ff_snapshot_clear(&s);
@@ -108,6 +156,12 @@ void rig_load(rig *r) {
 
 ff_ticket rig_send(rig *r, ff_command command) {
     command.ticket = ++r->ticket;
+    ff_metering *metering = ff_city_needs_meter(r->city, &command, r->now_ms);
+    if (metering != NULL) {
+        ff_metering_run(metering, r->meter);
+        ff_city_handle_metered(r->city, &command, metering, r->now_ms);
+        return command.ticket;
+    }
     ff_lookup lookup;
     bool needs = ff_city_needs(r->city, &command, &lookup);
     ff_recollection recalled = needs ? recall(r, &lookup) : (ff_recollection){0};
@@ -139,6 +193,10 @@ void settle(rig *r) {
     if (batch != NULL) {
         ff_matcher_solve(r->matcher, batch);
         ff_city_apply(r->city, batch, r->now_ms);
+    }
+    for (ff_metering *metering; (metering = ff_city_next_metering(r->city)) != NULL;) {
+        ff_metering_run(metering, r->meter);
+        ff_city_metered(r->city, metering, r->now_ms);
     }
     rig_store(r);
 }

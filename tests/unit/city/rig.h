@@ -10,6 +10,7 @@ typedef struct {
     ff_rules rules;
     ff_roads *roads;
     ff_matcher *matcher;
+    ff_meter *meter;
     ff_city *city;
     int64_t now_ms, epoch;
     ff_ticket ticket;
@@ -39,7 +40,7 @@ bool rig_store(rig *r);                                      /* One group, if th
 void rig_load(rig *r);
 void rig_restart(rig *r); /* A new city with the rig's rules. */
 
-/* These also match and store whatever is due. */
+/* These also match, meter and store whatever is due. */
 void settle(rig *r);
 void wait_ms(rig *r, int64_t ms);
 void wait_pinging(rig *r, int64_t ms, const char *driver, double metres);
