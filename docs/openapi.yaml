@@ -63,7 +63,8 @@ paths:
       operationId: pingBatch
       summary: Upload a phone's backlog, or many drivers' pings
       description: >-
-        If any ping is malformed, none is taken.
+        If any ping is malformed, none is taken. Pings that join a ride's trail are stored before a
+        driver's own batch is answered, so keep a backlog until it has got 200.
       x-roles: [driver, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
@@ -254,19 +255,76 @@ paths:
         '413': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
 
+  /v1/products:
+    get:
+      operationId: listProducts
+      summary: List the products, with their seats and tariffs
+      description: >-
+        The first is the default.
+      x-roles: [rider, driver, operator]
+      responses:
+        '200': {$ref: '#/components/responses/Products'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/surge:
+    get:
+      operationId: getSurge
+      summary: Map the surge
+      description: >-
+        One GeoJSON feature for each H3 cell and product that had demand or surge at the last
+        update. Everywhere else the multiplier is 1.
+      x-roles: [driver, operator]
+      parameters:
+        - {name: product, in: query, schema: {$ref: '#/components/schemas/Product'}}
+      responses:
+        '200': {$ref: '#/components/responses/Surge'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/quotes:
+    post:
+      operationId: quote
+      summary: Price a ride
+      description: >-
+        The price is locked for this rider, these two points and this product until it expires.
+      x-roles: [rider, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForRider'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Journey'}
+      responses:
+        '200': {$ref: '#/components/responses/Quote'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
   /v1/rides:
     post:
       operationId: book
       summary: Book a ride
       description: >-
-        A rider who has a live ride gets 409. `pickup_at` and `quote_id` are not supported, and are
-        refused.
+        Without `quote_id` the ride is quoted on the spot. A quote that is unknown, expired or for
+        another journey gets 422, and a rider who has a live ride 409. `pickup_at` is not supported,
+        and is refused.
       x-roles: [rider, operator]
       parameters:
         - name: Idempotency-Key
           in: header
           description: >-
-            The same key gives the same ride, or 422 with another pickup, destination or product.
+            The same key gives the same ride, or 422 with another pickup, destination, product or
+            quote.
           schema: {type: string, pattern: '^[ -~]{1,128}$'}
         - $ref: '#/components/parameters/ForRider'
       requestBody:
@@ -333,6 +391,72 @@ paths:
         content:
           application/json:
             schema: {$ref: '#/components/schemas/ActingFor'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/receipt:
+    get:
+      operationId: getReceipt
+      summary: Itemise an ended ride's fare
+      description: >-
+        A live ride gets 409.
+      x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200': {$ref: '#/components/responses/Receipt'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/route:
+    get:
+      operationId: getRoute
+      summary: Read the route that was driven
+      description: >-
+        From the pickup on; during the trip, as far as the car has come.
+      x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200': {$ref: '#/components/responses/Route'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/rating:
+    post:
+      operationId: rate
+      summary: Rate the other side of a completed ride
+      description: >-
+        Each side rates once: the same stars again change nothing, and others get 409. An operator
+        must name `rider_id` or `driver_id`.
+      x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Rating'}
       responses:
         '200': {$ref: '#/components/responses/Ride'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -444,7 +568,8 @@ paths:
       operationId: rideStream
       summary: Follow one ride
       description: >-
-        Opens with `ride` and then `state`.
+        Opens with `ride` and then `state`. It stays open after the ride has ended; once
+        `fare_status` is `final`, nothing more will come.
       x-roles: [rider, driver, operator]
       security: [{bearer: []}, {queryToken: []}]
       x-client-sends:
@@ -624,6 +749,31 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/RiderProfile'}
+    Products:
+      description: The city's products.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Products'}
+    Surge:
+      description: A GeoJSON FeatureCollection.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Surge'}
+    Quote:
+      description: The quote.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Quote'}
+    Receipt:
+      description: The receipt.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Receipt'}
+    Route:
+      description: A GeoJSON Feature.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Route'}
     Status:
       description: The status.
       content:
@@ -724,7 +874,7 @@ components:
       properties:
         status: {enum: [arrived, picked_up, completed, no_show, cancelled]}
         driver_id: {$ref: '#/components/schemas/Id'}
-    Booking:
+    Journey:
       type: object
       required: [pickup]
       oneOf: [{required: [destination]}, {required: [dropoff]}]
@@ -735,6 +885,19 @@ components:
         ride_type: {$ref: '#/components/schemas/Product'}
         product: {$ref: '#/components/schemas/Product', description: In place of `ride_type`.}
         rider_id: {$ref: '#/components/schemas/Id'}
+    Booking:
+      allOf:
+        - $ref: '#/components/schemas/Journey'
+        - properties:
+            quote_id:
+              $ref: '#/components/schemas/Id'
+              description: Send the points exactly as they were quoted. The product may be left out.
+    Rating:
+      allOf:
+        - $ref: '#/components/schemas/ActingFor'
+        - required: [stars]
+          properties:
+            stars: {$ref: '#/components/schemas/Stars'}
     RiderDetails:
       description: Lengths are in bytes of UTF-8. A field that is left out is cleared.
       type: object
@@ -772,7 +935,7 @@ components:
         next_ping_ms: {type: integer, minimum: 0}
     Verdicts:
       type: object
-      required: [accepted, rejected, next_ping_ms]
+      required: [accepted, rejected, in_trail, next_ping_ms]
       properties:
         accepted: {type: integer, minimum: 0}
         rejected:
@@ -783,6 +946,12 @@ components:
             properties:
               index: {type: integer, minimum: 0}
               reason: {$ref: '#/components/schemas/PingRefusal'}
+        in_trail:
+          description: >-
+            How many of the pings are now stored in a ride's trail, repeats and `stale` ones included.
+            An operator's live pings for a fleet are stored later, and not counted.
+          type: integer
+          minimum: 0
         next_ping_ms: {type: integer, minimum: 0}
     Cars:
       type: object
@@ -904,6 +1073,181 @@ components:
             ride_type: {$ref: '#/components/schemas/Product'}
             eta_seconds: {type: integer, minimum: 0, description: From the car to the pickup.}
             expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
+    Quote:
+      allOf:
+        - $ref: '#/components/schemas/Forecast'
+        - required:
+            [quote_id, pickup, destination, ride_type, upfront, night, eta_seconds, expires_in_ms]
+          properties:
+            quote_id: {$ref: '#/components/schemas/Id'}
+            pickup: {$ref: '#/components/schemas/Point'}
+            destination: {$ref: '#/components/schemas/Point'}
+            ride_type: {$ref: '#/components/schemas/Product'}
+            upfront:
+              description: If true, this is the fare within a margin; if false, an estimate of the meter.
+              type: boolean
+            night: {type: boolean, description: Whether it was quoted in the night's hours.}
+            eta_seconds:
+              description: Of the nearest free car to the pickup. Null if none is in range.
+              type: [integer, 'null']
+              minimum: 0
+            expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
+    Tariff:
+      allOf:
+        - $ref: '#/components/schemas/Currency'
+        - required:
+            [base_cents, per_km_cents, per_min_cents, minimum_cents, free_wait_s, wait_per_min_cents,
+             free_cancel_s, cancel_fee_cents, no_show_fee_cents, night_percent, tax_percent, upfront]
+          properties:
+            base_cents: {$ref: '#/components/schemas/Cents'}
+            per_km_cents: {$ref: '#/components/schemas/Cents'}
+            per_min_cents: {$ref: '#/components/schemas/Cents'}
+            minimum_cents: {$ref: '#/components/schemas/Cents'}
+            free_wait_s: {type: integer, minimum: 0, description: After the car has arrived.}
+            wait_per_min_cents: {$ref: '#/components/schemas/Cents'}
+            free_cancel_s: {type: integer, minimum: 0, description: After a driver has accepted.}
+            cancel_fee_cents: {$ref: '#/components/schemas/Cents'}
+            no_show_fee_cents: {$ref: '#/components/schemas/Cents'}
+            night_percent: {type: number, minimum: 0}
+            tax_percent: {type: number, minimum: 0}
+            upfront: {type: boolean}
+            margin_percent:
+              description: By how much an upfront trip may depart from its quote.
+              type: number
+              minimum: 0
+            margin_s: {type: integer, minimum: 0, description: An overrun that it may always have.}
+    TimeOfDay: {type: string, pattern: '^\d\d:\d\d$', description: "In the city's time zone."}
+    Products:
+      type: object
+      required: [time_zone, products]
+      properties:
+        time_zone: {type: string, examples: [Europe/Lisbon]}
+        products:
+          type: array
+          items:
+            type: object
+            required: [name, seats, tariff]
+            properties:
+              name: {$ref: '#/components/schemas/Product'}
+              seats: {type: integer, minimum: 1}
+              tariff: {$ref: '#/components/schemas/Tariff'}
+              night_from: {$ref: '#/components/schemas/TimeOfDay'}
+              night_until: {$ref: '#/components/schemas/TimeOfDay'}
+    Metering:
+      description: >-
+        How the distance was found. `roads`: the trail was matched to them. `straight`: between the
+        pings, for want of a map. `route`: by the fastest way, for want of pings. `none`: it was not.
+      enum: [none, roads, straight, route]
+    ReceiptLine:
+      description: >-
+        `distance` is `distance_m` at `per_km_cents`; `time` and `waiting` are `duration_s` at
+        `per_min_cents`; `minimum` is `minimum_cents` less `above_cents`; `night`, `surge` and `tax`
+        are `percent` of `above_cents`. Each is rounded half up.
+      type: object
+      required: [item, amount_cents]
+      properties:
+        item: {enum: [base, distance, time, minimum, night, surge, waiting, cancellation, no_show, tax]}
+        amount_cents: {$ref: '#/components/schemas/Cents'}
+        distance_m: {type: integer, minimum: 0}
+        per_km_cents: {$ref: '#/components/schemas/Cents'}
+        duration_s: {type: integer, minimum: 0, description: 'Of waiting, without the free period.'}
+        per_min_cents: {$ref: '#/components/schemas/Cents'}
+        above_cents: {$ref: '#/components/schemas/Cents', description: The sum of the lines above.}
+        minimum_cents: {$ref: '#/components/schemas/Cents'}
+        percent: {type: number, minimum: 0}
+    Receipt:
+      allOf:
+        - $ref: '#/components/schemas/Ride'
+        - required:
+            [payment_id, fare_cents, fare_status, basis, metering, quoted_distance_m,
+             quoted_duration_s, waiting_s, lines, tariff]
+          properties:
+            payment_id:
+              $ref: '#/components/schemas/Id'
+              description: Never changes or recurs, so it serves as a payment's idempotency key.
+            basis:
+              description: What is charged for. `quote` is an upfront fare that held.
+              enum: [none, meter, quote, fee]
+            metering: {$ref: '#/components/schemas/Metering'}
+            quoted_distance_m: {type: integer, minimum: 0}
+            quoted_duration_s: {type: integer, minimum: 0}
+            waiting_s: {type: integer, minimum: 0, description: 'At the pickup, in all.'}
+            lines:
+              description: They add up to `fare_cents`. Those of no amount are left out.
+              type: array
+              items: {$ref: '#/components/schemas/ReceiptLine'}
+            tariff: {$ref: '#/components/schemas/Tariff', description: As it was when quoted.}
+    Positions:
+      type: array
+      minItems: 2
+      items:
+        type: array
+        prefixItems: [{$ref: '#/components/schemas/Lng'}, {$ref: '#/components/schemas/Lat'}]
+        minItems: 2
+        maxItems: 2
+    PositionLists: {type: array, minItems: 1, items: {$ref: '#/components/schemas/Positions'}}
+    Route:
+      type: object
+      required: [type, geometry, properties]
+      properties:
+        type: {const: Feature}
+        geometry:
+          description: Null if there was no pickup. In several parts if it crosses the 180th meridian.
+          oneOf:
+            - type: 'null'
+            - type: object
+              required: [type, coordinates]
+              properties:
+                type: {const: LineString}
+                coordinates: {$ref: '#/components/schemas/Positions'}
+            - type: object
+              required: [type, coordinates]
+              properties:
+                type: {const: MultiLineString}
+                coordinates: {$ref: '#/components/schemas/PositionLists'}
+        properties:
+          type: object
+          required: [request_id, distance_m, metering, final]
+          properties:
+            request_id: {$ref: '#/components/schemas/Id'}
+            distance_m: {type: integer, minimum: 0}
+            metering: {$ref: '#/components/schemas/Metering'}
+            final: {type: boolean, description: True once the fare is.}
+    SurgeCell:
+      type: object
+      required: [type, geometry, properties]
+      properties:
+        type: {const: Feature}
+        geometry:
+          description: In two parts if the 180th meridian cuts it.
+          oneOf:
+            - type: object
+              required: [type, coordinates]
+              properties:
+                type: {const: Polygon}
+                coordinates: {$ref: '#/components/schemas/PositionLists'}
+            - type: object
+              required: [type, coordinates]
+              properties:
+                type: {const: MultiPolygon}
+                coordinates: {type: array, items: {$ref: '#/components/schemas/PositionLists'}}
+        properties:
+          type: object
+          required: [cell, product, multiplier, demand, supply]
+          properties:
+            cell: {type: string, pattern: '^[0-9a-f]{15}$', description: 'H3, at resolution 8.'}
+            product: {$ref: '#/components/schemas/Product'}
+            multiplier: {$ref: '#/components/schemas/Multiplier'}
+            demand: {type: integer, minimum: 0, description: Riders who lately booked or were quoted.}
+            supply: {type: integer, minimum: 0, description: Free cars here and in the next cells.}
+    Surge:
+      type: object
+      required: [type, held, features]
+      properties:
+        type: {const: FeatureCollection}
+        updated_at: {$ref: '#/components/schemas/Time', description: Absent until the first update.}
+        held: {type: boolean, description: 'The cars cannot be seen, so the multipliers stand still.'}
+        features: {type: array, items: {$ref: '#/components/schemas/SurgeCell'}}
     RideOrOffer:
       oneOf: [{$ref: '#/components/schemas/Ride'}, {$ref: '#/components/schemas/Offer'}]
     Rides:

@@ -18,7 +18,8 @@ static ff_text bearer_token(const ff_request *request) {
     return (ff_text){header.text + start, header.length - start};
 }
 
-static ff_status authenticate(ff_verifier *verifier, const ff_route *route, const ff_input *input) {
+static ff_status authenticate(ff_verifier *verifier, const ff_api_route *route,
+                              const ff_input *input) {
     ff_text token = bearer_token(input->request);
 
     /* A browser's WebSocket cannot set headers. Elsewhere a token is kept out of URLs, and so out
@@ -38,7 +39,7 @@ static ff_status authenticate(ff_verifier *verifier, const ff_route *route, cons
                              &input->question->caller, input->error);
 }
 
-ff_status ff_access_admit(ff_verifier *verifier, const ff_route *route, const ff_input *input) {
+ff_status ff_access_admit(ff_verifier *verifier, const ff_api_route *route, const ff_input *input) {
     if (route->roles == 0) {
         return FF_OK;
     }
@@ -98,8 +99,15 @@ static ff_status name_by_field(const ff_input *input, const ff_fields *fields, f
     return ff_id_is_set(&named.id) ? act_for(input, &named) : FF_OK;
 }
 
+static const char *subject_fields(const ff_api_route *route) {
+    if (!ff_route_admits(route, FF_RIDER)) {
+        return id_fields[FF_DRIVER];
+    }
+    return ff_route_admits(route, FF_DRIVER) ? "rider_id or driver_id" : id_fields[FF_RIDER];
+}
+
 ff_status ff_access_name(const ff_route_match *match, const ff_input *input, ff_id *target) {
-    const ff_route *route = match->route;
+    const ff_api_route *route = match->route;
     ff_question *question = input->question;
     question->subject = question->caller.person;
     if (match->parameter.text != NULL) {
@@ -114,7 +122,7 @@ ff_status ff_access_name(const ff_route_match *match, const ff_input *input, ff_
     if (route->needs_subject && question->subject.role == FF_OPERATOR) {
         return FF_FAIL(input->error, FF_INVALID_FIELD,
                        "%s is required of an operator, in the body or the query",
-                       id_fields[ff_route_admits(route, FF_RIDER) ? FF_RIDER : FF_DRIVER]);
+                       subject_fields(route));
     }
     return FF_OK;
 }

@@ -5,7 +5,7 @@
 #include "api/routes.h"
 
 /* Checks the token and its role, and sets the question's caller. */
-ff_status ff_access_admit(ff_verifier *verifier, const ff_route *route, const ff_input *input);
+ff_status ff_access_admit(ff_verifier *verifier, const ff_api_route *route, const ff_input *input);
 
 /* Sets the question's subject from the path, the body or the query, and *target if the path names a
  * ride or an offer. */

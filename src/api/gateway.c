@@ -31,7 +31,7 @@ static void refuse(ff_gateway *gateway, ff_peer request, const ff_error *error,
 
 static void respond(const ff_waiter *waiter, const ff_message *reply) {
     ff_gateway *gateway = waiter->context;
-    const ff_route *route = waiter->route;
+    const ff_api_route *route = waiter->route;
     ff_error error;
     if (reply->kind == FF_MESSAGE_ERROR) {
         refuse(gateway, waiter->peer, &reply->error, NULL);
@@ -51,7 +51,7 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
 /* Sees to the answer unless it fails. The caller frees *body. */
 static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_route_match *match,
                        yyjson_doc **body, ff_error *error) {
-    const ff_route *route = match->route;
+    const ff_api_route *route = match->route;
     ff_waiter waiter = {respond, gateway, request->peer, .route = route};
     ff_input input = {.request = request,
                       .query = {.query = request->query, .error = error},

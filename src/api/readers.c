@@ -64,6 +64,7 @@ ff_status ff_read_pings(const ff_input *input, ff_command *command) {
     }
     command->pings.items = input->pings;
     command->pings.count = item.index;
+    command->pings.is_backlog = input->question->subject.role == FF_DRIVER;
     return FF_OK;
 }
 
@@ -142,24 +143,34 @@ static ff_status read_idempotency_key(const ff_input *input, char out[FF_KEY_MAX
     return FF_OK;
 }
 
-ff_status ff_read_booking(const ff_input *input, ff_command *command) {
+ff_status ff_read_journey(const ff_input *input, ff_command *command) {
     const ff_fields *body = &input->body;
     ff_booking *booking = &command->booking;
 
-    /* To ignore either would book a ride other than the one that the rider asked for. */
+    /* To ignore it would price and book a ride other than the one that the rider asked for. */
     if (ff_fields_has(body, "pickup_at")) {
         return ff_fields_refuse(body, "pickup_at", "is not supported; omit it to book for now");
-    }
-    if (ff_fields_has(body, "quote_id")) {
-        return ff_fields_refuse(body, "quote_id", "is not supported; omit it to book unquoted");
     }
     const char *destination, *product;
     FF_TRY(choose_name(body, "destination", "dropoff", &destination));
     FF_TRY(choose_name(body, "ride_type", "product", &product));
     FF_TRY(read_place(body, "pickup", &booking->pickup));
     FF_TRY(read_place(body, destination, &booking->destination));
-    FF_TRY(ff_fields_text(body, product, booking->product, sizeof booking->product));
-    return read_idempotency_key(input, booking->idempotency_key);
+    return ff_fields_text(body, product, booking->product, sizeof booking->product);
+}
+
+ff_status ff_read_booking(const ff_input *input, ff_command *command) {
+    FF_TRY(ff_read_journey(input, command));
+    FF_TRY(ff_fields_id(&input->body, "quote_id", FF_OPTIONAL, &command->booking.quote_id));
+    return read_idempotency_key(input, command->booking.idempotency_key);
+}
+
+ff_status ff_read_rating(const ff_input *input, ff_command *command) {
+    return ff_fields_integer(&input->body, "stars", FF_REQUIRED, 1, 5, &command->stars);
+}
+
+ff_status ff_read_surge(const ff_input *input, ff_command *command) {
+    return ff_fields_text(&input->query, "product", command->product, sizeof command->product);
 }
 
 ff_status ff_read_step(const ff_input *input, ff_command *command) {

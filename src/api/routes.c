@@ -1,5 +1,8 @@
 #include "api/routes.h"
 
+#include "api/geojson.h"
+#include "api/prices.h"
+
 enum {
     PUBLIC = 0,
     OPERATOR = 1U << FF_OPERATOR,
@@ -10,7 +13,7 @@ enum {
 
 /* The first path that fits wins, so a literal one comes before a template that would fit it too.
  * Routes that share a path are neighbours, and the busiest come first. */
-static const ff_route routes[] = {
+static const ff_api_route routes[] = {
     {"GET", "/v1/drivers/nearby", ANYONE, FF_COMMAND_NEARBY, ff_read_nearby,
      .write = ff_write_cars},
     {"POST", "/v1/driver/location", DRIVER, FF_COMMAND_PINGS, ff_read_ping,
@@ -22,6 +25,8 @@ static const ff_route routes[] = {
     {"POST", "/v1/rider/location", RIDER, FF_COMMAND_RIDER_LOCATION, ff_read_rider_location,
      .write = ff_write_done, .needs_subject = true},
 
+    {"POST", "/v1/quotes", RIDER, FF_COMMAND_QUOTE, ff_read_journey, .write = ff_write_quote,
+     .needs_subject = true},
     {"POST", "/v1/rides", RIDER, FF_COMMAND_BOOK, ff_read_booking, .write = ff_write_news,
      .needs_subject = true, .accepted = true},
     {"GET", "/v1/rides", ANYONE, FF_COMMAND_LIST_RIDES, ff_read_page, .write = ff_write_rides},
@@ -34,6 +39,13 @@ static const ff_route routes[] = {
      .write = ff_write_news},
     {"POST", "/v1/trips/{trip_id}/complete", DRIVER, FF_COMMAND_STEP, ff_read_complete,
      .write = ff_write_news},
+    {"GET", "/v1/rides/{ride_id}/receipt", ANYONE, FF_COMMAND_GET_RIDE, .write = ff_write_receipt,
+     .check = ff_check_ended},
+    {"GET", "/v1/rides/{ride_id}/route", ANYONE, FF_COMMAND_GET_ROUTE, .write = ff_write_route},
+    {"POST", "/v1/rides/{ride_id}/rating", ANYONE, FF_COMMAND_RATE, ff_read_rating,
+     .write = ff_write_news, .needs_subject = true},
+    {"GET", "/v1/surge", DRIVER, FF_COMMAND_GET_SURGE, ff_read_surge, .write = ff_write_surge},
+    {"GET", "/v1/products", ANYONE, FF_COMMAND_LIST_PRODUCTS, .write = ff_write_products},
 
     {"POST", "/v1/driver/status", DRIVER, FF_COMMAND_SET_DUTY, ff_read_duty,
      .write = ff_write_state, .needs_subject = true},
@@ -59,7 +71,7 @@ static const ff_route routes[] = {
      .check = ff_check_ready},
 };
 
-static const ff_route *const routes_end = routes + G_N_ELEMENTS(routes);
+static const ff_api_route *const routes_end = routes + G_N_ELEMENTS(routes);
 
 static bool path_fits(const char *pattern, ff_text path, ff_text *parameter) {
     *parameter = (ff_text){0};
@@ -84,12 +96,12 @@ static bool path_fits(const char *pattern, ff_text path, ff_text *parameter) {
     return *pattern == '\0' && at == path.length;
 }
 
-static const ff_route *next_with_same_path(const ff_route *route) {
+static const ff_api_route *next_with_same_path(const ff_api_route *route) {
     return route + 1 < routes_end && strcmp(route[1].path, route->path) == 0 ? route + 1 : NULL;
 }
 
 ff_status ff_route_find(const char *method, ff_text path, ff_route_match *out, ff_error *error) {
-    const ff_route *first = routes;
+    const ff_api_route *first = routes;
     while (!path_fits(first->path, path, &out->parameter)) {
         if (++first == routes_end) {
             return FF_FAIL(error, FF_NOT_FOUND, "there is no route %.*s", (int)path.length,
@@ -106,7 +118,7 @@ ff_status ff_route_find(const char *method, ff_text path, ff_route_match *out, f
                    first->path, method);
 }
 
-char *ff_route_allow_header(const ff_route *route) {
+char *ff_route_allow_header(const ff_api_route *route) {
     GString *line = g_string_new("Allow: ");
     while (route != NULL) {
         g_string_append(line, strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method);

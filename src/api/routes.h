@@ -13,7 +13,7 @@ typedef enum {
     FF_STREAM_KIND_COUNT
 } ff_stream_kind;
 
-typedef struct ff_route {
+typedef struct ff_api_route {
     const char *method;
     /* May hold one parameter. {rider_id} and {driver_id} name the command's subject, and any other
      * its target. */
@@ -28,14 +28,14 @@ typedef struct ff_route {
     bool bulk;          /* May have a large body. */
     bool accepted;      /* Succeeds with 202. */
     bool local;         /* Answered by the gateway alone. */
-} ff_route;
+} ff_api_route;
 
-static inline bool ff_route_admits(const ff_route *route, ff_role role) {
+static inline bool ff_route_admits(const ff_api_route *route, ff_role role) {
     return (route->roles & (1U << role)) != 0;
 }
 
 typedef struct {
-    const ff_route *route;
+    const ff_api_route *route;
     ff_text parameter; /* Still percent-encoded. */
 } ff_route_match;
 
@@ -43,6 +43,6 @@ typedef struct {
 ff_status ff_route_find(const char *method, ff_text path, ff_route_match *out, ff_error *error);
 
 /* The Allow line for the route's path, for g_free(). */
-char *ff_route_allow_header(const ff_route *route);
+char *ff_route_allow_header(const ff_api_route *route);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct {
 
 struct ff_stream {
     ff_peer peer;
-    const ff_route *route;
+    const ff_api_route *route;
     ff_question question;
     audience *audience;
     GList in_audience, in_all;
@@ -91,34 +91,42 @@ static const char *type_of(const ff_message *news) {
     }
 }
 
-/* Is worded when its first listener is found, so what nobody hears costs next to nothing. */
+/* Is worded for a role when its first such listener is found, so what nobody hears costs next to
+ * nothing. */
 typedef struct {
     const ff_message *news;
-    ff_draft draft;
+    ff_draft drafts[FF_ROLE_COUNT];
 } bulletin;
+
+static void clear_bulletin(bulletin *item) {
+    for (ff_role role = FF_RIDER; role < FF_ROLE_COUNT; role++) {
+        ff_draft_clear(&item->drafts[role]);
+    }
+}
 
 static void tell(ff_streams *streams, const ff_stream *stream, bulletin *item) {
     const ff_message *news = item->news;
-    if (item->draft.doc == NULL) {
-        item->draft = start_message(streams, type_of(news));
-        ff_write_news(&item->draft, NULL, news);
+    ff_draft *draft = &item->drafts[stream->question.subject.role];
+    if (draft->doc == NULL) {
+        *draft = start_message(streams, type_of(news));
+        ff_write_news(draft, &stream->question, news);
         if (!is_location(news)) {
-            yyjson_mut_obj_add_int(item->draft.doc, item->draft.root, "epoch", news->epoch);
+            yyjson_mut_obj_add_int(draft->doc, draft->root, "epoch", news->epoch);
         }
     }
     ff_server *server = streams->services->server;
     if (is_location(news)) {
         unsigned lane = news->kind == FF_MESSAGE_DRIVER_LOCATION ? DRIVER_LANE : RIDER_LANE;
-        ff_server_send_latest(server, stream->peer, lane, ff_draft_text(&item->draft));
+        ff_server_send_latest(server, stream->peer, lane, ff_draft_text(draft));
     } else {
-        ff_server_send(server, stream->peer, ff_draft_text(&item->draft));
+        ff_server_send(server, stream->peer, ff_draft_text(draft));
     }
 }
 
 static void tell_one(ff_streams *streams, const ff_stream *stream, const ff_message *news) {
     bulletin item = {.news = news};
     tell(streams, stream, &item);
-    ff_draft_clear(&item.draft);
+    clear_bulletin(&item);
 }
 
 static bool may_hear(const ff_person *person, const ff_message *push) {
@@ -175,7 +183,7 @@ void ff_streams_push(ff_streams *streams, const ff_message *push) {
     default:
         break;
     }
-    ff_draft_clear(&item.draft);
+    clear_bulletin(&item);
 }
 
 /* State: what a stream opens with, and gets again after a resync. */
@@ -202,8 +210,9 @@ static void tell_state(ff_streams *streams, ff_stream *stream, const ff_message 
         ff_write_state(&draft, &stream->question, reply);
     } else if (stream->route->stream == FF_RIDE_STREAM) {
         tell_one(streams, stream, reply);
-        ff_json_add_ride(draft.doc, yyjson_mut_obj_add_obj(draft.doc, draft.root, "ride"),
-                         &reply->ride.ride, &reply->ride.tracking);
+        ff_json_add_ride_for(draft.doc, yyjson_mut_obj_add_obj(draft.doc, draft.root, "ride"),
+                             &reply->ride.ride, &reply->ride.tracking,
+                             stream->question.subject.role);
     } else {
         yyjson_mut_obj_add_uint(draft.doc, draft.root, "omitted", reply->omitted);
     }
@@ -293,7 +302,7 @@ static void on_ride_to_follow(const ff_waiter *handshake, const ff_message *repl
     }
 }
 
-void ff_streams_open(ff_streams *streams, ff_peer request, const ff_route *route,
+void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *route,
                      const ff_question *question, const ff_id *ride_id) {
     ff_waiter handshake = {on_ride_to_follow, streams, request, route, *question};
     if (route->stream == FF_RIDE_STREAM) {

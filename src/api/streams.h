@@ -14,7 +14,7 @@ ff_streams *ff_streams_create(ff_services *services);
 void ff_streams_destroy(ff_streams *streams); /* Once all have closed. Accepts NULL. */
 
 /* Answers a handshake, now or later. The ride id matters only to a ride's stream. */
-void ff_streams_open(ff_streams *streams, ff_peer request, const ff_route *route,
+void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *route,
                      const ff_question *question, const ff_id *ride_id);
 
 /* For the server's handlers. */

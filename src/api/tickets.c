@@ -13,8 +13,8 @@ typedef struct {
 struct ff_tickets {
     ff_bus *bus; /* NULL once closed. */
     ff_ticket latest;
-    /* The waiter of the command being sent, until it has its reply. Pings and searches are answered
-     * before ff_bus_send() returns, and so are never parked. */
+    /* The waiter of the command being sent, until it has its reply. Searches and live pings are
+     * answered before ff_bus_send() returns, and so are never parked. */
     const ff_waiter *sending;
     ff_command_kind sending_kind;
     GHashTable *parked;

@@ -19,7 +19,7 @@ struct ff_waiter {
     ff_reply_receiver *on_reply;
     void *context;
     ff_peer peer;
-    const struct ff_route *route;
+    const struct ff_api_route *route;
     ff_question question;
 };
 

@@ -36,6 +36,7 @@ void ff_write_verdicts(ff_draft *draft, const ff_question *question G_GNUC_UNUSE
     yyjson_mut_obj_add_uint(doc, draft->root, "accepted",
                             message->verdicts.count - yyjson_mut_arr_size(rejected));
     yyjson_mut_obj_add_val(doc, draft->root, "rejected", rejected);
+    yyjson_mut_obj_add_uint(doc, draft->root, "in_trail", message->verdicts.in_trail);
     yyjson_mut_obj_add_int(doc, draft->root, "next_ping_ms", message->verdicts.next_ping_ms);
 }
 
@@ -100,8 +101,9 @@ void ff_write_state(ff_draft *draft, const ff_question *question, const ff_messa
         yyjson_mut_obj_add_null(doc, draft->root, "offer");
     }
     if (message->state.has_ride) {
-        ff_json_add_ride(doc, yyjson_mut_obj_add_obj(doc, draft->root, "ride"),
-                         &message->state.ride.ride, &message->state.ride.tracking);
+        ff_json_add_ride_for(doc, yyjson_mut_obj_add_obj(doc, draft->root, "ride"),
+                             &message->state.ride.ride, &message->state.ride.tracking,
+                             question->subject.role);
     } else {
         yyjson_mut_obj_add_null(doc, draft->root, "ride");
     }
@@ -112,12 +114,12 @@ void ff_write_profile(ff_draft *draft, const ff_question *question, const ff_mes
     ff_json_add_profile(draft->doc, draft->root, question->subject.role, &message->profile);
 }
 
-void ff_write_rides(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
-                    const ff_message *message) {
+void ff_write_rides(ff_draft *draft, const ff_question *question, const ff_message *message) {
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "rides");
     for (size_t i = 0; i < message->rides.count; i++) {
-        ff_json_add_ride(doc, yyjson_mut_arr_add_obj(doc, list), &message->rides.items[i], NULL);
+        ff_json_add_ride_for(doc, yyjson_mut_arr_add_obj(doc, list), &message->rides.items[i], NULL,
+                             question->subject.role);
     }
     if (message->rides.next_cursor == 0) {
         yyjson_mut_obj_add_null(doc, draft->root, "next_cursor");
@@ -150,10 +152,10 @@ static void add_location(ff_draft *draft, const ff_message *message) {
     }
 }
 
-void ff_write_news(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
-                   const ff_message *message) {
+void ff_write_news(ff_draft *draft, const ff_question *question, const ff_message *message) {
     if (message->kind == FF_MESSAGE_RIDE) {
-        ff_json_add_ride(draft->doc, draft->root, &message->ride.ride, &message->ride.tracking);
+        ff_json_add_ride_for(draft->doc, draft->root, &message->ride.ride, &message->ride.tracking,
+                             question->subject.role);
     } else if (message->kind == FF_MESSAGE_OFFER) {
         ff_json_add_offer(draft->doc, draft->root, &message->offer, message->now_ms);
     } else {

@@ -17,8 +17,7 @@ typedef void ff_writer(ff_draft *draft, const ff_question *question, const ff_me
 ff_writer ff_write_done, ff_write_verdict, ff_write_verdicts, ff_write_cars, ff_write_state,
     ff_write_profile, ff_write_rides, ff_write_status;
 
-/* Writes a ride, an offer or a party's location. They look the same to everyone, so the question
- * may be NULL. */
+/* Writes a ride, an offer or a party's location. They look the same to everyone of one role. */
 ff_writer ff_write_news;
 
 #endif

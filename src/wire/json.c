@@ -74,7 +74,8 @@ void ff_json_add_currency(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
     yyjson_mut_obj_add_int(doc, object, "currency_decimals", tariff->decimals);
 }
 
-void ff_json_add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride) {
+/* `fare_cents` is what is owed, so a live ride has none. */
+static void add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride) {
     ff_json_add_currency(doc, object, &ride->terms.tariff);
     ff_json_add_hundredths(doc, object, "surge_multiplier", ride->terms.surge);
     yyjson_mut_obj_add_int(doc, object, "quoted_fare_cents", ride->terms.fare_cents);
@@ -116,7 +117,7 @@ void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
         }
     }
     add_known(doc, object, "quote_id", ride->quote_id.text);
-    ff_json_add_fare(doc, object, ride);
+    add_fare(doc, object, ride);
     if (ride->stars_by_rider != 0 && viewer != FF_DRIVER) {
         yyjson_mut_obj_add_int(doc, object, "stars_by_rider", ride->stars_by_rider);
     }

@@ -33,8 +33,4 @@ void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role ro
 void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
                           const ff_tracking *tracking, ff_role viewer);
 
-/* The part of a ride that its receipt repeats. `fare_cents` is what is owed, so a live ride has
- * none. */
-void ff_json_add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride);
-
 #endif

@@ -30,7 +30,7 @@ def strict(node):
         return node
     if "$ref" in node:
         return strict(functools.reduce(dict.__getitem__, node["$ref"].split("/")[1:], DOCUMENT))
-    node = {key: strict(value) for key, value in node.items()}
+    node = {key: _strict_member(key, value) for key, value in node.items()}
     if parts := node.pop("allOf", None):
         node["type"] = "object"
         node["required"] = [name for part in parts for name in part.get("required", [])]
@@ -38,6 +38,13 @@ def strict(node):
     if "properties" in node:
         node["additionalProperties"] = False
     return node
+
+
+def _strict_member(key, value):
+    """GeoJSON has a field named `properties`, so a schema's fields must not pass for a schema."""
+    if key == "properties":
+        return {name: strict(schema) for name, schema in value.items()}
+    return strict(value)
 
 
 def _validator(schema):
