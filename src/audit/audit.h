@@ -21,6 +21,10 @@
     X(FF_DRIVER_LEFT_HELD, "driver_left_held")                                                     \
     X(FF_RIDE_STRANDED, "ride_stranded")                                                           \
     X(FF_OFFER_STRANDED, "offer_stranded")                                                         \
+    X(FF_TERMS_CHANGED, "terms_changed")                                                           \
+    X(FF_RECEIPT_UNBALANCED, "receipt_unbalanced")                                                 \
+    X(FF_FINAL_FARE_CHANGED, "final_fare_changed")                                                 \
+    X(FF_FARE_STRANDED, "fare_stranded")                                                           \
     X(FF_UNREADABLE_EVENT, "unreadable_event")
 
 typedef enum {
@@ -49,8 +53,7 @@ typedef struct {
     uint64_t rides_by_status[FF_RIDE_STATUS_COUNT]; /* As they last stood. */
 } ff_audit_counts;
 
-/* Replays the events stored before the call, remembering only the rides that are live. A violation
- * is a finding, not a failure. */
+/* Replays the events stored before the call. A violation is a finding, not a failure. */
 ff_status ff_audit_run(ff_store *store, const ff_audit_options *options, ff_audit_counts *out,
                        ff_error *error);
 

@@ -19,15 +19,74 @@ static bool read_time(yyjson_val *object, const char *key, int64_t *out_ms) {
     return true;
 }
 
-static bool read_ride(yyjson_val *data, const char *status, ff_ride_fact *ride) {
-    int found = ff_name_find(ff_ride_status_names, status);
-    if (found <= FF_RIDE_INVALID || !yyjson_equals_str(yyjson_obj_get(data, "status"), status)) {
+/* Of the values under the keys, whose list ends in NULL. Never zero. */
+static guint digest(yyjson_val *data, const char *const *keys) {
+    guint hash = 0;
+    for (; *keys != NULL; keys++) {
+        char *text = yyjson_val_write(yyjson_obj_get(data, *keys), YYJSON_WRITE_NOFLAG, NULL);
+        hash = hash * 1000003 + g_str_hash(text != NULL ? text : "");
+        free(text);
+    }
+    return MAX(hash, 1);
+}
+
+#define DIGEST(data, ...) digest(data, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool add_up(yyjson_val *lines, int64_t *sum) {
+    size_t i, count;
+    yyjson_val *name, *cents;
+    yyjson_obj_foreach(lines, i, count, name, cents) {
+        if (!yyjson_is_int(cents) || __builtin_add_overflow(*sum, yyjson_get_sint(cents), sum)) {
+            return false;
+        }
+    }
+    return yyjson_is_obj(lines);
+}
+
+static bool read_stars(yyjson_val *data, const char *key, uint8_t *out) {
+    yyjson_val *stars = yyjson_obj_get(data, key);
+    *out = (uint8_t)yyjson_get_uint(stars);
+    return stars == NULL || (*out == yyjson_get_uint(stars) && *out >= 1 && *out <= 5);
+}
+
+static bool read_ending(yyjson_val *data, ff_ride_fact *ride) {
+    ride->digests.trip =
+        DIGEST(data, "rider", "driver", "pickup", "destination", "picked_up_at", "ended_at");
+    ride->digests.fare = DIGEST(data, "fare_cents", "receipt", "distance_m", "duration_s");
+    yyjson_val *total = yyjson_obj_get(data, "fare_cents");
+    yyjson_val *state = yyjson_obj_get(data, "fare_status");
+    ride->fare_cents = yyjson_get_sint(total);
+    return yyjson_is_int(total) &&
+           add_up(yyjson_ptr_get(data, "/receipt/lines"), &ride->lines_cents) &&
+           read_stars(data, "stars_by_rider", &ride->stars_by_rider) &&
+           read_stars(data, "stars_by_driver", &ride->stars_by_driver) &&
+           (yyjson_equals_str(state, "final") ||
+            (yyjson_equals_str(state, "provisional") &&
+             read_time(data, "fare_final_by", &ride->final_by_ms)));
+}
+
+static bool read_price(yyjson_val *data, ff_ride_fact *ride) {
+    ride->digests.quote = DIGEST(data, "quote_id", "ride_type", "currency", "currency_decimals",
+                                 "surge_multiplier", "quoted_fare_cents");
+    bool has_terms = yyjson_is_obj(yyjson_obj_get(data, "terms"));
+    ride->digests.terms = has_terms ? DIGEST(data, "terms") : 0;
+    return ff_ride_is_live(ride->status) ? has_terms || ride->version > 1
+                                         : has_terms && read_ending(data, ride);
+}
+
+static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
+    const char *status = yyjson_get_str(yyjson_obj_get(data, "status"));
+    int found = status != NULL ? ff_name_find(ff_ride_status_names, status) : -1;
+    ff_news news = strcmp(what, "fare_final") == 0 ? FF_NEWS_FARE_FINAL
+                   : strcmp(what, "rated") == 0    ? FF_NEWS_RATED
+                                                   : FF_NEWS_STATUS;
+    if (found <= FF_RIDE_INVALID || (news == FF_NEWS_STATUS && strcmp(what, status) != 0)) {
         return false;
     }
-    *ride = (ff_ride_fact){.status = found,
-                           .version = yyjson_get_sint(yyjson_obj_get(data, "version"))};
+    *ride = (ff_ride_fact){
+        .status = found, .news = news, .version = yyjson_get_sint(yyjson_obj_get(data, "version"))};
     yyjson_val *driver = yyjson_obj_get(data, "driver");
-    return ride->version > 0 && ride->version <= UINT32_MAX &&
+    return ride->version > 0 && ride->version <= UINT32_MAX && read_price(data, ride) &&
            read_id(data, "request_id", &ride->id) &&
            read_id(yyjson_obj_get(data, "rider"), "id", &ride->rider_id) &&
            (driver == NULL || read_id(driver, "id", &ride->driver_id)) &&
@@ -53,8 +112,8 @@ static const char *past(const char *type, const char *prefix) {
 
 static ff_fact read_data(const char *type, yyjson_val *data) {
     ff_fact fact = {.kind = FF_FACT_UNREADABLE};
-    const char *status = past(type, "ride."), *state = past(type, "offer.");
-    if (status != NULL && read_ride(data, status, &fact.ride)) {
+    const char *what = past(type, "ride."), *state = past(type, "offer.");
+    if (what != NULL && read_ride(data, what, &fact.ride)) {
         fact.kind = FF_FACT_RIDE;
     } else if (state != NULL && read_offer(data, state, &fact.offer)) {
         fact.kind = FF_FACT_OFFER;

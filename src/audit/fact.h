@@ -4,11 +4,23 @@
 
 #include "wire/event.h"
 
+/* Hashes of what must not change. */
+typedef struct {
+    guint quote;      /* The price that the rider was shown. */
+    guint terms;      /* All that they agreed to. Zero if the event does not spell it out. */
+    guint trip, fare; /* Zero while the ride is live. */
+} ff_ride_digests;
+
 typedef struct {
     ff_id id, rider_id, driver_id;
     int64_t version;
     ff_ride_status status;
     int64_t give_up_ms; /* While searching. */
+    ff_news news;
+    ff_ride_digests digests;
+    int64_t fare_cents, lines_cents; /* The total as stated, and as the receipt adds up. */
+    int64_t final_by_ms;             /* While the fare is provisional. */
+    uint8_t stars_by_rider, stars_by_driver;
 } ff_ride_fact;
 
 typedef struct {

@@ -2,7 +2,8 @@
  * by everything that follows it. */
 #include "audit/replay.h"
 
-#include "audit/fact.h"
+#include "audit/archive.h"
+#include "audit/succession.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,8 @@ typedef struct {
     int64_t before_ms;
     /* Its first event since it was taken; zero until then, as the downtime is unknown. */
     int64_t resumed_ms;
+    /* The last time that it stored nothing for over GRACE_MS, and so may have been held up. */
+    int64_t paused_ms, woke_ms;
 } city_model;
 
 typedef struct {
@@ -29,25 +32,15 @@ typedef struct {
 } ride_model;
 
 struct ff_replay {
-    const ff_audit_options *options;
-    ff_audit_counts *counts;
-    int64_t position;
-    GHashTable *cities;  /* Name to city_model. */
-    GHashTable *rides;   /* Id to ride_model, for those that are live. */
+    ff_findings findings;
+    GHashTable *cities; /* Name to city_model. */
+    GHashTable *rides;  /* Id to ride_model, while it is live or its fare is provisional. */
+    GHashTable *archive;
     GHashTable *riders;  /* Id to the id of their live ride. */
     GHashTable *drivers; /* Id to the id of the offer that holds them. */
 };
 
 #define BIT(state) (1u << (state))
-
-static const unsigned ride_successors[FF_RIDE_STATUS_COUNT] = {
-    [FF_RIDE_INVALID] = BIT(FF_RIDE_SEARCHING),
-    [FF_RIDE_SEARCHING] =
-        BIT(FF_RIDE_MATCHED) | BIT(FF_RIDE_CANCELLED) | BIT(FF_RIDE_NO_DRIVERS_FOUND),
-    [FF_RIDE_MATCHED] = BIT(FF_RIDE_ARRIVED) | BIT(FF_RIDE_SEARCHING) | BIT(FF_RIDE_CANCELLED),
-    [FF_RIDE_ARRIVED] = BIT(FF_RIDE_IN_PROGRESS) | BIT(FF_RIDE_SEARCHING) | BIT(FF_RIDE_CANCELLED),
-    [FF_RIDE_IN_PROGRESS] = BIT(FF_RIDE_COMPLETED),
-};
 
 static const unsigned offer_successors[FF_OFFER_STATE_COUNT] = {
     [FF_OFFER_OPEN] = BIT(FF_OFFER_ACCEPTED) | BIT(FF_OFFER_REJECTED) | BIT(FF_OFFER_EXPIRED) |
@@ -57,17 +50,6 @@ static const unsigned offer_successors[FF_OFFER_STATE_COUNT] = {
 
 static const unsigned with_driver =
     BIT(FF_RIDE_MATCHED) | BIT(FF_RIDE_ARRIVED) | BIT(FF_RIDE_IN_PROGRESS);
-
-G_GNUC_PRINTF(3, 4)
-static void violate(ff_replay *replay, ff_audit_check check, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *detail = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    replay->counts->violations++;
-    replay->options->report(replay->options->context,
-                            &(ff_violation){check, replay->position, detail});
-}
 
 /* Who is taken, and by what. */
 
@@ -98,10 +80,27 @@ static void release_claim(ff_replay *replay, ride_model *ride, ff_offer_fact *cl
 static bool is_overdue(const ff_replay *replay, const city_model *city, int64_t deadline_ms,
                        int64_t at_work_ms) {
     return city->resumed_ms != 0 && at_work_ms - GRACE_MS > deadline_ms &&
-           at_work_ms - city->resumed_ms > replay->options->ttl_ms + GRACE_MS;
+           at_work_ms - city->resumed_ms > replay->findings.options->ttl_ms + GRACE_MS;
+}
+
+/* Unlike a timer, the meter takes a while, so a city that was held up gets its grace again. */
+static void check_fare_deadline(ff_replay *replay, ride_model *ride, int64_t at_work_ms) {
+    const city_model *city = ride->city;
+    int64_t deadline_ms = ride->fact.final_by_ms;
+    bool excused = deadline_ms + GRACE_MS >= city->paused_ms;
+    ride->stranded = is_overdue(
+        replay, city, excused ? MAX(deadline_ms, city->woke_ms) : deadline_ms, at_work_ms);
+    if (ride->stranded) {
+        ff_violate(&replay->findings, FF_FARE_STRANDED,
+                   "the fare of ride %s was provisional %" PRId64 " s after its deadline",
+                   ride->fact.id.text, (at_work_ms - deadline_ms) / 1000);
+    }
 }
 
 static void check_deadline(ff_replay *replay, ride_model *ride, int64_t at_work_ms) {
+    if (!ride->stranded && ride->fact.final_by_ms != 0) {
+        check_fare_deadline(replay, ride, at_work_ms);
+    }
     const ff_offer_fact *claim = ride->claims != NULL ? ride->claims->data : NULL;
     if (ride->stranded || ride->fact.status != FF_RIDE_SEARCHING ||
         (claim != NULL && claim->state != FF_OFFER_OPEN)) {
@@ -112,11 +111,12 @@ static void check_deadline(ff_replay *replay, ride_model *ride, int64_t at_work_
     ride->stranded = is_overdue(replay, ride->city, deadline_ms, at_work_ms);
     int64_t late_s = (at_work_ms - deadline_ms) / 1000;
     if (ride->stranded && claim != NULL) {
-        violate(replay, FF_OFFER_STRANDED, "offer %s was open %" PRId64 " s after it expired",
-                claim->id.text, late_s);
+        ff_violate(&replay->findings, FF_OFFER_STRANDED,
+                   "offer %s was open %" PRId64 " s after it expired", claim->id.text, late_s);
     } else if (ride->stranded) {
-        violate(replay, FF_RIDE_STRANDED, "ride %s was searching %" PRId64 " s after its deadline",
-                ride->fact.id.text, late_s);
+        ff_violate(&replay->findings, FF_RIDE_STRANDED,
+                   "ride %s was searching %" PRId64 " s after its deadline", ride->fact.id.text,
+                   late_s);
     }
 }
 
@@ -135,75 +135,82 @@ static bool is_accepted_by(const ride_model *ride, const ff_id *driver) {
 static void check_driver_has_claim(ff_replay *replay, const ride_model *ride) {
     const ff_ride_fact *fact = &ride->fact;
     if ((BIT(fact->status) & with_driver) && !is_accepted_by(ride, &fact->driver_id)) {
-        violate(replay, FF_DRIVER_WITHOUT_CLAIM,
-                "ride %s is %s with driver \"%s\", who holds no accepted offer for it",
-                fact->id.text, ff_ride_status_names[fact->status], fact->driver_id.text);
+        ff_violate(&replay->findings, FF_DRIVER_WITHOUT_CLAIM,
+                   "ride %s is %s with driver \"%s\", who holds no accepted offer for it",
+                   fact->id.text, ff_ride_status_names[fact->status], fact->driver_id.text);
     }
 }
 
 static void release_left_claim(ff_replay *replay, ride_model *ride) {
     ff_offer_fact *claim = ride->claims->data;
-    violate(replay, FF_DRIVER_LEFT_HELD, "ride %s is %s, and its %s offer %s still holds driver %s",
-            ride->fact.id.text, ff_ride_status_names[ride->fact.status],
-            ff_offer_state_names[claim->state], claim->id.text, claim->driver_id.text);
+    ff_violate(&replay->findings, FF_DRIVER_LEFT_HELD,
+               "ride %s is %s, and its %s offer %s still holds driver %s", ride->fact.id.text,
+               ff_ride_status_names[ride->fact.status], ff_offer_state_names[claim->state],
+               claim->id.text, claim->driver_id.text);
     release_claim(replay, ride, claim);
 }
 
-static void check_succession(ff_replay *replay, const ff_ride_fact *was, const ff_ride_fact *now) {
-    const char *id = now->id.text;
-    const char *status = ff_ride_status_names[now->status];
-    if (was->version == 0 && now->version != 1) {
-        violate(replay, FF_VERSION_GAP, "ride %s is %s at version %" PRId64 ", and was not live",
-                id, status, now->version);
-    } else if (now->version != was->version + 1) {
-        violate(replay, FF_VERSION_GAP, "ride %s went from version %" PRId64 " to %" PRId64, id,
-                was->version, now->version);
-    } else if (!(ride_successors[was->status] & BIT(now->status))) {
-        violate(replay, FF_ILLEGAL_TRANSITION, "ride %s went from %s to %s", id,
-                was->version == 0 ? "nothing" : ff_ride_status_names[was->status], status);
-    } else if (!ff_id_equal(&was->rider_id, &now->rider_id)) {
-        violate(replay, FF_ILLEGAL_TRANSITION, "ride %s passed from rider %s to %s", id,
-                was->rider_id.text, now->rider_id.text);
-    } else if (now->status == FF_RIDE_COMPLETED && !ff_id_equal(&was->driver_id, &now->driver_id)) {
-        violate(replay, FF_RIDE_HELD_TWICE, "ride %s was begun by driver %s and completed by %s",
-                id, was->driver_id.text, now->driver_id.text);
+static void admit_ride(ff_replay *replay, const ff_ride_fact *fact) {
+    replay->findings.counts->rides++;
+    const char *other = take_person(replay->riders, &fact->rider_id, &fact->id);
+    if (other != NULL) {
+        ff_violate(&replay->findings, FF_RIDER_LIVE_TWICE, "rider %s has the live rides %s and %s",
+                   fact->rider_id.text, other, fact->id.text);
     }
 }
 
-static ride_model *add_ride(ff_replay *replay, const city_model *city, const ff_ride_fact *fact) {
-    ride_model *ride = g_new(ride_model, 1);
-    *ride = (ride_model){.fact = {.id = fact->id, .rider_id = fact->rider_id}, .city = city};
-    g_hash_table_insert(replay->rides, ride->fact.id.text, ride);
-    replay->counts->rides++;
-    const char *other = take_person(replay->riders, &fact->rider_id, &fact->id);
-    if (other != NULL) {
-        violate(replay, FF_RIDER_LIVE_TWICE, "rider %s has the live rides %s and %s",
-                fact->rider_id.text, other, fact->id.text);
+/* A ride that is new to the audit comes at version zero. */
+static ride_model *find_ride(ff_replay *replay, const city_model *city, const ff_ride_fact *fact) {
+    ride_model *ride = g_hash_table_lookup(replay->rides, fact->id.text);
+    if (ride != NULL) {
+        return ride;
     }
+    ride = g_new(ride_model, 1);
+    *ride = (ride_model){.fact = {.id = fact->id, .rider_id = fact->rider_id}, .city = city};
+    if (!ff_archive_take(replay->archive, &fact->id, &ride->fact)) {
+        admit_ride(replay, fact);
+    }
+    g_hash_table_insert(replay->rides, ride->fact.id.text, ride);
     return ride;
 }
 
-static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_fact *fact) {
-    ride_model *ride = g_hash_table_lookup(replay->rides, fact->id.text);
-    if (ride == NULL) {
-        ride = add_ride(replay, city, fact);
-    } else {
-        check_deadline(replay, ride, city->before_ms);
-        replay->counts->rides_by_status[ride->fact.status]--;
-    }
-    replay->counts->rides_by_status[fact->status]++;
-    check_succession(replay, &ride->fact, fact);
-    ff_id first_rider = ride->fact.rider_id;
+/* A ride keeps its first rider, and the last terms that an event spelled out. */
+static void adopt(ride_model *ride, const ff_ride_fact *fact) {
+    ff_ride_fact was = ride->fact;
     ride->fact = *fact;
-    ride->fact.rider_id = first_rider;
+    ride->fact.rider_id = was.rider_id;
+    if (fact->digests.terms == 0) {
+        ride->fact.digests.terms = was.digests.terms;
+    }
+}
+
+static void end_ride(ff_replay *replay, const ff_ride_fact *fact) {
+    free_person(replay->riders, &fact->rider_id, &fact->id);
+    if (fact->final_by_ms != 0) {
+        return;
+    }
+    if (fact->status == FF_RIDE_COMPLETED) {
+        ff_archive_put(replay->archive, fact);
+    }
+    g_hash_table_remove(replay->rides, fact->id.text);
+}
+
+static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_fact *fact) {
+    ride_model *ride = find_ride(replay, city, fact);
+    if (ride->fact.version != 0) {
+        check_deadline(replay, ride, city->before_ms);
+        replay->findings.counts->rides_by_status[ride->fact.status]--;
+    }
+    replay->findings.counts->rides_by_status[fact->status]++;
+    ff_check_succession(&replay->findings, &ride->fact, fact);
+    adopt(ride, fact);
 
     check_driver_has_claim(replay, ride);
     while (!(BIT(fact->status) & with_driver) && ride->claims != NULL) {
         release_left_claim(replay, ride);
     }
-    if (ride_successors[fact->status] == 0) {
-        free_person(replay->riders, &first_rider, &fact->id);
-        g_hash_table_remove(replay->rides, fact->id.text);
+    if (!ff_ride_is_live(fact->status)) {
+        end_ride(replay, &ride->fact);
     }
 }
 
@@ -212,23 +219,25 @@ static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_
 static void open_offer(ff_replay *replay, ride_model *ride, const ff_offer_fact *offer) {
     const char *driver = offer->driver_id.text;
     if (ride->claims != NULL) {
-        violate(replay, FF_RIDE_HELD_TWICE, "ride %s was offered to %s while %s held it",
-                offer->ride_id.text, driver, ((ff_offer_fact *)ride->claims->data)->driver_id.text);
+        ff_violate(&replay->findings, FF_RIDE_HELD_TWICE,
+                   "ride %s was offered to %s while %s held it", offer->ride_id.text, driver,
+                   ((ff_offer_fact *)ride->claims->data)->driver_id.text);
     } else if (ride->fact.status != FF_RIDE_SEARCHING) {
-        violate(replay, FF_ILLEGAL_TRANSITION, "ride %s was offered while %s", offer->ride_id.text,
-                ff_ride_status_names[ride->fact.status]);
+        ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION, "ride %s was offered while %s",
+                   offer->ride_id.text, ff_ride_status_names[ride->fact.status]);
     }
     for (const GSList *refuser = ride->refusers; refuser != NULL; refuser = refuser->next) {
         if (strcmp(refuser->data, driver) == 0) {
-            violate(replay, FF_REFUSAL_IGNORED, "ride %s was offered to %s, who had refused it",
-                    offer->ride_id.text, driver);
+            ff_violate(&replay->findings, FF_REFUSAL_IGNORED,
+                       "ride %s was offered to %s, who had refused it", offer->ride_id.text,
+                       driver);
             break;
         }
     }
     const char *other = take_person(replay->drivers, &offer->driver_id, &offer->id);
     if (other != NULL) {
-        violate(replay, FF_DRIVER_HELD_TWICE, "driver %s is held by the offers %s and %s", driver,
-                other, offer->id.text);
+        ff_violate(&replay->findings, FF_DRIVER_HELD_TWICE,
+                   "driver %s is held by the offers %s and %s", driver, other, offer->id.text);
     }
     ride->claims = g_slist_append(ride->claims, g_memdup2(offer, sizeof *offer));
 }
@@ -248,18 +257,20 @@ static void advance_offer(ff_replay *replay, ride_model *ride, const ff_offer_fa
     const char *state = ff_offer_state_names[offer->state];
     ff_offer_fact *claim = find_claim(ride, offer);
     if (claim == NULL) {
-        violate(replay, FF_ILLEGAL_TRANSITION, "offer %s is %s, and did not hold driver %s",
-                offer->id.text, state, offer->driver_id.text);
+        ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION,
+                   "offer %s is %s, and did not hold driver %s", offer->id.text, state,
+                   offer->driver_id.text);
         return;
     }
     if (!(offer_successors[claim->state] & BIT(offer->state))) {
-        violate(replay, FF_ILLEGAL_TRANSITION, "offer %s went from %s to %s", offer->id.text,
-                ff_offer_state_names[claim->state], state);
+        ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION, "offer %s went from %s to %s",
+                   offer->id.text, ff_offer_state_names[claim->state], state);
     }
     claim->state = offer->state;
     if (offer->state == FF_OFFER_ACCEPTED && ride->city->now_ms > claim->expires_ms) {
-        violate(replay, FF_LATE_ACCEPT, "offer %s was accepted %" PRId64 " ms after it expired",
-                offer->id.text, ride->city->now_ms - claim->expires_ms);
+        ff_violate(&replay->findings, FF_LATE_ACCEPT,
+                   "offer %s was accepted %" PRId64 " ms after it expired", offer->id.text,
+                   ride->city->now_ms - claim->expires_ms);
     }
     if (offer->state == FF_OFFER_REJECTED || offer->state == FF_OFFER_ABANDONED) {
         ride->refusers = g_slist_prepend(ride->refusers, g_strdup(offer->driver_id.text));
@@ -270,11 +281,12 @@ static void advance_offer(ff_replay *replay, ride_model *ride, const ff_offer_fa
 }
 
 static void apply_offer(ff_replay *replay, const ff_offer_fact *offer) {
-    replay->counts->offers += offer->state == FF_OFFER_OPEN;
+    replay->findings.counts->offers += offer->state == FF_OFFER_OPEN;
     ride_model *ride = g_hash_table_lookup(replay->rides, offer->ride_id.text);
     if (ride == NULL) {
-        violate(replay, FF_ILLEGAL_TRANSITION, "offer %s is %s, and its ride %s is not live",
-                offer->id.text, ff_offer_state_names[offer->state], offer->ride_id.text);
+        ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION,
+                   "offer %s is %s, and its ride %s is not live", offer->id.text,
+                   ff_offer_state_names[offer->state], offer->ride_id.text);
         return;
     }
     check_deadline(replay, ride, ride->city->before_ms);
@@ -321,20 +333,30 @@ static void check_at_rest(ff_replay *replay, ride_model *ride) {
     }
 }
 
+static void move_clock(city_model *city, int64_t at_ms) {
+    if (at_ms - GRACE_MS > city->now_ms) {
+        city->paused_ms = city->now_ms;
+        city->woke_ms = at_ms;
+    }
+    if (at_ms != city->now_ms) {
+        city->before_ms = MIN(city->now_ms, at_ms);
+        city->now_ms = at_ms;
+    }
+}
+
 static void advance_city(ff_replay *replay, city_model *city, const ff_event *event, bool taken) {
     if (event->epoch - taken != city->epoch) {
-        violate(replay, FF_WRONG_EPOCH, "event %s is of epoch %" PRId64 ", after epoch %" PRId64,
-                event->id, event->epoch, city->epoch);
+        ff_violate(&replay->findings, FF_WRONG_EPOCH,
+                   "event %s is of epoch %" PRId64 ", after epoch %" PRId64, event->id,
+                   event->epoch, city->epoch);
     }
     city->epoch = MAX(city->epoch, event->epoch);
     if (event->at_ms < city->now_ms) {
-        violate(replay, FF_TIME_BACKWARDS, "event %s is %" PRId64 " ms before the one before it",
-                event->id, city->now_ms - event->at_ms);
+        ff_violate(&replay->findings, FF_TIME_BACKWARDS,
+                   "event %s is %" PRId64 " ms before the one before it", event->id,
+                   city->now_ms - event->at_ms);
     }
-    if (event->at_ms != city->now_ms) {
-        city->before_ms = MIN(city->now_ms, event->at_ms);
-        city->now_ms = event->at_ms;
-    }
+    move_clock(city, event->at_ms);
     if (taken) {
         /* This event bears the last time that the old owner stored. */
         visit_rides(replay, city, check_deadline_now);
@@ -346,17 +368,17 @@ static void advance_city(ff_replay *replay, city_model *city, const ff_event *ev
 
 void ff_replay_event(void *context, int64_t position, const ff_event *event) {
     ff_replay *replay = context;
-    replay->position = position;
-    replay->counts->events++;
+    replay->findings.position = position;
+    replay->findings.counts->events++;
     ff_fact fact = ff_fact_read(event);
     if (fact.kind == FF_FACT_UNREADABLE) {
-        violate(replay, FF_UNREADABLE_EVENT, "event %s is not a well-formed \"%s\"", event->id,
-                event->type);
+        ff_violate(&replay->findings, FF_UNREADABLE_EVENT, "event %s is not a well-formed \"%s\"",
+                   event->id, event->type);
         return;
     }
     city_model *city = find_city(replay, event->city);
     advance_city(replay, city, event, fact.kind == FF_FACT_EPOCH);
-    replay->counts->epochs += fact.kind == FF_FACT_EPOCH;
+    replay->findings.counts->epochs += fact.kind == FF_FACT_EPOCH;
     if (fact.kind == FF_FACT_RIDE) {
         apply_ride(replay, city, &fact.ride);
     } else if (fact.kind == FF_FACT_OFFER) {
@@ -367,11 +389,11 @@ void ff_replay_event(void *context, int64_t position, const ff_event *event) {
 void ff_replay_finish(ff_replay *replay, const ff_lease *lease) {
     city_model *city = find_city(replay, lease->city);
     if (city->epoch != lease->epoch) {
-        violate(replay, FF_WRONG_EPOCH,
-                "the city %s is in epoch %" PRId64 ", and its events end in epoch %" PRId64,
-                lease->city, lease->epoch, city->epoch);
+        ff_violate(&replay->findings, FF_WRONG_EPOCH,
+                   "the city %s is in epoch %" PRId64 ", and its events end in epoch %" PRId64,
+                   lease->city, lease->epoch, city->epoch);
     }
-    city->now_ms = MAX(city->now_ms, lease->now_ms);
+    move_clock(city, MAX(city->now_ms, lease->now_ms));
     visit_rides(replay, city, check_at_rest);
 }
 
@@ -385,10 +407,10 @@ static void free_ride(void *context) {
 ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *counts) {
     ff_replay *replay = g_new(ff_replay, 1);
     *replay = (ff_replay){
-        .options = options,
-        .counts = counts,
+        .findings = {.options = options, .counts = counts},
         .cities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .rides = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_ride),
+        .archive = ff_archive_create(),
         .riders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .drivers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
@@ -398,6 +420,7 @@ ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *co
 void ff_replay_destroy(ff_replay *replay) {
     g_hash_table_destroy(replay->cities);
     g_hash_table_destroy(replay->rides);
+    g_hash_table_destroy(replay->archive);
     g_hash_table_destroy(replay->riders);
     g_hash_table_destroy(replay->drivers);
     g_free(replay);

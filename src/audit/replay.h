@@ -13,7 +13,7 @@ void ff_replay_destroy(ff_replay *replay);
 /* An ff_event_visitor, whose context is the replay. */
 void ff_replay_event(void *context, int64_t position, const ff_event *event);
 
-/* Judges the rides that the last event left live in a city. */
+/* Judges the rides that the last event left open in a city. */
 void ff_replay_finish(ff_replay *replay, const ff_lease *lease);
 
 #endif

@@ -1,7 +1,7 @@
 #include "wire/event.h"
 
 #include "base/check.h"
-#include "wire/json.h"
+#include "wire/tariff.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,6 +30,26 @@ static void set_id_by_place(ff_event *event, const ff_change_place *place) {
              place->epoch, place->group_number, place->index);
 }
 
+/* All but the surge and the quoted fare, which every event of a ride has. */
+static void add_terms(yyjson_mut_doc *doc, const ff_terms *terms) {
+    yyjson_mut_val *object = yyjson_mut_obj_add_obj(doc, doc->root, "terms");
+    ff_json_add_tariff(doc, object, &terms->tariff);
+    yyjson_mut_obj_add_bool(doc, object, "night", terms->night);
+    yyjson_mut_obj_add_int(doc, object, "distance_m", terms->distance_m);
+    yyjson_mut_obj_add_int(doc, object, "duration_s", terms->duration_s);
+}
+
+static void add_receipt(yyjson_mut_doc *doc, const ff_ride *ride) {
+    yyjson_mut_val *receipt = yyjson_mut_obj_add_obj(doc, doc->root, "receipt");
+    yyjson_mut_obj_add_str(doc, receipt, "basis", ff_basis_names[ride->fare.basis]);
+    yyjson_mut_obj_add_str(doc, receipt, "metering", ff_method_names[ride->method]);
+    yyjson_mut_obj_add_int(doc, receipt, "waiting_s", ride->usage.waiting_s);
+    yyjson_mut_val *lines = yyjson_mut_obj_add_obj(doc, receipt, "lines");
+    for (size_t i = 0; i < FF_LINE_COUNT; i++) {
+        yyjson_mut_obj_add_int(doc, lines, ff_line_names[i], ride->fare.lines[i]);
+    }
+}
+
 static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change *change) {
     const ff_ride *ride = &change->ride;
     const char *const news[] = {[FF_NEWS_STATUS] = ff_ride_status_names[ride->status],
@@ -40,6 +60,13 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
     ff_json_add_ride(doc, doc->root, ride, NULL);
     if (ride->status == FF_RIDE_SEARCHING) {
         ff_json_add_time(doc, doc->root, "give_up_at", ride->give_up_ms);
+    }
+    /* The terms are long, so they stand only where they are agreed and where they are applied. */
+    if (ride->version == 1 || !ff_ride_is_live(ride->status)) {
+        add_terms(doc, &ride->terms);
+    }
+    if (!ff_ride_is_live(ride->status)) {
+        add_receipt(doc, ride);
     }
 }
 
@@ -119,7 +146,18 @@ void ff_event_clear(ff_event *event) {
 static const char *const optional_ride_fields[] = {
     "/reason",
     "/trip_id",
+    "/quote_id",
+    "/fare_cents",
+    "/fare_status",
+    "/fare_final_by",
+    "/distance_m",
     "/duration_s",
+    "/stars_by_rider",
+    "/stars_by_driver",
+    "/terms",
+    "/terms/tariff/margin_percent",
+    "/terms/tariff/margin_s",
+    "/receipt",
     "/requested_at",
     "/matched_at",
     "/arrived_at",
@@ -128,6 +166,7 @@ static const char *const optional_ride_fields[] = {
     "/give_up_at",
     "/rider/name",
     "/rider/picture_url",
+    "/rider/rating",
     "/driver",
     "/driver/name",
     "/driver/picture_url",
@@ -135,6 +174,7 @@ static const char *const optional_ride_fields[] = {
     "/driver/make",
     "/driver/model",
     "/driver/product",
+    "/driver/rating",
 };
 
 /* DuckDB takes its schema from the first lines that it reads, and refuses a later key. */

@@ -11,7 +11,7 @@ typedef struct {
     int64_t epoch, position, now_ms;
 } story;
 
-enum { TTL_MS = 20000, MINUTE_MS = 60000, HOUR_MS = 3600000 };
+enum { TTL_MS = 20000, MINUTE_MS = 60000, HOUR_MS = 3600000, FARE_GRACE_MS = 300000 };
 
 static void note_violation(void *found, const ff_violation *violation) {
     g_string_append_printf(found, "%s ", ff_audit_check_code(violation->check));
@@ -156,6 +156,115 @@ TEST(a_city_that_was_held_up_has_stranded_nothing) {
            after(HOUR_MS + 1, RIDE(2, NO_DRIVERS_FOUND, "")));
 }
 
+/* Ana's ride as it ends, or later. */
+static ff_change billed(uint32_t version, ff_news news, int64_t cents, int64_t final_by_ms) {
+    ff_change change = RIDE(version, COMPLETED, "rui");
+    change.news = news;
+    change.ride.ended_ms = START_MS - 20; /* The meter took that long. */
+    change.ride.fare.basis = FF_BASIS_METER;
+    change.ride.fare.lines[FF_LINE_BASE] = 300;
+    change.ride.fare.lines[FF_LINE_DISTANCE] = cents - 300;
+    change.ride.final_by_ms = final_by_ms;
+    return change;
+}
+
+static ff_change stars(int64_t by_rider, int64_t by_driver, ff_change change) {
+    change.ride.stars_by_rider = by_rider;
+    change.ride.stars_by_driver = by_driver;
+    return change;
+}
+
+#define FINAL(version, news, cents) billed(version, FF_NEWS_##news, cents, 0)
+#define PROVISIONAL(version, news, cents)                                                          \
+    billed(version, FF_NEWS_##news, cents, START_MS + FARE_GRACE_MS)
+#define END(fare) PICK_UP, OFFER(FINISHED), fare(5, STATUS, 900)
+
+/* Changes one field of a ride. */
+#define EDITED(name, change, field, value)                                                         \
+    ff_change name = change;                                                                       \
+    name.ride.field = value
+
+TEST(a_completed_ride_is_settled_and_rated_in_any_order) {
+    EXPECT("", END(FINAL), stars(5, 0, FINAL(6, RATED, 900)), stars(5, 3, FINAL(7, RATED, 900)));
+    EXPECT("", END(PROVISIONAL), stars(0, 4, PROVISIONAL(6, RATED, 900)),
+           stars(0, 4, FINAL(7, FARE_FINAL, 950)), stars(1, 4, FINAL(8, RATED, 950)));
+
+    story *told = begin();
+    tell(told, CHANGES(END(PROVISIONAL), booking("r2", "ana"), FINAL(6, FARE_FINAL, 950),
+                       stars(5, 0, FINAL(7, RATED, 950)), booking("r3", "ana")));
+    assert_int_equal(told->counts.rides, 3);
+    assert_int_equal(told->counts.rides_by_status[FF_RIDE_COMPLETED], 1);
+    expect(told, "rider_live_twice");
+}
+
+TEST(a_rating_or_a_final_fare_changes_nothing_else) {
+    EXPECT("version_gap", END(FINAL), stars(5, 0, FINAL(7, RATED, 900)));
+    EXPECT("illegal_transition", END(PROVISIONAL), FINAL(6, STATUS, 900));
+    EXPECT("illegal_transition", END(FINAL), FINAL(6, RATED, 900));
+    EXPECT("illegal_transition", END(FINAL), stars(5, 5, FINAL(6, RATED, 900)));
+    EXPECT("illegal_transition", END(FINAL), stars(5, 0, FINAL(6, RATED, 900)),
+           stars(4, 0, FINAL(7, RATED, 900)));
+    EXPECT("illegal_transition", END(PROVISIONAL), stars(5, 0, PROVISIONAL(6, RATED, 950)));
+    EXPECT("illegal_transition", END(PROVISIONAL), PROVISIONAL(6, FARE_FINAL, 950));
+    EXPECT("illegal_transition", PICK_UP, OFFER(FINISHED), FINAL(5, FARE_FINAL, 900));
+    EDITED(stolen, stars(5, 0, FINAL(6, RATED, 900)), driver_id, ff_id_of("ivo"));
+    EXPECT("illegal_transition", END(FINAL), stolen);
+}
+
+TEST(terms_never_change) {
+    EDITED(surged, RIDE(2, MATCHED, "rui"), terms.surge, 125);
+    EXPECT("terms_changed", OFFER(OPEN), OFFER(ACCEPTED), surged);
+    EDITED(dearer, FINAL(5, STATUS, 900), terms.tariff.per_km, 51);
+    EXPECT("terms_changed", PICK_UP, OFFER(FINISHED), dearer);
+    EDITED(with_fee, RIDE(2, CANCELLED, ""), terms.tariff.cancel_fee, 500);
+    EXPECT("terms_changed", with_fee);
+    EDITED(at_night, stars(5, 0, FINAL(6, RATED, 900)), terms.night, true);
+    EXPECT("terms_changed", END(FINAL), at_night);
+}
+
+/* Tells of a cancellation whose JSON has been altered. */
+static void expect_of_altered(const char *codes, const char *was, const char *now) {
+    story *told = begin();
+    ff_event event = event_of(told, RIDE(2, CANCELLED, ""));
+    g_autoptr(GString) data = g_string_new(event.data);
+    assert_int_equal(g_string_replace(data, was, now, 0), 1);
+    ff_event_clear(&event);
+    event.data = strdup(data->str);
+    tell_event(told, event);
+    expect(told, codes);
+}
+
+TEST(a_receipt_adds_up) {
+    expect_of_altered("receipt_unbalanced", "\"tax\":0", "\"tax\":1");
+    expect_of_altered("receipt_unbalanced", "\"fare_cents\":0", "\"fare_cents\":1");
+    expect_of_altered("unreadable_event", "\"tax\":0", "\"tax\":0.4");
+    expect_of_altered("unreadable_event", "\"receipt\"", "\"lost\"");
+    expect_of_altered("unreadable_event", "\"terms\"", "\"lost\"");
+    expect_of_altered("unreadable_event", "\"final\"", "\"provisional\"");
+}
+
+TEST(a_final_fare_never_changes) {
+    EXPECT("final_fare_changed", END(FINAL), stars(5, 0, FINAL(6, RATED, 901)));
+    EXPECT("final_fare_changed", END(FINAL), stars(5, 0, PROVISIONAL(6, RATED, 900)));
+    EXPECT("final_fare_changed", END(PROVISIONAL), FINAL(6, FARE_FINAL, 950),
+           stars(5, 0, FINAL(7, RATED, 900)));
+    EXPECT("illegal_transition final_fare_changed", END(FINAL), FINAL(6, FARE_FINAL, 950));
+    EDITED(shuffled, stars(5, 0, FINAL(6, RATED, 800)), fare.lines[FF_LINE_TAX], 100);
+    EXPECT("final_fare_changed", END(FINAL), shuffled);
+}
+
+TEST(a_provisional_fare_becomes_final) {
+    enum { LATEST_MS = FARE_GRACE_MS + MINUTE_MS };
+    EXPECT("", END(PROVISIONAL), bystander(FARE_GRACE_MS), bystander(LATEST_MS));
+    EXPECT("fare_stranded", END(PROVISIONAL), bystander(FARE_GRACE_MS), bystander(LATEST_MS),
+           bystander(LATEST_MS + 1));
+    EXPECT("fare_stranded", END(PROVISIONAL), bystander(HOUR_MS), bystander(2 * HOUR_MS),
+           after(3 * HOUR_MS, FINAL(6, FARE_FINAL, 900)));
+    /* Held up for an hour, and at work while the meter ran. */
+    EXPECT("", END(PROVISIONAL), bystander(HOUR_MS), bystander(HOUR_MS + 1),
+           after(HOUR_MS + 20, FINAL(6, FARE_FINAL, 900)));
+}
+
 static story *begin_after_downtime(int64_t running_ms) {
     story *told = begin();
     restart(told);
@@ -237,6 +346,12 @@ int main(void) {
         cmocka_unit_test(no_driver_is_left_held),
         cmocka_unit_test(nothing_is_stranded),
         cmocka_unit_test(a_city_that_was_held_up_has_stranded_nothing),
+        cmocka_unit_test(a_completed_ride_is_settled_and_rated_in_any_order),
+        cmocka_unit_test(a_rating_or_a_final_fare_changes_nothing_else),
+        cmocka_unit_test(terms_never_change),
+        cmocka_unit_test(a_receipt_adds_up),
+        cmocka_unit_test(a_final_fare_never_changes),
+        cmocka_unit_test(a_provisional_fare_becomes_final),
         cmocka_unit_test(downtime_is_allowed_for_and_hides_nothing),
         cmocka_unit_test(a_fenced_owner_writes_nothing),
         cmocka_unit_test(an_event_that_cannot_be_read_is_a_violation),

@@ -96,7 +96,12 @@ static void all_ride_events_have_the_same_keys(void **state) {
     full.ride.id = full.ride.rider_id = full.ride.driver_id = ff_id_of("id");
     full.ride.status = FF_RIDE_COMPLETED;
     full.ride.reason = FF_DRIVER_SILENT;
-    full.ride.rider = full.ride.driver = (ff_profile){"a", "b", "c", "d", "e", "f"};
+    full.ride.rider = full.ride.driver = (ff_profile){"a", "b", "c", "d", "e", "f", {1, 5}};
+    full.ride.quote_id = full.ride.id;
+    full.ride.terms = usual_terms;
+    full.ride.terms.tariff.upfront = true;
+    full.ride.fare.basis = FF_BASIS_METER;
+    full.ride.method = FF_METERED_ON_ROADS;
     full.ride.product[1] = '\0';
     ff_change bare = {.kind = FF_CHANGE_RIDE,
                       .ride = {.status = FF_RIDE_MATCHED, .driver_id = {"rui"}}};
@@ -112,6 +117,8 @@ static void all_ride_events_have_the_same_keys(void **state) {
         assert_int_equal(count_keys(lines[0], objects[i]), count_keys(lines[1], objects[i]));
     }
     assert_int_equal(count_keys(lines[0], "/data"), count_keys(lines[2], "/data"));
+    const char *tariff = "/data/terms/tariff";
+    assert_int_equal(count_keys(lines[0], tariff), count_keys(lines[2], tariff));
 }
 
 static void many_pings_arrive_whole_and_in_order(void **state) {

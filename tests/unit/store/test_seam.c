@@ -1,14 +1,5 @@
 /* What any store must do, through store.h alone. */
-#include "stored_city.h"
-
-#define assert_refused(city, ...)                                                                  \
-    assert_int_equal(try_commit(city, CHANGES(__VA_ARGS__)), FF_CONFLICT)
-
-static ff_recollection recall(stored_city *city, ff_lookup lookup) {
-    ff_recollection found;
-    assert_int_equal(ff_store_recall(city->store, &lookup, &found, &city->error), FF_OK);
-    return found;
-}
+#include "seam.h"
 
 static ff_change with_key(const char *key, ff_change change) {
     g_strlcpy(change.ride.idempotency_key, key, sizeof change.ride.idempotency_key);
@@ -22,11 +13,6 @@ static ff_change standing(ff_change_kind kind, const char *driver, bool offline,
                        .standing = {ff_id_of(driver), offline, share}};
 }
 
-static ff_change profile(ff_role role, const char *id, ff_profile value) {
-    return (ff_change){
-        .kind = FF_CHANGE_PROFILE, .at_ms = START_MS, .profile = {{role, ff_id_of(id)}, value}};
-}
-
 static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
     stored_city *city = *state;
     /* Static, so that the padding is zero too. */
@@ -37,8 +23,8 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
         .reason = FF_RIDER_NO_SHOW,
         .rider_id = {"ana"},
         .driver_id = {"rui"},
-        .rider = {.name = "Ana \"d'Ávila\"", .picture_url = "/ana.png"},
-        .driver = {"Rui", "/rui.png", "AA-00-BB", "Škoda", "Octavia", "xl"},
+        .rider = {.name = "Ana \"d'Ávila\"", .picture_url = "/ana.png", .reputation = {2, 9}},
+        .driver = {"Rui", "/rui.png", "AA-00-BB", "Škoda", "Octavia", "xl", {3, 14}},
         .product = "xl",
         .idempotency_key = "key",
         .pickup = {41.123456789012, -8.1},
@@ -49,6 +35,14 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
         .picked_up_ms = 4,
         .ended_ms = 5,
         .give_up_ms = START_MS,
+        .quote_id = {"q1"},
+        .terms = EVERY_TERM,
+        .fare = {FF_BASIS_FEE, {21, 22, 23, 24, 25, 26, 27, 28, 29, INT64_MAX / 2}},
+        .usage = {31, 32, 33},
+        .method = FF_METERED_BY_ROUTE,
+        .final_by_ms = 6,
+        .stars_by_rider = 1,
+        .stars_by_driver = 5,
     };
     static const ff_offer offer = {{"o1"}, {"r1"}, {"rui"}, FF_OFFER_WITHDRAWN, 7, 8, 9, 10};
     ff_change changes[] = {{.kind = FF_CHANGE_RIDE, .ride = ride},
@@ -57,6 +51,8 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
                            {.kind = FF_CHANGE_RIDE, .ride = ride}};
     changes[0].ride = booking("r1", "ana").ride;
     changes[0].ride.rider = ride.rider;
+    changes[0].ride.quote_id = ride.quote_id;
+    changes[0].ride.terms = ride.terms;
     changes[0].ride.pickup = ride.pickup;
     changes[0].ride.requested_ms = ride.requested_ms;
     g_strlcpy(changes[0].ride.product, ride.product, sizeof ride.product);
@@ -215,11 +211,6 @@ static void history_is_ones_own_and_newest_first(void **state) {
     assert_history(city, FF_DRIVER, "ivo", "|");
     assert_history(city, FF_RIDER, "rui", "|");
     assert_history(city, FF_OPERATOR, "desk", "bc|ad|");
-}
-
-static void list_event(void *list, int64_t position, const ff_event *event) {
-    g_string_append_printf(list, "%d %s %s %s:%s\n", (int)position, event->id, event->type,
-                           ff_role_names[event->author.role], event->author.id.text);
 }
 
 static void every_change_but_a_standing_is_an_event(void **state) {

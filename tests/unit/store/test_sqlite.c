@@ -1,4 +1,6 @@
 /* The SQLite file when things go wrong with it. */
+#include "store/sqlite_query.h"
+#include "store/sqlite_statements.h"
 #include "stored_city.h"
 
 #include <signal.h>
@@ -86,6 +88,49 @@ static void a_value_that_fits_no_field_is_refused(void **state) {
     }
 }
 
+static void a_chunk_that_cannot_be_unpacked_is_refused(void **state) {
+    stored_city *city = *state;
+    commit(city,
+           CHANGES(booking("r1", "ana"), ride_change("r1", 2, FF_RIDE_IN_PROGRESS, "ana", "rui"),
+                   {.kind = FF_CHANGE_TRAIL, .chunk = {{"r1"}, 1}}));
+    run_sql(city, "UPDATE chunks SET fixes = substr(fixes, 1, 3)");
+    ff_snapshot snapshot;
+    assert_int_equal(ff_store_take_city(city->store, "porto", &snapshot, &city->error),
+                     FF_BAD_FILE);
+    assert_contains(city->error.detail, "chunks.fixes");
+}
+
+/* Whether a step of a plan costs no more as the store grows. */
+static bool is_bounded(const char *step) {
+    const char *const bounded[] = {"SCAN cities", "SCAN standings", "SCAN CONSTANT ROW",
+                                   "SCAN rides USING INDEX one_live_ride_per_rider", NULL};
+    if (g_str_has_prefix(step, "SEARCH")) {
+        return !g_regex_match_simple("AUTOMATIC|(rides_by_time|quotes_by_expiry) .city=..$", step,
+                                     0, 0);
+    }
+    return !g_str_has_prefix(step, "SCAN") || g_strv_contains(bounded, step);
+}
+
+static void no_statement_reads_the_whole_history(void **state) {
+    stored_city *city = *state;
+    sqlite3 *db;
+    assert_int_equal(sqlite3_open(city->path, &db), SQLITE_OK);
+    for (size_t i = 0; i < FF_SQL_COUNT; i++) {
+        const ff_sql *statement = &ff_sqlite_statements[i];
+        g_autofree char *sql = g_strconcat("EXPLAIN QUERY PLAN ", statement->sql, NULL);
+        ff_query plan;
+        assert_int_equal(ff_query_prepare(db, statement->table, sql, &plan, &city->error), FF_OK);
+        while (sqlite3_step(plan.statement) == SQLITE_ROW) {
+            const char *step = (const char *)sqlite3_column_text(plan.statement, 3);
+            if (!is_bounded(step)) {
+                fail_msg("%s: %s", sql, step);
+            }
+        }
+        ff_query_clear(&plan);
+    }
+    sqlite3_close(db);
+}
+
 static void a_reader_creates_and_changes_nothing(void **state) {
     stored_city *city = *state;
     assert_int_equal(reopen(city, FF_STORE_READ), FF_OK);
@@ -119,6 +164,8 @@ int main(void) {
         STORE_TEST(a_damaged_file_is_refused),
         STORE_TEST(a_missing_table_is_refused),
         STORE_TEST(a_value_that_fits_no_field_is_refused),
+        STORE_TEST(a_chunk_that_cannot_be_unpacked_is_refused),
+        STORE_TEST(no_statement_reads_the_whole_history),
         STORE_TEST(a_reader_creates_and_changes_nothing),
         STORE_TEST(it_recovers_from_a_full_disk),
     };
