@@ -116,7 +116,8 @@ int64_t ff_fare_due_ms(const ff_city *city, const ff_live_ride *live) {
     if (live->trail.at_meter) {
         return FF_NEVER;
     }
-    int64_t whole_ms = has_gap(city, live) ? FF_NEVER : live->trail.grown_ms + QUIET_MS;
+    int64_t quiet_ms = MAX(live->trail.grown_ms, live->trail.uploaded_ms) + QUIET_MS;
+    int64_t whole_ms = has_gap(city, live) ? FF_NEVER : quiet_ms;
     return MIN(whole_ms, ff_fare_grace_ends_ms(city, live));
 }
 
