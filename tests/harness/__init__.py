@@ -10,6 +10,7 @@ from .places import AIRPORT, STATION, Point, write_street_grid
 from .process import BINARY, ROOT, Server, flagfall
 from .stream import Stream, StreamRefused
 from .tokens import mint
+from .trails import length_m, ms_of, pings_along
 from .waiting import at_once, wait_until
 
 __all__ = [
@@ -29,7 +30,10 @@ __all__ = [
     "StreamRefused",
     "at_once",
     "flagfall",
+    "length_m",
     "mint",
+    "ms_of",
+    "pings_along",
     "wait_until",
     "write_street_grid",
 ]

@@ -97,7 +97,9 @@ class City:
 
     def let_pass(self, span_ms):
         """Waits by the server's clock, to show that something does not happen meanwhile."""
-        until_ms = self.now_ms() + span_ms
+        self.wait_until_ms(self.now_ms() + span_ms)
+
+    def wait_until_ms(self, until_ms):
         wait_until(lambda: self.now_ms() >= until_ms, "the server's clock")
 
     def _end(self, how):

@@ -42,6 +42,12 @@ class Person:
     def set_profile(self, **fields):
         return self.put(f"/v1/{self.role}s/{self.id}", fields).expect()
 
+    def profile(self):
+        return self.get(f"/v1/{self.role}s/{self.id}").expect()
+
+    def rate(self, ride, stars, **fields):
+        return self.post(f"/v1/rides/{ride.id}/rating", {"stars": stars, **fields})
+
 
 class Ride:
     """A booked ride, as its rider sees it."""
@@ -57,19 +63,41 @@ class Ride:
     def cancel(self):
         return self.rider.post(f"/v1/rides/{self.id}/cancel")
 
+    def receipt(self):
+        return self.rider.get(f"/v1/rides/{self.id}/receipt").expect()
+
+    def route(self):
+        return self.rider.get(f"/v1/rides/{self.id}/route").expect()
+
     def wait_for(self, status):
+        return self._wait_for("status", status)
+
+    def wait_for_final_fare(self):
+        return self._wait_for("fare_status", "final")
+
+    def _wait_for(self, field, value):
         def reached():
             ride = self.get()
-            return ride["status"] == status and ride
+            return ride.get(field) == value and ride
 
-        return wait_until(reached, f"the ride to be {status}")
+        return wait_until(reached, f"the ride's {field} to be {value}")
+
+
+def _journey(pickup, destination, fields):
+    return {"pickup": pickup.json(), "destination": destination.json(), **fields}
 
 
 class Rider(Person):
     role = "rider"
 
+    def try_quote(self, pickup=STATION, destination=AIRPORT, **fields):
+        return self.post("/v1/quotes", _journey(pickup, destination, fields))
+
+    def quote(self, pickup=STATION, destination=AIRPORT, **fields):
+        return self.try_quote(pickup, destination, **fields).expect()
+
     def try_booking(self, pickup=STATION, destination=AIRPORT, key=None, **fields):
-        body = {"pickup": pickup.json(), "destination": destination.json(), **fields}
+        body = _journey(pickup, destination, fields)
         return self.post("/v1/rides", body, {} if key is None else {"Idempotency-Key": key})
 
     def book(self, pickup=STATION, destination=AIRPORT, key=None, **fields):
@@ -91,6 +119,10 @@ class Driver(Person):
             return verdict["accepted"]
 
         wait_until(counted, "a ping to be accepted")
+
+    def upload(self, pings):
+        """Sends a backlog, such as pings_along() makes."""
+        return self.post("/v1/driver/locations", {"pings": pings})
 
     def go(self, status):
         return self.post("/v1/driver/status", {"status": status}).expect()
@@ -118,6 +150,10 @@ class Driver(Person):
         for status in steps:
             latest = self.step(ride, status).expect()
         return latest
+
+    def serve(self, ride):
+        """Takes the ride from its offer to its end without moving, and returns it as it then is."""
+        return self.take(ride, "arrived", "picked_up", "completed")
 
     def _respond(self, offer, response):
         return self.post(f"/v1/driver/offers/{offer['offer_id']}/respond", {"response": response})
