@@ -67,8 +67,7 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     reply->verdicts.in_trail = in_trail;
     reply->verdicts.items = city->verdicts;
     reply->verdicts.count = count;
-    reply->verdicts.next_ping_ms =
-        MIN(city->rules.driver.ping_interval_ms, (city->rules.driver.ttl_ms + 1) / 2);
+    reply->verdicts.next_ping_ms = ff_rules_ping_ms(&city->rules);
     return FF_OK;
 }
 

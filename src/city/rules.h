@@ -41,6 +41,11 @@ typedef struct {
     } trail;
 } ff_rules;
 
+/* How often phones are told to ping. */
+static inline int64_t ff_rules_ping_ms(const ff_rules *rules) {
+    return MIN(rules->driver.ping_interval_ms, (rules->driver.ttl_ms + 1) / 2);
+}
+
 /* Returns the place of the product with that name in any letter case, or -1. */
 int ff_rules_find_product(const ff_rules *rules, const char *name);
 

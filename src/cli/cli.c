@@ -63,7 +63,7 @@ static ff_status apply(const shared_options *options, ff_settings *settings, ff_
     if (settings->data_dir[0] == '\0') {
         return FF_FAIL(error, FF_BAD_USAGE, "the data folder's name is empty");
     }
-    return FF_OK;
+    return ff_settings_resolve(settings, error);
 }
 
 ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
@@ -88,6 +88,7 @@ ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
                          program);
     } else {
         status = apply(&options, settings, error);
+        ff_settings_clear(settings);
     }
     g_free(options.config);
     g_strfreev(options.assignments);

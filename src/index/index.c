@@ -247,6 +247,15 @@ size_t ff_index_count(const ff_index *index) {
     return index->count;
 }
 
+uint32_t ff_index_count_in(const ff_index *index, uint64_t cell, uint8_t product) {
+    FF_CHECK(product < FF_PRODUCTS_MAX);
+    const ff_node *node = index->roots[product];
+    for (int digits_after = CELL_DEPTH - 1; digits_after >= 0 && node != NULL; digits_after--) {
+        node = node->children[digit_of(path_of(cell), digits_after)];
+    }
+    return node != NULL ? node->count : 0;
+}
+
 ff_index *ff_index_create(void) {
     ff_index *index = g_new0(ff_index, 1);
     index->slots = g_array_new(false, true, sizeof(ff_slot));

@@ -41,6 +41,9 @@ void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t prod
 void ff_index_remove(ff_index *index, uint32_t driver); /* Accepts one that is absent. */
 size_t ff_index_count(const ff_index *index);
 
+/* How many drivers of a product are in an H3 cell of resolution 8, whatever their traits. */
+uint32_t ff_index_count_in(const ff_index *index, uint64_t cell, uint8_t product);
+
 /* Starts to fetch into the cache what moving these drivers will touch. Accepts any numbers. */
 void ff_index_expect(const ff_index *index, const uint32_t *drivers, size_t count);
 

@@ -6,7 +6,7 @@
 #include "index/index.h"
 #include "pricing/tariff.h"
 
-enum { FF_BANDS_MAX = 16 };
+enum { FF_BANDS_MAX = 16, FF_CELLS_PER_RIDER = 3 };
 
 typedef struct ff_surge ff_surge;
 
@@ -36,7 +36,8 @@ typedef void ff_surge_visitor(void *context, const ff_surge_cell *cell);
 ff_surge *ff_surge_create(const ff_surge_rules *rules);
 void ff_surge_destroy(ff_surge *surge); /* Accepts NULL. */
 
-/* Counts a rider who booked or asked for a quote. Times may come in any order. */
+/* Counts a rider who booked or asked for a quote: for each product, once in each of their latest
+ * FF_CELLS_PER_RIDER cells. Times may come in any order, but not from the future. */
 void ff_surge_note(ff_surge *surge, const char *rider_id, ff_point pickup, uint8_t product,
                    int64_t at_ms);
 

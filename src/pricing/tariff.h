@@ -7,6 +7,15 @@
 
 enum { FF_NO_SURGE = 100 }; /* Multipliers are in hundredths. */
 
+/* Within these, no fare overflows. */
+enum {
+    FF_AMOUNT_MAX = 1000000000,
+    FF_NIGHT_MAX_BP = 20000,
+    FF_TAX_MAX_BP = 10000,
+    FF_MARGIN_MAX_BP = 1000000,
+    FF_SURGE_MAX = 1000,
+};
+
 typedef struct {
     char currency[3 + 1]; /* ISO 4217. */
     int64_t decimals;

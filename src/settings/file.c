@@ -1,5 +1,5 @@
 /* Settings from an INI file. */
-#include "settings/settings.h"
+#include "settings/keys.h"
 
 #include <errno.h>
 #include <ini.h>
@@ -8,6 +8,7 @@ enum { LINE_BYTES_MAX = 4096 };
 
 typedef struct {
     ff_settings *settings;
+    const char *path;
     FILE *file;
     GHashTable *seen; /* The line of each key. */
     int line;
@@ -74,14 +75,15 @@ static int take_pair(void *context, const char *section, const char *name, const
     if (earlier != NULL) {
         ff_error_set(&r->error, FF_BAD_USAGE, "%s was already set on line %d", key, *earlier);
     } else {
-        ff_settings_set(r->settings, key, text, &r->error);
+        g_autofree char *origin = g_strdup_printf("%s:%d: ", r->path, r->line);
+        ff_settings_assign(r->settings, key, text, origin, &r->error);
     }
     g_hash_table_insert(r->seen, folded, g_memdup2(&r->line, sizeof r->line));
     return r->error.status == FF_OK;
 }
 
 ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *error) {
-    reader r = {.settings = settings, .file = fopen(path, "re")};
+    reader r = {.settings = settings, .path = path, .file = fopen(path, "re")};
     if (r.file == NULL) {
         return FF_FAIL(error, FF_BAD_USAGE, "cannot read %s: %s", path, g_strerror(errno));
     }

@@ -1,8 +1,10 @@
-/* The table of settings, for the files of this folder. */
+/* The table of settings, and what else the files of this folder share. */
 #ifndef FF_SETTINGS_KEYS_H
 #define FF_SETTINGS_KEYS_H
 
 #include "settings/settings.h"
+
+#define FF_AT_THE_CAP INT64_MAX /* A band's multiplier, until the cap is known. */
 
 typedef struct ff_key ff_key;
 
@@ -10,18 +12,46 @@ typedef struct ff_key ff_key;
 typedef ff_status ff_value_parser(const ff_key *key, const char *text, void *field,
                                   ff_error *error);
 
+/* What a key's field is part of. */
+typedef enum {
+    FF_OF_PROCESS,      /* ff_settings */
+    FF_OF_CITY,         /* ff_rules */
+    FF_OF_ALL_PRODUCTS, /* Each ff_product alike. */
+    FF_OF_PRODUCT,      /* Each ff_product, unless `product.NAME.key` gives it its own. */
+} ff_scope;
+
 struct ff_key {
     const char *name;
     ff_value_parser *parse;
+    ff_scope scope;
     size_t offset;       /* Of the field. */
-    const char *initial; /* The default, as a user would write it. */
-    double least, most;  /* Of a number. */
+    const char *initial; /* The default as a user would write it, or NULL if others decide it. */
+    double least, most;  /* Of a number, in the field's unit. */
     const char *meaning;
 };
 
+/* A value that has been checked by itself, and waits for the others. */
+typedef struct {
+    const ff_key *key;
+    char product[FF_NAME_MAX + 1]; /* Empty for the whole city. */
+    char *text;
+    char *origin; /* What a message about it starts with: "FILE:LINE: ", or nothing. */
+} ff_assignment;
+
 extern const ff_key ff_keys[]; /* Ends with a NULL name. */
 
-ff_value_parser ff_parse_integer, ff_parse_real, ff_parse_switch, ff_parse_text, ff_parse_name,
-    ff_parse_policy, ff_parse_products;
+ff_value_parser ff_parse_integer, ff_parse_real, ff_parse_amount, ff_parse_hundredths,
+    ff_parse_percent, ff_parse_bands, ff_parse_time_of_day, ff_parse_time_zone, ff_parse_currency,
+    ff_parse_switch, ff_parse_text, ff_parse_name, ff_parse_policy, ff_parse_products;
+
+/* ff_settings_set(), with an origin. */
+ff_status ff_settings_assign(ff_settings *settings, const char *name, const char *value,
+                             const char *origin, ff_error *error);
+
+/* Parses a text that is known to be good into the key's field of `whole`. */
+void ff_key_apply(const ff_key *key, const char *text, void *whole);
+
+/* For a code of three capitals. Returns -1 if it names no known currency. */
+int ff_currency_decimals(const char *code);
 
 #endif

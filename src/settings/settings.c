@@ -1,3 +1,4 @@
+/* Finds the key that a name means, checks its value, and keeps it. */
 #include "settings/settings.h"
 
 #include "base/check.h"
@@ -5,12 +6,24 @@
 
 enum { KEY_LENGTH_MAX = 128 };
 
+void ff_key_apply(const ff_key *key, const char *text, void *whole) {
+    ff_error error;
+    FF_CHECK(key->parse(key, text, (char *)whole + key->offset, &error) == FF_OK);
+}
+
 void ff_settings_init(ff_settings *settings) {
     *settings = (ff_settings){0};
     for (const ff_key *key = ff_keys; key->name != NULL; key++) {
-        ff_error error;
-        FF_CHECK(key->parse(key, key->initial, (char *)settings + key->offset, &error) == FF_OK);
+        if (key->scope == FF_OF_PROCESS) {
+            ff_key_apply(key, key->initial, settings);
+        }
     }
+    ff_error error;
+    FF_CHECK(ff_settings_resolve(settings, &error) == FF_OK);
+}
+
+void ff_settings_clear(ff_settings *settings) {
+    g_clear_pointer(&settings->assignments, g_array_unref);
 }
 
 /* Levenshtein's distance, except that what is missing from the front of `typed` costs little, so
@@ -25,7 +38,8 @@ static size_t difference(const char *typed, const char *known) {
         size_t diagonal = row[0];
         row[0] += EDIT;
         for (size_t k = 1; k <= length; k++) {
-            size_t replaced = diagonal + (g_ascii_tolower(typed[t]) == known[k - 1] ? 0 : EDIT);
+            bool same = g_ascii_tolower(typed[t]) == g_ascii_tolower(known[k - 1]);
+            size_t replaced = diagonal + (same ? 0 : EDIT);
             diagonal = row[k];
             row[k] = MIN(replaced, MIN(row[k], row[k - 1]) + EDIT);
         }
@@ -33,33 +47,102 @@ static size_t difference(const char *typed, const char *known) {
     return row[length];
 }
 
-static const ff_key *nearest_key(const char *name) {
-    const ff_key *nearest = ff_keys;
-    for (const ff_key *key = ff_keys; key->name != NULL; key++) {
-        nearest = difference(name, key->name) < difference(name, nearest->name) ? key : nearest;
+typedef struct {
+    const ff_key *key;
+    char name[KEY_LENGTH_MAX + 1];
+    size_t difference;
+} guess;
+
+static void consider(guess *best, const char *typed, const ff_key *key, const char *known) {
+    size_t off = difference(typed, known);
+    if (off < best->difference) {
+        *best = (guess){.key = key, .difference = off};
+        g_strlcpy(best->name, known, sizeof best->name);
     }
-    return nearest;
+}
+
+/* Among the keys as the table names them, and as the product's own. */
+static guess nearest_key(const char *typed, const char *product) {
+    guess best = {.key = ff_keys, .difference = SIZE_MAX};
+    for (const ff_key *key = ff_keys; key->name != NULL; key++) {
+        if (key->scope == FF_OF_PRODUCT || key->scope == FF_OF_ALL_PRODUCTS) {
+            g_autofree char *own = g_strconcat("product.", product[0] ? product : "NAME",
+                                               strrchr(key->name, '.'), NULL);
+            consider(&best, typed, key, own);
+        }
+        consider(&best, typed, key, key->name);
+    }
+    return best;
+}
+
+/* Writes the NAME of `product.NAME.key`, and nothing for a name of another form. */
+static ff_status product_of(const char *name, char *out, ff_error *error) {
+    g_auto(GStrv) parts = g_strsplit(name, ".", 3);
+    ff_error cause;
+    if (g_strv_length(parts) == 3 && g_ascii_strcasecmp(parts[0], "product") == 0 &&
+        ff_parse_name(NULL, parts[1], out, &cause) != FF_OK) {
+        return FF_FAIL(error, FF_BAD_USAGE, "a product's name %s, not '%.80s'", cause.detail,
+                       parts[1]);
+    }
+    return FF_OK;
+}
+
+static void clear_assignment(void *element) {
+    ff_assignment *assignment = element;
+    g_free(assignment->text);
+    g_free(assignment->origin);
+}
+
+static void keep(ff_settings *settings, const ff_assignment *assignment) {
+    if (settings->assignments == NULL) {
+        settings->assignments = g_array_new(false, false, sizeof *assignment);
+        g_array_set_clear_func(settings->assignments, clear_assignment);
+    }
+    g_array_append_vals(settings->assignments, assignment, 1);
+}
+
+ff_status ff_settings_assign(ff_settings *settings, const char *name, const char *value,
+                             const char *origin, ff_error *error) {
+    ff_assignment assignment = {0};
+    FF_TRY(product_of(name, assignment.product, error));
+    guess nearest = nearest_key(name, assignment.product);
+    const ff_key *key = nearest.key;
+    if (g_ascii_strcasecmp(name, nearest.name) != 0) {
+        return FF_FAIL(error, FF_BAD_USAGE, "there is no setting '%.80s'; did you mean '%s'?", name,
+                       nearest.name);
+    }
+    if (key->scope == FF_OF_ALL_PRODUCTS && assignment.product[0] != '\0') {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s: all products share one currency; set %s instead",
+                       nearest.name, key->name);
+    }
+    ff_rules trial = {0};
+    char *whole = key->scope == FF_OF_PROCESS ? (char *)settings
+                  : key->scope == FF_OF_CITY  ? (char *)&trial
+                                              : (char *)&trial.products[0];
+    ff_error cause;
+    if (key->parse(key, value, whole + key->offset, &cause) != FF_OK) {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s %s, not '%.80s'", nearest.name, cause.detail,
+                       value);
+    }
+    if (key->scope != FF_OF_PROCESS) {
+        assignment.key = key;
+        assignment.text = g_strdup(value);
+        assignment.origin = g_strdup(origin);
+        keep(settings, &assignment);
+    }
+    return FF_OK;
 }
 
 ff_status ff_settings_set(ff_settings *settings, const char *name, const char *value,
                           ff_error *error) {
-    const ff_key *key = nearest_key(name);
-    if (g_ascii_strcasecmp(name, key->name) != 0) {
-        return FF_FAIL(error, FF_BAD_USAGE, "there is no setting '%.80s'; did you mean '%s'?", name,
-                       key->name);
-    }
-    ff_error cause;
-    if (key->parse(key, value, (char *)settings + key->offset, &cause) != FF_OK) {
-        return FF_FAIL(error, FF_BAD_USAGE, "%s %s, not '%.80s'", key->name, cause.detail, value);
-    }
-    return FF_OK;
+    return ff_settings_assign(settings, name, value, "", error);
 }
 
 void ff_settings_describe(FILE *out) {
     fputs("| Key | Default | Meaning |\n|---|---|---|\n", out);
     for (const ff_key *key = ff_keys; key->name != NULL; key++) {
-        const char *quote = key->initial[0] != '\0' ? "`" : "";
-        fprintf(out, "| `%s` | %s%s%s | %s |\n", key->name, quote, key->initial, quote,
-                key->meaning);
+        const char *initial = key->initial != NULL ? key->initial : "";
+        const char *quote = initial[0] != '\0' ? "`" : "";
+        fprintf(out, "| `%s` | %s%s%s | %s |\n", key->name, quote, initial, quote, key->meaning);
     }
 }

@@ -20,14 +20,24 @@ typedef struct {
     int64_t log_retention_days;
     double clock_rate;
     bool sim_ideal;
+    GArray *assignments; /* What was set of the city's rules, or NULL. */
 } ff_settings;
 
+/* Gives every setting its default, ready for use. */
 void ff_settings_init(ff_settings *settings);
 
-/* These fail with FF_BAD_USAGE. The key is `section.key`. */
+/* Frees what setting and reading have collected. The values stay. */
+void ff_settings_clear(ff_settings *settings);
+
+/* These fail with FF_BAD_USAGE. The key is `section.key`. A value is checked at once, but one that
+ * belongs in `city` gets there only by ff_settings_resolve(). */
 ff_status ff_settings_set(ff_settings *settings, const char *name, const char *value,
                           ff_error *error);
 ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *error);
+
+/* Works out `city` from all that was set. Fails with FF_BAD_USAGE, changing nothing, if keys
+ * contradict each other. */
+ff_status ff_settings_resolve(ff_settings *settings, ff_error *error);
 
 /* Writes a Markdown table of every key, with its default and its meaning. */
 void ff_settings_describe(FILE *out);

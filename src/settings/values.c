@@ -22,6 +22,113 @@ ff_status ff_parse_real(const ff_key *key, const char *text, void *field, ff_err
     return FF_OK;
 }
 
+ff_status ff_parse_amount(const ff_key *key, const char *text, void *field, ff_error *error) {
+    if (strpbrk(text, ".,") != NULL) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "is in minor units, such as cents, so it must be a whole number without a "
+                       "point or a comma (250 for 2.50)");
+    }
+    return ff_parse_integer(key, text, field, error);
+}
+
+static bool read_hundredths(const char *text, double least, double most, int64_t *out) {
+    if (!g_regex_match_simple("^(\\d+|\\d*\\.\\d\\d?0*)$", text, G_REGEX_RAW, 0)) {
+        return false;
+    }
+    double hundredths = round(100 * g_ascii_strtod(text, NULL));
+    if (hundredths < least || hundredths > most) {
+        return false;
+    }
+    *out = (int64_t)hundredths;
+    return true;
+}
+
+ff_status ff_parse_hundredths(const ff_key *key, const char *text, void *field, ff_error *error) {
+    if (!read_hundredths(text, key->least, key->most, field)) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "must be a number from %g to %g, with at most two decimals after a point",
+                       key->least / 100, key->most / 100);
+    }
+    return FF_OK;
+}
+
+ff_status ff_parse_percent(const ff_key *key, const char *text, void *field, ff_error *error) {
+    g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
+    return ff_parse_hundredths(key, g_strchomp(number), field, error);
+}
+
+static bool read_band(const char *text, int64_t *ratio, int64_t *multiplier) {
+    enum { RATIO_MAX = 1000 * 100 };
+    g_auto(GStrv) sides = g_strsplit(text, ":", -1);
+    *multiplier = FF_AT_THE_CAP;
+    return g_strv_length(sides) == 2 &&
+           read_hundredths(g_strstrip(sides[0]), 0, RATIO_MAX, ratio) &&
+           (g_ascii_strcasecmp(g_strstrip(sides[1]), "cap") == 0 ||
+            read_hundredths(sides[1], FF_NO_SURGE, FF_SURGE_MAX, multiplier));
+}
+
+ff_status ff_parse_bands(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,
+                         ff_error *error) {
+    g_auto(GStrv) bands = g_strsplit(text, ",", -1);
+    ff_surge_rules rules = *(ff_surge_rules *)field;
+    rules.band_count = g_strv_length(bands);
+    if (rules.band_count == 0 || rules.band_count > FF_BANDS_MAX) {
+        return FF_FAIL(error, FF_BAD_USAGE, "must hold 1 to %d bands", FF_BANDS_MAX);
+    }
+    for (size_t i = 0; i < rules.band_count; i++) {
+        if (!read_band(bands[i], &rules.bands[i].ratio, &rules.bands[i].multiplier)) {
+            return FF_FAIL(error, FF_BAD_USAGE,
+                           "must be like '1.5:1.25, 3:cap': ratios up to 1000, each with a "
+                           "multiplier from 1 to %d or 'cap', and at most two decimals",
+                           FF_SURGE_MAX / 100);
+        }
+        if (i > 0 && (rules.bands[i].ratio <= rules.bands[i - 1].ratio ||
+                      rules.bands[i].multiplier < rules.bands[i - 1].multiplier)) {
+            return FF_FAIL(error, FF_BAD_USAGE,
+                           "must have ratios that rise, and multipliers that never fall");
+        }
+    }
+    *(ff_surge_rules *)field = rules;
+    return FF_OK;
+}
+
+ff_status ff_parse_time_of_day(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,
+                               ff_error *error) {
+    if (!g_regex_match_simple("^([01]?\\d|2[0-3]):[0-5]\\d(:00)?$", text, G_REGEX_RAW, 0)) {
+        return FF_FAIL(error, FF_BAD_USAGE, "must be a time of day from 00:00 to 23:59");
+    }
+    char *colon;
+    int64_t hour = g_ascii_strtoll(text, &colon, 10);
+    *(int64_t *)field = 60 * hour + g_ascii_strtoll(colon + 1, NULL, 10);
+    return FF_OK;
+}
+
+/* GLib also takes paths, offsets and POSIX rules, in which UTC+1 is an hour behind UTC. It keeps
+ * one zone for each name, so never letting go of one costs nothing more. */
+ff_status ff_parse_time_zone(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,
+                             ff_error *error) {
+    bool is_name = g_regex_match_simple("^[A-Z][A-Za-z-]+(/[\\w+-]+)*$", text, G_REGEX_RAW, 0);
+    GTimeZone *zone = is_name ? g_time_zone_new_identifier(text) : NULL;
+    if (zone == NULL) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "must be an IANA time zone that this system's tzdata knows, spelled as in "
+                       "Europe/Lisbon or UTC");
+    }
+    *(GTimeZone **)field = zone;
+    return FF_OK;
+}
+
+ff_status ff_parse_currency(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,
+                            ff_error *error) {
+    enum { LETTERS = 3 };
+    g_autofree char *code = g_ascii_strup(text, -1);
+    if (strspn(code, G_CSET_A_2_Z) != LETTERS || code[LETTERS] != '\0') {
+        return FF_FAIL(error, FF_BAD_USAGE, "must be an ISO 4217 code of three letters, as in EUR");
+    }
+    memcpy(field, code, LETTERS + 1);
+    return FF_OK;
+}
+
 /* Returns the word's place in a list that ends in NULL, whatever its case, or -1. */
 static int find_word(const char *const *words, const char *text) {
     g_autofree char *word = g_ascii_strdown(text, -1);

@@ -7,6 +7,10 @@ static ff_status read_text(const char *text, ff_settings *settings, ff_error *er
     assert_true(g_file_set_contents(path, text, -1, NULL));
     ff_settings_init(settings);
     ff_status status = ff_settings_read(settings, path, error);
+    if (status == FF_OK) {
+        status = ff_settings_resolve(settings, error);
+    }
+    ff_settings_clear(settings);
     scratch_destroy(folder);
     return status;
 }
