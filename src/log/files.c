@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -58,6 +59,14 @@ static void close_file(series_writer *writer) {
     g_clear_pointer(&writer->path, g_free);
 }
 
+/* An operator who clears a full disk removes the current file too. */
+static void close_if_removed(series_writer *writer) {
+    struct stat status;
+    if (writer->path != NULL && fstat(writer->fd, &status) == 0 && status.st_nlink == 0) {
+        close_file(writer);
+    }
+}
+
 /* These three return false with errno set. */
 
 static bool open_file(series_writer *writer) {
@@ -95,6 +104,7 @@ static bool append(series_writer *writer, const char *frame, size_t size) {
 
 /* Returns zero, or the errno of what failed. */
 static int write_frame(file_sink *sink, series_writer *writer) {
+    close_if_removed(writer);
     if (!find_room(sink, writer) || (writer->path == NULL && !open_file(writer))) {
         return errno;
     }
@@ -151,15 +161,20 @@ static bool is_due(int64_t *last_ms, int64_t gap_ms, int64_t wall_ms) {
     return true;
 }
 
+static void flush_all(ff_log_sink *base) {
+    for (ff_log_series series = 0; series < FF_LOG_SERIES_COUNT; series++) {
+        flush((file_sink *)base, series);
+    }
+}
+
 static void tick(ff_log_sink *base, int64_t wall_ms) {
     file_sink *sink = (file_sink *)base;
-    bool flushing = is_due(&sink->flushed_ms, FLUSH_GAP_MS, wall_ms);
+    if (is_due(&sink->flushed_ms, FLUSH_GAP_MS, wall_ms)) {
+        flush_all(base);
+    }
     bool expiring = is_due(&sink->expired_ms, EXPIRY_GAP_MS, wall_ms);
     for (ff_log_series series = 0; series < FF_LOG_SERIES_COUNT; series++) {
         series_writer *writer = &sink->series[series];
-        if (flushing) {
-            flush(sink, series);
-        }
         if (writer->opened_ms / HOUR_MS != wall_ms / HOUR_MS) {
             close_file(writer);
         }
@@ -172,7 +187,6 @@ static void tick(ff_log_sink *base, int64_t wall_ms) {
 static void close_sink(ff_log_sink *base) {
     file_sink *sink = (file_sink *)base;
     for (ff_log_series series = 0; series < FF_LOG_SERIES_COUNT; series++) {
-        flush(sink, series);
         close_file(&sink->series[series]);
         g_free(sink->series[series].folder);
         g_free(sink->series[series].text);
@@ -198,7 +212,7 @@ ff_status ff_log_files_open(const char *folder, ff_log_file_rules rules, ff_log_
     }
     file_sink *sink = g_new(file_sink, 1);
     *sink = (file_sink){
-        .base = {.add = add, .tick = tick, .close = close_sink},
+        .base = {.add = add, .tick = tick, .flush = flush_all, .close = close_sink},
         .rules = rules,
         .zstd = ZSTD_createCCtx(),
         .compressed = g_malloc(COMPRESSED_BYTES),

@@ -13,7 +13,7 @@ enum {
     QUEUE_BYTES = 32 * 1024 * 1024, /* Over half a million pings. Untouched pages cost nothing. */
     WAKE_BYTES = 256 * 1024,        /* Less than this waits for the next tick. */
     TICK_US = 200 * 1000,
-    COMPLAINT_GAP_MS = 10 * 1000,
+    COMPLAINT_GAP_US = 10 * G_USEC_PER_SEC,
 };
 
 typedef struct {
@@ -31,13 +31,12 @@ typedef struct {
 struct ff_log {
     ff_log_sink *sink;
     size_t queue_bytes;
-    GThread *writer;
+    GThread *writer, *watcher;
+    GAsyncQueue *written; /* Tells the watcher that the writer has ended. */
     GMutex lock;
     GCond wake;
     bool due, closing; /* Under the lock. */
     lane lanes[FF_LOG_SERIES_COUNT];
-    uint64_t overflow_said; /* The writer's, as is the next. */
-    int64_t complained_ms;
 };
 
 /* Returns false once it has taken the last records. */
@@ -58,19 +57,6 @@ static bool take_records(ff_log *log) {
     return more;
 }
 
-static void say_overflow(ff_log *log) {
-    uint64_t pings = log->lanes[FF_LOG_PINGS].overflowed;
-    uint64_t events = log->lanes[FF_LOG_EVENTS].overflowed;
-    if (pings + events > log->overflow_said) {
-        ff_say(FF_WARNING,
-               "the log cannot keep up, and has dropped %" PRIu64 " pings and %" PRIu64
-               " events so far; dispatch is unaffected",
-               pings, events);
-        log->overflow_said = pings + events;
-        log->complained_ms = ff_wall_ms();
-    }
-}
-
 static void *run_writer(void *context) {
     ff_log *log = context;
     for (bool more = true; more;) {
@@ -81,12 +67,35 @@ static void *run_writer(void *context) {
                 done += ff_record_deliver(records->bytes + done, series, log->sink);
             }
         }
-        int64_t wall_ms = ff_wall_ms();
-        log->sink->tick(log->sink, wall_ms);
-        if (!more || wall_ms - log->complained_ms >= COMPLAINT_GAP_MS) {
-            say_overflow(log);
-        }
+        log->sink->tick(log->sink, ff_wall_ms());
     }
+    log->sink->flush(log->sink);
+    return NULL;
+}
+
+/* Returns whether there were new drops to tell of. */
+static bool say_drops(const ff_log *log, uint64_t *said) {
+    ff_log_counters counters = ff_log_count(log);
+    uint64_t dropped = counters.pings_dropped + counters.events_dropped;
+    if (dropped == *said) {
+        return false;
+    }
+    ff_say(FF_WARNING,
+           "the log has dropped %" PRIu64 " pings and %" PRIu64
+           " events so far, as its disk is slow or full; dispatch is unaffected",
+           counters.pings_dropped, counters.events_dropped);
+    *said = dropped;
+    return true;
+}
+
+/* A thread of its own: the writer may hang on the disk, and the caller must not wait for stderr. */
+static void *run_watcher(void *context) {
+    ff_log *log = context;
+    uint64_t said = 0;
+    for (guint64 wait_us = TICK_US; g_async_queue_timeout_pop(log->written, wait_us) == NULL;) {
+        wait_us = say_drops(log, &said) ? COMPLAINT_GAP_US : TICK_US;
+    }
+    say_drops(log, &said);
     return NULL;
 }
 
@@ -101,6 +110,8 @@ ff_log *ff_log_start(ff_log_sink *sink, size_t queue_bytes) {
     g_mutex_init(&log->lock);
     g_cond_init(&log->wake);
     log->writer = g_thread_new("log", run_writer, log);
+    log->written = g_async_queue_new();
+    log->watcher = g_thread_new("log watch", run_watcher, log);
     return log;
 }
 
@@ -129,6 +140,9 @@ void ff_log_close(ff_log *log) {
     g_cond_signal(&log->wake);
     g_mutex_unlock(&log->lock);
     g_thread_join(log->writer);
+    g_async_queue_push(log->written, log);
+    g_thread_join(log->watcher);
+    g_async_queue_unref(log->written);
 
     log->sink->close(log->sink);
     for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {

@@ -22,7 +22,8 @@ typedef struct ff_log_sink ff_log_sink;
 struct ff_log_sink {
     void (*add)(ff_log_sink *sink, ff_log_series series, ff_log_line line);
     void (*tick)(ff_log_sink *sink, int64_t wall_ms); /* Several times a second. */
-    void (*close)(ff_log_sink *sink);                 /* Writes what it still holds. */
+    void (*flush)(ff_log_sink *sink);                 /* Leaves no line uncounted. */
+    void (*close)(ff_log_sink *sink);
     _Atomic uint64_t written[FF_LOG_SERIES_COUNT], lost[FF_LOG_SERIES_COUNT];
 };
 

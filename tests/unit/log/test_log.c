@@ -5,6 +5,7 @@
 #include "sys/clock.h"
 
 #include <glob.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -159,23 +160,49 @@ static void add_when_free(ff_log_sink *sink, ff_log_series series, G_GNUC_UNUSED
 static void ignore_tick(G_GNUC_UNUSED ff_log_sink *sink, G_GNUC_UNUSED int64_t wall_ms) {
 }
 
-static void ignore_close(G_GNUC_UNUSED ff_log_sink *sink) {
+static void ignore_end(G_GNUC_UNUSED ff_log_sink *sink) {
 }
 
-TEST(a_stalled_disk_drops_pings_and_blocks_nobody) {
+/* Takes stderr over, and returns the end to read. */
+static int tap_stderr(int *original) {
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    *original = dup(STDERR_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    close(ends[1]);
+    return ends[0];
+}
+
+/* Waits for the first thing said, and gives stderr back. */
+static void read_tap(int tap, int original, char *text, size_t capacity) {
+    enum { PATIENCE_MS = 30000 };
+    poll(&(struct pollfd){.fd = tap, .events = POLLIN}, 1, PATIENCE_MS);
+    dup2(original, STDERR_FILENO);
+    close(original);
+    ssize_t length = read(tap, text, capacity - 1);
+    text[MAX(length, 0)] = '\0';
+    close(tap);
+}
+
+TEST(a_stalled_disk_drops_pings_says_so_and_blocks_nobody) {
     enum { COUNT = 10000 };
     static stalled_sink sink = {
-        .base = {.add = add_when_free, .tick = ignore_tick, .close = ignore_close}};
+        .base = {
+            .add = add_when_free, .tick = ignore_tick, .flush = ignore_end, .close = ignore_end}};
     g_mutex_lock(&sink.stall);
+    int original, tap = tap_stderr(&original);
     ff_log *log = ff_log_start(&sink.base, 8192);
     for (int i = 0; i < COUNT; i++) {
         ff_log_pings(log, "porto", START_MS, &(ff_ping){.driver_id = {"rui"}}, (uint8_t[]){0}, 1);
     }
     ff_log_events(log, "porto", &(ff_group){1, 1, START_MS, CHANGES(booking("r1", "ana"))});
     ff_log_counters counters = ff_log_count(log);
+    char said[256];
+    read_tap(tap, original, said, sizeof said);
     g_mutex_unlock(&sink.stall);
     ff_log_close(log);
 
+    assert_contains(said, "warning: the log has dropped");
     assert_in_range(counters.pings_dropped, COUNT * 9 / 10, COUNT - 1);
     assert_int_equal(counters.pings_dropped + sink.base.written[FF_LOG_PINGS], COUNT);
     assert_int_equal(counters.events_dropped, 0);
@@ -234,6 +261,16 @@ static void a_full_disk_loses_whole_frames_and_recovers(void **state) {
     assert_int_equal(sink->written[FF_LOG_PINGS], 2);
     sink->close(sink);
     assert_pings(*state, "a\n|b\n|");
+}
+
+static void a_file_that_is_removed_while_open_is_replaced(void **state) {
+    int64_t hour_ms = start_of_hour_ms();
+    ff_log_sink *sink = open_files(*state, (ff_log_file_rules){.file_bytes = INT64_MAX});
+    write_line(sink, "a", hour_ms);
+    scratch_destroy(g_build_filename(*state, "pings", NULL));
+    write_line(sink, "b", hour_ms + 1000);
+    sink->close(sink);
+    assert_pings(*state, "b\n|");
 }
 
 static void the_last_of_the_disk_is_left_to_the_store(void **state) {
@@ -311,9 +348,10 @@ int main(void) {
         FOLDER_TEST(pings_and_ride_events_become_lines),
         FOLDER_TEST(all_ride_events_have_the_same_keys),
         FOLDER_TEST(many_pings_arrive_whole_and_in_order),
-        cmocka_unit_test(a_stalled_disk_drops_pings_and_blocks_nobody),
+        cmocka_unit_test(a_stalled_disk_drops_pings_says_so_and_blocks_nobody),
         FOLDER_TEST(a_file_is_readable_while_open_and_rotates),
         FOLDER_TEST(a_full_disk_loses_whole_frames_and_recovers),
+        FOLDER_TEST(a_file_that_is_removed_while_open_is_replaced),
         FOLDER_TEST(the_last_of_the_disk_is_left_to_the_store),
         FOLDER_TEST(a_write_that_a_crash_cut_short_is_removed),
         FOLDER_TEST(only_our_own_old_files_are_removed),
