@@ -1,6 +1,7 @@
 #include "api/prices.h"
 
 #include "wire/json.h"
+#include "wire/tariff.h"
 
 void ff_write_quote(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
                     const ff_message *message) {
@@ -9,27 +10,6 @@ void ff_write_quote(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
         yyjson_mut_obj_add_null(draft->doc, draft->root, "eta_seconds");
     } else {
         yyjson_mut_obj_add_int(draft->doc, draft->root, "eta_seconds", message->quote.eta_s);
-    }
-}
-
-static void add_tariff(yyjson_mut_doc *doc, yyjson_mut_val *parent, const ff_tariff *tariff) {
-    yyjson_mut_val *object = yyjson_mut_obj_add_obj(doc, parent, "tariff");
-    ff_json_add_currency(doc, object, tariff);
-    yyjson_mut_obj_add_int(doc, object, "base_cents", tariff->base);
-    yyjson_mut_obj_add_int(doc, object, "per_km_cents", tariff->per_km);
-    yyjson_mut_obj_add_int(doc, object, "per_min_cents", tariff->per_min);
-    yyjson_mut_obj_add_int(doc, object, "minimum_cents", tariff->minimum);
-    yyjson_mut_obj_add_int(doc, object, "free_wait_s", tariff->free_wait_s);
-    yyjson_mut_obj_add_int(doc, object, "wait_per_min_cents", tariff->wait_per_min);
-    yyjson_mut_obj_add_int(doc, object, "free_cancel_s", tariff->free_cancel_s);
-    yyjson_mut_obj_add_int(doc, object, "cancel_fee_cents", tariff->cancel_fee);
-    yyjson_mut_obj_add_int(doc, object, "no_show_fee_cents", tariff->no_show_fee);
-    ff_json_add_hundredths(doc, object, "night_percent", tariff->night_bp);
-    ff_json_add_hundredths(doc, object, "tax_percent", tariff->tax_bp);
-    yyjson_mut_obj_add_bool(doc, object, "upfront", tariff->upfront);
-    if (tariff->upfront) {
-        ff_json_add_hundredths(doc, object, "margin_percent", tariff->margin_bp);
-        yyjson_mut_obj_add_int(doc, object, "margin_s", tariff->margin_s);
     }
 }
 
@@ -50,7 +30,7 @@ void ff_write_products(ff_draft *draft, const ff_question *question G_GNUC_UNUSE
         yyjson_mut_val *item = yyjson_mut_arr_add_obj(doc, list);
         yyjson_mut_obj_add_str(doc, item, "name", product->name);
         yyjson_mut_obj_add_int(doc, item, "seats", product->seats);
-        add_tariff(doc, item, &product->tariff);
+        ff_json_add_tariff(doc, item, &product->tariff);
         if (product->tariff.night_bp != 0) {
             add_time_of_day(doc, item, "night_from", product->night.from_min);
             add_time_of_day(doc, item, "night_until", product->night.until_min);
@@ -127,7 +107,7 @@ void ff_write_receipt(ff_draft *draft, const ff_question *question, const ff_mes
     yyjson_mut_obj_add_int(doc, receipt, "quoted_duration_s", ride->terms.duration_s);
     yyjson_mut_obj_add_int(doc, receipt, "waiting_s", ride->usage.waiting_s);
     add_lines(doc, receipt, ride);
-    add_tariff(doc, receipt, &ride->terms.tariff);
+    ff_json_add_tariff(doc, receipt, &ride->terms.tariff);
 }
 
 ff_status ff_check_ended(const ff_message *reply, ff_error *error) {

@@ -138,7 +138,8 @@ static phase play(player *self) {
 /* Drivers may also be carrying riders who are not ours. */
 static phase wind_up(player *self) {
     act(self);
-    uint64_t remaining = ff_riders_tally(self->riders).live + ff_drivers_tally(self->drivers).busy;
+    uint64_t remaining = ff_riders_tally(self->riders).live + ff_drivers_tally(self->drivers).busy +
+                         ff_link_tally_of(self->run.link).unanswered;
     return remaining == 0 || has_stalled(self, remaining) ? OVER : WINDING_UP;
 }
 

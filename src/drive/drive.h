@@ -27,7 +27,10 @@ typedef struct {
     ff_rider_tally riders;
     ff_waits waits;
     ff_driver_tally drivers;
-    uint64_t pings, pings_refused;
+    char currency[3 + 1]; /* Empty until the first quote. */
+    int currency_decimals;
+    uint64_t quotes, quotes_expired, ratings;
+    uint64_t pings, pings_refused, pings_uploaded;
     uint64_t retries, reconnects;
     uint64_t violations;
     double city_s, real_s;

@@ -3,13 +3,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { TEXT_MAX = 160 };
+enum { TEXT_MAX = 160, UPLOAD_PINGS_MAX = 500 };
 
 typedef struct {
     ff_driver_phones *phones;
     uint32_t number;
     char *token;
-    ff_feed *feed;
+    ff_feed *feed;    /* NULL while the phone has no network. */
+    GString *backlog; /* An upload's JSON, yet to be closed; or NULL. */
+    uint32_t backlog_count;
     bool connected;
     bool asked_interval;
     uint64_t epoch;
@@ -33,6 +35,35 @@ static const struct {
     [FF_ACT_COMPLETE] = {"trips", "status", "{\"status\":\"completed\"}"},
     [FF_ACT_DRIVER_CANCEL] = {"trips", "status", "{\"status\":\"cancelled\"}"},
 };
+
+static void on_uploaded(void *context, uint32_t count, int status, yyjson_val *body) {
+    ff_run *run = context;
+    if (status == 200) {
+        run->report.pings_uploaded += count;
+    } else {
+        ff_run_fail_on_reply(run, "a backlog", status, body);
+    }
+}
+
+static void upload_backlog(phone *self) {
+    ff_run *run = self->phones->run;
+    g_autoptr(GString) json = g_steal_pointer(&self->backlog);
+    if (json != NULL) {
+        g_string_append(json, "]}");
+        ff_call call = {"POST", "/v1/driver/locations", self->token, NULL, {json->str, json->len}};
+        ff_link_call(run->link, &call, on_uploaded, run, self->backlog_count);
+        self->backlog_count = 0;
+    }
+}
+
+static void keep_for_later(phone *self, ff_text ping) {
+    self->backlog = self->backlog == NULL ? g_string_new("{\"pings\":[")
+                                          : g_string_append_c(self->backlog, ',');
+    g_string_append_len(self->backlog, ping.text, (gssize)ping.length);
+    if (++self->backlog_count == UPLOAD_PINGS_MAX) {
+        upload_backlog(self);
+    }
+}
 
 static void hear_offer(phone *self, yyjson_val *offer) {
     ff_run *run = self->phones->run;
@@ -66,6 +97,7 @@ static void hear_state(phone *self, yyjson_val *state) {
     }
     phones->connected += !self->connected;
     self->connected = true;
+    upload_backlog(self);
 }
 
 static void hear_verdict(phone *self, yyjson_val *verdict) {
@@ -111,8 +143,13 @@ static void on_refused(void *context, int status) {
     ff_run_fail_on_reply(self->phones->run, "a driver's stream", status, NULL);
 }
 
-ff_driver_phones *ff_driver_phones_create(ff_run *run, ff_drivers *drivers) {
+static void open_feed(phone *self) {
     static const ff_feed_handlers handlers = {on_opening, on_message, on_refused};
+    self->feed =
+        ff_feed_open(self->phones->run->link, "/v1/driver/stream", self->token, &handlers, self);
+}
+
+ff_driver_phones *ff_driver_phones_create(ff_run *run, ff_drivers *drivers) {
     const ff_drive_plan *plan = run->plan;
     const char *fleet_name = plan->fleet_name != NULL ? plan->fleet_name : run->name;
     ff_driver_phones *phones = g_new(ff_driver_phones, 1);
@@ -121,7 +158,7 @@ ff_driver_phones *ff_driver_phones_create(ff_run *run, ff_drivers *drivers) {
         ff_person driver = ff_person_numbered(FF_DRIVER, fleet_name, i);
         phone *self = &phones->all[i];
         *self = (phone){.phones = phones, .number = i, .token = ff_run_mint(run, &driver)};
-        self->feed = ff_feed_open(run->link, "/v1/driver/stream", self->token, &handlers, self);
+        open_feed(self);
     }
     return phones;
 }
@@ -133,6 +170,9 @@ void ff_driver_phones_destroy(ff_driver_phones *phones) {
     for (uint32_t i = 0; i < phones->run->plan->driver_count; i++) {
         ff_feed_close(phones->all[i].feed);
         g_free(phones->all[i].token);
+        if (phones->all[i].backlog != NULL) {
+            g_string_free(phones->all[i].backlog, true);
+        }
     }
     g_free(phones->all);
     g_free(phones);
@@ -152,11 +192,9 @@ static void on_ping_answered(void *context, G_GNUC_UNUSED uint32_t tag, int stat
     }
 }
 
-static void send_ping(phone *self, ff_pose pose) {
+static void send_ping(phone *self, const ff_act *ping) {
     ff_run *run = self->phones->run;
-    if (!ff_feed_is_open(self->feed)) {
-        return;
-    }
+    ff_pose pose = ping->pose;
     char text[TEXT_MAX];
     int length = snprintf(text, sizeof text,
                           "{\"type\":\"location\",\"lat\":%.6f,\"lng\":%.6f,\"ts\":%" PRId64,
@@ -166,6 +204,12 @@ static void send_ping(phone *self, ff_pose pose) {
     }
     text[length++] = '}';
     ff_text json = {text, length};
+    if (self->feed == NULL || !ff_feed_is_open(self->feed)) {
+        if (ping->metered) {
+            keep_for_later(self, json);
+        }
+        return;
+    }
     run->report.pings++;
     if (self->asked_interval) {
         ff_feed_send(self->feed, json);
@@ -201,9 +245,20 @@ void ff_driver_phones_play(ff_driver_phones *phones) {
     ff_act act;
     while (ff_drivers_act(phones->drivers, phones->run->now_ms, &act)) {
         phone *self = &phones->all[act.person];
-        if (act.kind == FF_ACT_PING) {
-            send_ping(self, act.pose);
-        } else {
+        switch (act.kind) {
+        case FF_ACT_PING:
+            send_ping(self, &act);
+            break;
+        case FF_ACT_LOSE_NETWORK:
+            g_clear_pointer(&self->feed, ff_feed_close);
+            break;
+        case FF_ACT_REGAIN_NETWORK:
+            open_feed(self);
+            break;
+        case FF_ACT_RATE_RIDER:
+            ff_run_rate(phones->run, self->token, &act);
+            break;
+        default:
             send_act(self, &act);
         }
     }

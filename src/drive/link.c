@@ -96,6 +96,7 @@ static void on_reply(void *context, int status, ff_text body) {
         g_queue_push_tail_link(&link->failed, &self->node);
         return;
     }
+    link->tally.unanswered -= self->repeats;
     self->handler(self->context, self->tag, status,
                   status == 0 ? problem_of(link, body) : parse(link, body));
     free_errand(self);
@@ -131,6 +132,7 @@ static errand *start_errand(ff_link *link, const ff_call *call, ff_answer_handle
 void ff_link_call(ff_link *link, const ff_call *call, ff_answer_handler *handler, void *context,
                   uint32_t tag) {
     start_errand(link, call, handler, context, tag)->repeats = true;
+    link->tally.unanswered++;
 }
 
 void ff_link_try(ff_link *link, const ff_call *call, ff_answer_handler *handler, void *context,

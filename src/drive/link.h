@@ -46,6 +46,7 @@ void ff_feed_send(ff_feed *feed, ff_text message); /* Dropped unless the feed is
 
 typedef struct {
     uint64_t retries, reconnects;
+    uint64_t unanswered; /* Of the calls that are repeated. */
 } ff_link_tally;
 
 ff_link_tally ff_link_tally_of(const ff_link *link);

@@ -6,8 +6,9 @@ typedef struct {
     int decimals;
 } figure;
 
-static void print_json(const figure *figures, size_t count, const ff_trips *trips, FILE *out) {
-    fputc('{', out);
+static void print_json(const figure *figures, size_t count, const char *currency,
+                       const ff_trips *trips, FILE *out) {
+    fprintf(out, "{\"currency\":\"%s\",", currency);
     for (const figure *each = figures; each < figures + count; each++) {
         fprintf(out, "\"%s\":%.*f,", each->key, each->decimals, each->value);
     }
@@ -25,6 +26,9 @@ void ff_drive_report_print(const ff_drive_report *report, const ff_trips *trips,
                            FILE *out) {
     const ff_rider_tally *riders = &report->riders;
     const ff_driver_tally *drivers = &report->drivers;
+    int decimals = report->currency_decimals;
+    double unit_cents = pow(10, decimals), fares = (double)riders->fares_cents / unit_cents;
+    g_autofree char *fares_label = g_strconcat("Fares ", report->currency, NULL);
     const figure figures[] = {
         {"requests", "Requests", (double)riders->requests, 0},
         {"served", "  served", (double)riders->served, 0},
@@ -38,12 +42,24 @@ void ff_drive_report_print(const ff_drive_report *report, const ff_trips *trips,
         {"wait_p95_s", "Wait, 95th percentile (s)", report->waits.p95_s, 1},
         {"empty_km", "Driven empty (km)", drivers->empty_m / 1000, 2},
         {"loaded_km", "Driven with a rider (km)", drivers->loaded_m / 1000, 2},
+        {"billed_km", "  billed", (double)riders->billed_m / 1000, 2},
+        {"quotes", "Quotes", (double)report->quotes, 0},
+        {"quotes_expired", "  expired before booking", (double)report->quotes_expired, 0},
+        {"fares", fares_label, fares, decimals},
+        {"fare_mean", "  mean", fares / (double)MAX(riders->served, 1), decimals},
+        {"fees", "Cancellation fees", (double)riders->fees_cents / unit_cents, decimals},
+        {"surged", "Trips with surge", (double)riders->surged, 0},
+        {"fares_late", "Fares provisional at first", (double)riders->fares_late, 0},
+        {"fares_provisional", "  and still at exit", (double)riders->fares_provisional, 0},
+        {"ratings", "Ratings", (double)report->ratings, 0},
         {"offers", "Offers", (double)drivers->offers, 0},
         {"offers_refused", "  refused", (double)drivers->refused, 0},
         {"offers_ignored", "  ignored", (double)drivers->ignored, 0},
         {"driver_cancellations", "  accepted, then cancelled", (double)drivers->cancelled, 0},
         {"pings", "Pings", (double)report->pings, 0},
         {"pings_refused", "  refused", (double)report->pings_refused, 0},
+        {"outages", "Networks lost", (double)drivers->outages, 0},
+        {"pings_uploaded", "Pings uploaded late", (double)report->pings_uploaded, 0},
         {"retries", "Calls repeated", (double)report->retries, 0},
         {"reconnects", "Streams dropped", (double)report->reconnects, 0},
         {"city_s", "City time (s)", report->city_s, 1},
@@ -51,7 +67,7 @@ void ff_drive_report_print(const ff_drive_report *report, const ff_trips *trips,
         {"violations", "Broken promises", (double)report->violations, 0},
     };
     if (json) {
-        print_json(figures, G_N_ELEMENTS(figures), trips, out);
+        print_json(figures, G_N_ELEMENTS(figures), report->currency, trips, out);
         return;
     }
     for (const figure *each = figures; each < figures + G_N_ELEMENTS(figures); each++) {

@@ -2,11 +2,20 @@
 
 #include "sys/say.h"
 
+enum { DECIMALS_MAX = 4 };
+
 typedef struct {
     ff_rider_phones *phones;
     uint32_t number;
     ff_id id;
     char *token;
+    ff_point pickup, destination;
+    int64_t asked_ms;
+    struct {
+        ff_id id; /* Empty to book without one. */
+        int64_t fare_cents;
+        int64_t ends_ms; /* At the earliest. */
+    } quote;
     ff_id ride_id;
     ff_feed *feed;
     uint32_t promised_version; /* What someone had been told when the stream began to open. */
@@ -40,7 +49,7 @@ void ff_rider_phones_destroy(ff_rider_phones *phones) {
     }
 }
 
-/* Frees the phone if that is the end of the ride. */
+/* Frees the phone if the rider has no more to do. */
 static void tell_rider(phone *self, const ff_ride_news *ride) {
     ff_rider_phones *phones = self->phones;
     uint32_t number = self->number;
@@ -84,28 +93,66 @@ static void on_refused(void *context, int status) {
     }
 }
 
-static void hear_refusal(phone *self, int status, yyjson_val *problem) {
+static void hear_refusal(phone *self, const char *what, int status, yyjson_val *problem) {
     ff_rider_phones *phones = self->phones;
+    const char *code = ff_field_text(problem, "code");
     if (status == 409) {
         ff_run_note(phones->run, "a repeated booking was taken for a second one", &self->id);
+    } else if (strstr(code, "quote") != NULL) {
+        ff_run_note(phones->run, "a quote was not honoured", &self->quote.id);
     } else if (status != 422) {
-        ff_run_fail_on_reply(phones->run, "a booking", status, problem);
+        ff_run_fail_on_reply(phones->run, what, status, problem);
     } else if (!phones->said_refusal) {
         phones->said_refusal = true;
-        ff_say(FF_WARNING, "the server refused a booking (%s); does it have the same map?",
-               ff_field_text(problem, "code"));
+        ff_say(FF_WARNING, "the server refused %s (%s); does it have the same map?", what, code);
     }
     tell_rider(self, NULL);
+}
+
+static void send_journey(phone *self, const char *target, const char *key,
+                         ff_answer_handler *handler) {
+    g_autoptr(GString) json = g_string_new(NULL);
+    g_string_printf(
+        json, "{\"pickup\":{\"lat\":%.7f,\"lng\":%.7f},\"destination\":{\"lat\":%.7f,\"lng\":%.7f}",
+        self->pickup.lat, self->pickup.lng, self->destination.lat, self->destination.lng);
+    if (ff_id_is_set(&self->quote.id)) {
+        g_string_append_printf(json, ",\"quote_id\":\"%s\"", self->quote.id.text);
+    }
+    g_string_append_c(json, '}');
+    ff_call call = {"POST", target, self->token, key, {json->str, json->len}};
+    ff_link_call(self->phones->run->link, &call, handler, self, 0);
+}
+
+static ff_answer_handler on_booked;
+
+/* Each rider books once, so their id serves as the idempotency key. */
+static void book(phone *self) {
+    send_journey(self, "/v1/rides", self->id.text, on_booked);
+}
+
+/* As when the server was away. It forgets a quote some time after that has expired. */
+static bool was_too_late(const phone *self, yyjson_val *problem) {
+    const char *code = ff_field_text(problem, "code");
+    return strcmp(code, "quote_expired") == 0 ||
+           (strcmp(code, "unknown_quote") == 0 && self->phones->run->now_ms >= self->quote.ends_ms);
 }
 
 static void on_booked(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
     static const ff_feed_handlers handlers = {on_opening, on_message, on_refused};
     phone *self = context;
     ff_run *run = self->phones->run;
+    bool quoted = ff_id_is_set(&self->quote.id);
     ff_ride_news ride;
-    if (status != 202) {
-        hear_refusal(self, status, body);
+    if (quoted && was_too_late(self, body)) {
+        run->report.quotes_expired++;
+        self->quote.id = (ff_id){0};
+        book(self);
+    } else if (status != 202) {
+        hear_refusal(self, "a booking", status, body);
     } else if (ff_run_see_ride(run, body, &ride)) {
+        if (quoted && ff_field_integer(body, "quoted_fare_cents") != self->quote.fare_cents) {
+            ff_run_note(run, "a quote was repriced", &ride.id);
+        }
         g_autofree char *target = g_strdup_printf("/v1/rides/%s/stream", ride.id.text);
         self->ride_id = ride.id;
         self->feed = ff_feed_open(run->link, target, self->token, &handlers, self);
@@ -113,20 +160,41 @@ static void on_booked(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyj
     }
 }
 
-static void book(ff_rider_phones *phones, const ff_act *act) {
+static void note_currency(ff_drive_report *report, yyjson_val *quote) {
+    g_strlcpy(report->currency, ff_field_text(quote, "currency"), sizeof report->currency);
+    g_strcanon(report->currency, G_CSET_A_2_Z, '?');
+    int64_t decimals = ff_field_integer(quote, "currency_decimals");
+    report->currency_decimals = (int)CLAMP(decimals, 0, DECIMALS_MAX);
+}
+
+static void on_quoted(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
+    phone *self = context;
+    ff_run *run = self->phones->run;
+    if (status != 200) {
+        hear_refusal(self, "a quote", status, body);
+        return;
+    }
+    run->report.quotes++;
+    note_currency(&run->report, body);
+    self->quote.id = ff_field_id(body, "quote_id");
+    self->quote.fare_cents = ff_field_integer(body, "fare_cents");
+    self->quote.ends_ms = self->asked_ms + ff_field_integer(body, "expires_in_ms");
+    book(self);
+}
+
+static void ask_for_quote(ff_rider_phones *phones, const ff_act *act) {
     ff_run *run = phones->run;
     ff_person rider = ff_person_numbered(FF_RIDER, run->name, act->person);
     phone *self = g_new(phone, 1);
-    *self = (phone){
-        .phones = phones, .number = act->person, .id = rider.id, .token = ff_run_mint(run, &rider)};
+    *self = (phone){.phones = phones,
+                    .number = act->person,
+                    .id = rider.id,
+                    .token = ff_run_mint(run, &rider),
+                    .pickup = act->pickup,
+                    .destination = act->destination,
+                    .asked_ms = run->now_ms};
     g_hash_table_insert(phones->live, &self->number, self);
-
-    g_autofree char *json = g_strdup_printf(
-        "{\"pickup\":{\"lat\":%.7f,\"lng\":%.7f},\"destination\":{\"lat\":%.7f,\"lng\":%.7f}}",
-        act->pickup.lat, act->pickup.lng, act->destination.lat, act->destination.lng);
-    /* Each rider books once, so their id serves as the idempotency key. */
-    ff_call call = {"POST", "/v1/rides", self->token, rider.id.text, {json, strlen(json)}};
-    ff_link_call(run->link, &call, on_booked, self, 0);
+    send_journey(self, "/v1/quotes", NULL, on_quoted);
 }
 
 /* The rider learns the outcome from their stream. A 409 means that they were too late, and a lost
@@ -147,11 +215,19 @@ static void cancel(ff_rider_phones *phones, const ff_act *act) {
     ff_link_call(phones->run->link, &call, on_cancelled, phones->run, 0);
 }
 
+static void rate(ff_rider_phones *phones, const ff_act *act) {
+    const phone *self = g_hash_table_lookup(phones->live, &act->person);
+    ff_run_rate(phones->run, self->token, act);
+    g_hash_table_remove(phones->live, &act->person);
+}
+
 void ff_rider_phones_play(ff_rider_phones *phones) {
     ff_act act;
     while (ff_riders_act(phones->riders, phones->run->now_ms, &act)) {
         if (act.kind == FF_ACT_BOOK) {
-            book(phones, &act);
+            ask_for_quote(phones, &act);
+        } else if (act.kind == FF_ACT_RATE_DRIVER) {
+            rate(phones, &act);
         } else {
             cancel(phones, &act);
         }

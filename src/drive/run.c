@@ -51,6 +51,21 @@ ff_id ff_field_id(yyjson_val *object, const char *key) {
     return id;
 }
 
+int64_t ff_field_integer(yyjson_val *object, const char *key) {
+    return yyjson_get_sint(yyjson_obj_get(object, key));
+}
+
+static ff_bill read_bill(yyjson_val *ride) {
+    const char *status = ff_field_text(ride, "fare_status");
+    if (status[0] == '\0') {
+        return (ff_bill){.status = FF_UNBILLED};
+    }
+    return (ff_bill){.status = strcmp(status, "final") == 0 ? FF_BILL_FINAL : FF_BILL_PROVISIONAL,
+                     .fare_cents = ff_field_integer(ride, "fare_cents"),
+                     .distance_m = ff_field_integer(ride, "distance_m"),
+                     .surged = yyjson_get_num(yyjson_obj_get(ride, "surge_multiplier")) > 1};
+}
+
 static bool read_point(yyjson_val *json, ff_point *out) {
     yyjson_val *lat = yyjson_obj_get(json, "lat"), *lng = yyjson_obj_get(json, "lng");
     *out = (ff_point){yyjson_get_num(lat), yyjson_get_num(lng)};
@@ -71,6 +86,25 @@ bool ff_run_see_ride(ff_run *run, yyjson_val *json, ff_ride_news *out) {
         return false;
     }
     out->status = (ff_ride_status)status;
+    out->bill = read_bill(json);
     ff_run_note(run, ff_witness_see_ride(run->witness, out), &out->id);
     return true;
+}
+
+/* A lost ride's 404 has shown on its streams too. */
+static void on_rated(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
+    ff_run *run = context;
+    ff_ride_news ride;
+    if (status == 200) {
+        run->report.ratings += ff_run_see_ride(run, body, &ride);
+    } else if (status != 404) {
+        ff_run_fail_on_reply(run, "a rating", status, body);
+    }
+}
+
+void ff_run_rate(ff_run *run, const char *token, const ff_act *act) {
+    g_autofree char *target = g_strdup_printf("/v1/rides/%s/rating", act->target.text);
+    g_autofree char *json = g_strdup_printf("{\"stars\":%d}", act->stars);
+    ff_call call = {"POST", target, token, NULL, {json, strlen(json)}};
+    ff_link_call(run->link, &call, on_rated, run, 0);
 }

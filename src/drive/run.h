@@ -37,8 +37,12 @@ char *ff_run_mint(const ff_run *run, const ff_person *person);
 /* Reads a ride and shows it to the witness. If it is malformed, fails the run and returns false. */
 bool ff_run_see_ride(ff_run *run, yyjson_val *json, ff_ride_news *out);
 
+/* Sends a rider's or a driver's rating. */
+void ff_run_rate(ff_run *run, const char *token, const ff_act *act);
+
 /* Each takes NULL for the object, and gives an empty value for a field that is not there. */
 const char *ff_field_text(yyjson_val *object, const char *key);
 ff_id ff_field_id(yyjson_val *object, const char *key);
+int64_t ff_field_integer(yyjson_val *object, const char *key);
 
 #endif

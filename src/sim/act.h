@@ -14,20 +14,36 @@ typedef enum {
     FF_ACT_PICK_UP,
     FF_ACT_COMPLETE,
     FF_ACT_DRIVER_CANCEL,
+    FF_ACT_RATE_RIDER,
+    FF_ACT_LOSE_NETWORK, /* Until it is regained, the driver only pings and hears nothing. */
+    FF_ACT_REGAIN_NETWORK,
     /* By a rider. */
     FF_ACT_BOOK,
     FF_ACT_RIDER_CANCEL,
+    FF_ACT_RATE_DRIVER, /* Their last. */
     FF_ACT_COUNT
 } ff_act_kind;
 
-/* Nobody repeats an act: the connection sees each one through, except pings, which it may lose. */
+/* Nobody repeats an act: the connection sees each one through. It may lose a ping, but should keep
+ * a metered one that it cannot send, and upload it later. */
 typedef struct {
     ff_act_kind kind;
     uint32_t person;              /* Drivers and riders are each numbered from 0. */
     ff_id target;                 /* The offer or the ride. */
-    ff_pose pose;                 /* Of a ping. */
+    ff_pose pose;                 /* Of a ping, */
+    bool metered;                 /* and whether a rider is in the car. */
+    int stars;                    /* Of a rating. */
     ff_point pickup, destination; /* Of a booking. */
 } ff_act;
+
+typedef enum { FF_UNBILLED, FF_BILL_PROVISIONAL, FF_BILL_FINAL } ff_bill_status;
+
+/* What an ended ride costs. */
+typedef struct {
+    ff_bill_status status;
+    int64_t fare_cents, distance_m;
+    bool surged;
+} ff_bill;
 
 /* A ride as someone was told of it. */
 typedef struct {
@@ -36,6 +52,7 @@ typedef struct {
     ff_ride_status status;
     ff_id driver_id;
     ff_point pickup, destination;
+    ff_bill bill;
 } ff_ride_news;
 
 static inline bool ff_ride_has_driver(ff_ride_status status) {

@@ -9,8 +9,8 @@ enum {
     CRUISE_CHOICES = 6,   /* An idle driver heads for the nearest of this many likely pickups. */
 };
 
-/* A driver keeps three appointments, and has a timer for each. */
-typedef enum { PING, ANSWER, STEP, APPOINTMENT_COUNT } appointment;
+/* A driver keeps these appointments, and has a timer for each. */
+typedef enum { PING, ANSWER, STEP, RATING, NETWORK, APPOINTMENT_COUNT } appointment;
 
 typedef struct {
     ff_random random; /* Their own, so that one driver's luck does not shift another's. */
@@ -23,6 +23,10 @@ typedef struct {
     ff_id ride_id;
     ff_ride_status status; /* FF_RIDE_INVALID while idle. */
     bool cancelling;       /* The next step is to give the ride back. */
+    ff_id driven_id;       /* The last trip, to be rated. */
+
+    bool cut_off;
+    int64_t outage_ends_ms;
 } driver;
 
 struct ff_drivers {
@@ -68,7 +72,7 @@ ff_drivers *ff_drivers_create(uint32_t count, const ff_roads *roads, const ff_de
         self->car.pose = (ff_pose){ff_demand_spot(demand, &self->random), FF_NO_HEADING};
         self->ping_interval_ms = USUAL_PING_MS;
         appoint(drivers, self, PING, ff_random_below(&self->random, USUAL_PING_MS));
-        appoint(drivers, self, ANSWER, FF_NEVER);
+        self->due_ms[ANSWER] = self->due_ms[RATING] = self->due_ms[NETWORK] = FF_NEVER;
         rest(drivers, self, 0);
     }
     return drivers;
@@ -128,6 +132,7 @@ static void ping(ff_drivers *drivers, driver *self, int64_t due_ms, int64_t now_
     int64_t late_ms = (now_ms - due_ms) % self->ping_interval_ms;
     appoint(drivers, self, PING, now_ms - late_ms + self->ping_interval_ms);
     out->kind = FF_ACT_PING;
+    out->metered = self->status == FF_RIDE_IN_PROGRESS;
     out->pose = self->car.pose;
     out->pose.point = ff_scatter(out->pose.point, drivers->habits.gps_noise_m, &self->random);
 }
@@ -151,6 +156,19 @@ static void step(ff_drivers *drivers, const driver *self, ff_act *out) {
     out->target = self->ride_id;
 }
 
+static void rate(const ff_drivers *drivers, driver *self, ff_act *out) {
+    out->kind = FF_ACT_RATE_RIDER;
+    out->target = self->driven_id;
+    out->stars = ff_habits_draw_stars(&drivers->habits, &self->random);
+}
+
+static void switch_network(ff_drivers *drivers, driver *self, ff_act *out) {
+    self->cut_off = !self->cut_off;
+    drivers->tally.outages += self->cut_off;
+    out->kind = self->cut_off ? FF_ACT_LOSE_NETWORK : FF_ACT_REGAIN_NETWORK;
+    appoint(drivers, self, NETWORK, self->cut_off ? self->outage_ends_ms : FF_NEVER);
+}
+
 bool ff_drivers_act(ff_drivers *drivers, int64_t now_ms, ff_act *out) {
     ff_timer timer;
     while (ff_timers_take(&drivers->timers, now_ms, &timer)) {
@@ -166,6 +184,10 @@ bool ff_drivers_act(ff_drivers *drivers, int64_t now_ms, ff_act *out) {
             ping(drivers, self, timer.due_ms, now_ms, out);
         } else if (what == ANSWER) {
             answer(drivers, self, out);
+        } else if (what == RATING) {
+            rate(drivers, self, out);
+        } else if (what == NETWORK) {
+            switch_network(drivers, self, out);
         } else if (self->status != FF_RIDE_INVALID) {
             step(drivers, self, out);
         } else {
@@ -204,7 +226,22 @@ void ff_drivers_hear_offer_closed(ff_drivers *drivers, uint32_t number, const ff
 
 static void hurry(ff_drivers *drivers, driver *self, int64_t now_ms) {
     self->cancelling = self->status != FF_RIDE_IN_PROGRESS;
-    appoint(drivers, self, STEP, self->status == FF_RIDE_INVALID ? FF_NEVER : now_ms);
+    appoint(drivers, self, NETWORK, self->cut_off ? now_ms : FF_NEVER);
+    appoint(drivers, self, STEP,
+            self->status == FF_RIDE_INVALID ? FF_NEVER : now_ms + self->cut_off);
+}
+
+/* Returns when the trip can be completed, which takes a network. */
+static int64_t begin_trip(ff_drivers *drivers, driver *self, ff_point destination, int64_t now_ms) {
+    int64_t there_ms = drive_to(drivers, self, destination, now_ms);
+    if (!ff_random_chance(&self->random, drivers->habits.outage_chance)) {
+        return there_ms;
+    }
+    int64_t lost_ms =
+        now_ms + (int64_t)ff_random_between(&self->random, 0, (double)(there_ms - now_ms));
+    self->outage_ends_ms = lost_ms + ff_span_draw_ms(drivers->habits.outage, &self->random);
+    appoint(drivers, self, NETWORK, lost_ms);
+    return MAX(there_ms, self->outage_ends_ms + 1);
 }
 
 /* Sets about the stage that the ride has reached, and returns when it will be done. */
@@ -214,7 +251,7 @@ static int64_t begin_stage(ff_drivers *drivers, driver *self, const ff_ride_news
         return now_ms + ff_span_draw_ms(drivers->habits.boarding, &self->random);
     }
     if (ride->status == FF_RIDE_IN_PROGRESS) {
-        return drive_to(drivers, self, ride->destination, now_ms);
+        return begin_trip(drivers, self, ride->destination, now_ms);
     }
     int64_t way_ms = drive_to(drivers, self, ride->pickup, now_ms) - now_ms;
     self->cancelling = ff_random_chance(&self->random, drivers->habits.driver_cancel_chance);
@@ -234,6 +271,12 @@ void ff_drivers_hear_ride(ff_drivers *drivers, uint32_t number, const ff_ride_ne
     advance(drivers, self, now_ms);
     ff_vehicle_park(&self->car);
     drivers->tally.busy += holds - (self->status != FF_RIDE_INVALID);
+    /* A trip can end in only one way, so the driver need not have heard how. */
+    if (self->status == FF_RIDE_IN_PROGRESS && !holds) {
+        self->driven_id = self->ride_id;
+        appoint(drivers, self, RATING, now_ms);
+        appoint(drivers, self, NETWORK, self->cut_off ? self->outage_ends_ms : FF_NEVER);
+    }
     self->status = status;
     self->cancelling = false;
     if (holds) {

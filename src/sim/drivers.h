@@ -1,5 +1,5 @@
-/* Simulated drivers, who ping, answer offers and drive their rides. They do no I/O and read no
- * clock, and one seed gives one behaviour. One thread only.
+/* Simulated drivers, who ping, answer offers, drive their rides and rate them. They do no I/O and
+ * read no clock, and one seed gives one behaviour. One thread only.
  *
  * Drivers go by what is pushed to them, in order, and need no reply to their acts. */
 #ifndef FF_SIM_DRIVERS_H
@@ -36,7 +36,7 @@ void ff_drivers_wind_up(ff_drivers *drivers, int64_t now_ms);
 
 typedef struct {
     uint32_t busy; /* Drivers with a ride. */
-    uint64_t offers, refused, ignored, cancelled;
+    uint64_t offers, refused, ignored, cancelled, outages;
     double empty_m, loaded_m; /* Up to each car's last ping. */
 } ff_driver_tally;
 

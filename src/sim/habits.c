@@ -9,9 +9,12 @@ static const ff_habits everyday = {
     .boarding = {5000, 25000},
     .resting = {20000, 180000},
     .cruise_chance = 0.4,
+    .outage_chance = 0.05,
+    .outage = {20000, 150000},
     .patience = {180000, 600000},
     .rider_cancel_chance = 0.02,
     .second_thoughts = {3000, 60000},
+    .grumble_chance = 0.2,
 };
 
 ff_habits ff_habits_of(bool ideal) {
@@ -20,6 +23,14 @@ ff_habits ff_habits_of(bool ideal) {
 
 int64_t ff_span_draw_ms(ff_span span, ff_random *random) {
     return span.least_ms + (int64_t)ff_random_below(random, span.most_ms - span.least_ms + 1);
+}
+
+int ff_habits_draw_stars(const ff_habits *habits, ff_random *random) {
+    int stars = 5;
+    while (stars > 1 && ff_random_chance(random, habits->grumble_chance)) {
+        stars--;
+    }
+    return stars;
 }
 
 ff_point ff_scatter(ff_point point, double deviation_m, ff_random *random) {

@@ -18,15 +18,21 @@ typedef struct {
     ff_span boarding;
     ff_span resting;      /* Between an idle driver's decisions. */
     double cruise_chance; /* That the decision is to drive toward demand. */
+    double outage_chance; /* That the phone loses its network during a trip. */
+    ff_span outage;
 
     ff_span patience;           /* Of a rider who has no driver. */
     double rider_cancel_chance; /* Soon after getting one. */
     ff_span second_thoughts;    /* How soon. */
+
+    double grumble_chance; /* That a rating loses a star, and then each next one. */
 } ff_habits;
 
 ff_habits ff_habits_of(bool ideal);
 
 int64_t ff_span_draw_ms(ff_span span, ff_random *random);
+
+int ff_habits_draw_stars(const ff_habits *habits, ff_random *random);
 
 /* A point near another, normally distributed on each axis. */
 ff_point ff_scatter(ff_point point, double deviation_m, ff_random *random);

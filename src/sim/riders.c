@@ -6,10 +6,11 @@ typedef struct {
     uint32_t number;
     ff_random random;
     int64_t requested_ms;
-    int64_t cancel_ms;
+    int64_t due_ms; /* To cancel or, after the trip, to rate. */
     ff_id ride_id;
     uint32_t version;
     ff_ride_status status; /* FF_RIDE_INVALID until the booking is answered. */
+    ff_bill bill;
 } rider;
 
 struct ff_riders {
@@ -56,7 +57,7 @@ static void book(ff_riders *riders, int64_t now_ms, ff_act *out) {
     *self = (rider){.number = (uint32_t)riders->tally.requests++,
                     .random = ff_random_seeded(ff_random_bits(&riders->seeds)),
                     .requested_ms = now_ms,
-                    .cancel_ms = FF_NEVER};
+                    .due_ms = FF_NEVER};
     g_hash_table_insert(riders->live, &self->number, self);
     *out = (ff_act){.kind = FF_ACT_BOOK,
                     .person = self->number,
@@ -65,14 +66,27 @@ static void book(ff_riders *riders, int64_t now_ms, ff_act *out) {
     fetch_wish(riders);
 }
 
+static void rate_and_leave(ff_riders *riders, rider *self, ff_act *out) {
+    out->kind = FF_ACT_RATE_DRIVER;
+    out->stars = ff_habits_draw_stars(&riders->habits, &self->random);
+    riders->tally.fares_cents += self->bill.fare_cents;
+    riders->tally.billed_m += self->bill.distance_m;
+    riders->tally.surged += self->bill.surged;
+    riders->tally.fares_provisional += self->bill.status != FF_BILL_FINAL;
+    g_hash_table_remove(riders->live, &out->person);
+}
+
 bool ff_riders_act(ff_riders *riders, int64_t now_ms, ff_act *out) {
     ff_timer timer;
     while (ff_timers_take(&riders->timers, now_ms, &timer)) {
         rider *self = g_hash_table_lookup(riders->live, &timer.subject);
-        if (self != NULL && self->cancel_ms == timer.due_ms) {
-            self->cancel_ms = FF_NEVER;
+        if (self != NULL && self->due_ms == timer.due_ms) {
+            self->due_ms = FF_NEVER;
             *out = (ff_act){
                 .kind = FF_ACT_RIDER_CANCEL, .person = self->number, .target = self->ride_id};
+            if (self->status == FF_RIDE_COMPLETED) {
+                rate_and_leave(riders, self, out);
+            }
             return true;
         }
     }
@@ -87,12 +101,12 @@ int64_t ff_riders_next_ms(const ff_riders *riders) {
     return MIN(riders->next.at_ms, ff_timers_next_ms(&riders->timers));
 }
 
-static int64_t choose_cancel_ms(const ff_riders *riders, rider *self, int64_t now_ms) {
+static int64_t choose_due_ms(const ff_riders *riders, rider *self, int64_t now_ms) {
     const ff_habits *habits = &riders->habits;
     if (self->status == FF_RIDE_INVALID || self->status == FF_RIDE_IN_PROGRESS) {
         return FF_NEVER;
     }
-    if (riders->winding_up) {
+    if (riders->winding_up || self->bill.status == FF_BILL_FINAL) {
         return now_ms;
     }
     if (self->status == FF_RIDE_SEARCHING && habits->patience.most_ms > 0) {
@@ -106,19 +120,22 @@ static int64_t choose_cancel_ms(const ff_riders *riders, rider *self, int64_t no
 }
 
 static void reconsider(ff_riders *riders, rider *self, int64_t now_ms) {
-    self->cancel_ms = choose_cancel_ms(riders, self, now_ms);
-    if (self->cancel_ms != FF_NEVER) {
-        ff_timers_add(&riders->timers, self->cancel_ms, self->number);
+    self->due_ms = choose_due_ms(riders, self, now_ms);
+    if (self->due_ms != FF_NEVER) {
+        ff_timers_add(&riders->timers, self->due_ms, self->number);
     }
 }
 
-static void leave(ff_riders *riders, uint32_t number, ff_ride_status status) {
+/* The ride is NULL if it was refused or lost. */
+static void count_end(ff_riders *riders, const ff_ride_news *ride) {
+    ff_ride_status status = ride != NULL ? ride->status : FF_RIDE_INVALID;
     riders->tally.served += status == FF_RIDE_COMPLETED;
     riders->tally.cancelled += status == FF_RIDE_CANCELLED;
     riders->tally.no_drivers_found += status == FF_RIDE_NO_DRIVERS_FOUND;
     riders->tally.failed += status == FF_RIDE_INVALID;
     riders->tally.wound_up += riders->winding_up;
-    g_hash_table_remove(riders->live, &number);
+    riders->tally.fees_cents += status == FF_RIDE_CANCELLED ? ride->bill.fare_cents : 0;
+    riders->tally.fares_late += status == FF_RIDE_COMPLETED && ride->bill.status != FF_BILL_FINAL;
 }
 
 bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
@@ -127,13 +144,18 @@ bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news 
     if (self == NULL || (ride != NULL && ride->version <= self->version)) {
         return self != NULL;
     }
-    if (ride == NULL || !ff_ride_is_live(ride->status)) {
-        leave(riders, number, ride != NULL ? ride->status : FF_RIDE_INVALID);
+    bool over = ride == NULL || !ff_ride_is_live(ride->status);
+    if (over && self->status != FF_RIDE_COMPLETED) {
+        count_end(riders, ride);
+    }
+    if (over && (ride == NULL || ride->status != FF_RIDE_COMPLETED)) {
+        g_hash_table_remove(riders->live, &number);
         return false;
     }
     self->ride_id = ride->id;
     self->version = ride->version;
-    if (ride->status == self->status) {
+    self->bill = ride->bill;
+    if (ride->status == self->status && !over) {
         return true;
     }
     self->status = ride->status;
@@ -161,7 +183,8 @@ bool ff_riders_are_done(const ff_riders *riders) {
 
 ff_rider_tally ff_riders_tally(const ff_riders *riders) {
     ff_rider_tally tally = riders->tally;
-    tally.live = g_hash_table_size(riders->live);
+    tally.live =
+        tally.requests - tally.served - tally.cancelled - tally.no_drivers_found - tally.failed;
     return tally;
 }
 

@@ -1,5 +1,6 @@
-/* Simulated riders, one for each wish of the demand, who book, wait and sometimes cancel. They do
- * no I/O and read no clock, and one seed gives one behaviour. One thread only. */
+/* Simulated riders, one for each wish of the demand, who book, wait and sometimes cancel. After a
+ * trip they wait for its final fare, and rate it. They do no I/O and read no clock, and one seed
+ * gives one behaviour. One thread only. */
 #ifndef FF_SIM_RIDERS_H
 #define FF_SIM_RIDERS_H
 
@@ -20,20 +21,25 @@ bool ff_riders_act(ff_riders *riders, int64_t now_ms, ff_act *out);
 int64_t ff_riders_next_ms(const ff_riders *riders);
 
 /* News of the rider's ride, in any order. NULL says that the booking was refused, or is lost.
- * Returns whether the rider is still waiting or riding. */
+ * Returns whether the rider has more to do. */
 bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
                          int64_t now_ms);
 
-/* From now on nobody books, and those who are not yet in a car cancel. */
+/* From now on nobody books or waits for a final fare, and those who are not yet in a car cancel. */
 void ff_riders_wind_up(ff_riders *riders, int64_t now_ms);
 
-/* Whether the last booking has been made, and every ride has ended. */
+/* Whether the last booking has been made, and every rider has left. */
 bool ff_riders_are_done(const ff_riders *riders);
 
 typedef struct {
     uint64_t requests; /* The sum of the next five. */
     uint64_t served, cancelled, no_drivers_found, failed, live;
-    uint64_t wound_up; /* Of those that ended, how many did after the winding up. */
+    uint64_t wound_up;  /* Of those that ended, how many did after the winding up. */
+    int64_t fees_cents; /* Of the cancelled rides. */
+    /* Of the served riders who have left. */
+    int64_t fares_cents, billed_m;
+    uint64_t surged;
+    uint64_t fares_late, fares_provisional; /* Were provisional at first; and still at the last. */
 } ff_rider_tally;
 
 ff_rider_tally ff_riders_tally(const ff_riders *riders);

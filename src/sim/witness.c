@@ -9,6 +9,7 @@ typedef struct {
     uint32_t version;
     ff_ride_status status;
     ff_id driver_id;
+    ff_bill bill;
 } sighting;
 
 struct ff_witness {
@@ -55,7 +56,9 @@ static const char *compare(const sighting *earlier, const sighting *later) {
         return "a ride had two drivers";
     }
     if (earlier->status == later->status) {
-        return NULL;
+        bool kept = later->bill.status == FF_BILL_FINAL &&
+                    later->bill.fare_cents == earlier->bill.fare_cents;
+        return earlier->bill.status == FF_BILL_FINAL && !kept ? "a final fare changed" : NULL;
     }
     if (steps == 0) {
         return "one version of a ride had two statuses";
@@ -69,7 +72,7 @@ static const char *compare(const sighting *earlier, const sighting *later) {
 
 const char *ff_witness_see_ride(ff_witness *witness, const ff_ride_news *ride) {
     GArray *sightings = sightings_of(witness, &ride->id);
-    sighting seen = {ride->version, ride->status, ride->driver_id};
+    sighting seen = {ride->version, ride->status, ride->driver_id, ride->bill};
     const char *broken = NULL;
     bool known = false;
     for (size_t i = 0; i < sightings->len && broken == NULL; i++) {

@@ -60,6 +60,7 @@ static ff_act_kind next_deed(scene *self) {
 static const ff_ride_news *news(scene *self, ff_ride_status status) {
     self->ride.status = status;
     self->ride.version++;
+    self->ride.bill.status = ff_ride_is_live(status) ? FF_UNBILLED : FF_BILL_FINAL;
     return &self->ride;
 }
 
@@ -86,6 +87,7 @@ TEST(an_ideal_driver_sees_a_ride_through_along_the_streets) {
         assert_near(ff_distance_m(place.point, act.pose.point), 0, 0.5);
     }
     tell_driver(&self, FF_RIDE_COMPLETED);
+    assert_int_equal(next_deed(&self), FF_ACT_RATE_RIDER);
     assert_int_equal(next_deed(&self), FF_ACT_PING);
     assert_near(ff_distance_m(self.pinged.point, self.ride.destination), 0, 1);
 
@@ -188,6 +190,39 @@ TEST(winding_up_frees_every_driver_at_once) {
     end(&self);
 }
 
+static const ff_habits bad_network = {.outage_chance = 1, .outage = {600000, 600000}};
+
+TEST(a_driver_without_a_network_drives_on_and_completes_once_it_is_back) {
+    scene self = begin(bad_network, 1, 1);
+    assert_false(next_act(&self).metered);
+    tell_driver(&self, FF_RIDE_IN_PROGRESS);
+    assert_int_equal(next_deed(&self), FF_ACT_LOSE_NETWORK);
+    int64_t lost_ms = self.now_ms;
+    assert_true(next_act(&self).metered);
+    assert_int_equal(next_deed(&self), FF_ACT_REGAIN_NETWORK);
+    assert_int_equal(self.now_ms - lost_ms, 600000);
+    assert_near(ff_distance_m(self.pinged.point, self.ride.destination), 0, 1);
+    assert_int_equal(next_deed(&self), FF_ACT_COMPLETE);
+
+    ff_drivers_hear_ride(self.drivers, 0, NULL, self.now_ms);
+    assert_int_equal(next_deed(&self), FF_ACT_RATE_RIDER);
+    assert_int_equal(next_deed(&self), FF_ACT_PING);
+    assert_int_equal(ff_drivers_tally(self.drivers).outages, 1);
+    end(&self);
+}
+
+TEST(winding_up_brings_the_network_back) {
+    scene self = begin(bad_network, 1, 1);
+    tell_driver(&self, FF_RIDE_IN_PROGRESS);
+    assert_int_equal(next_deed(&self), FF_ACT_LOSE_NETWORK);
+    int64_t lost_ms = self.now_ms;
+    ff_drivers_wind_up(self.drivers, lost_ms);
+    assert_int_equal(next_deed(&self), FF_ACT_REGAIN_NETWORK);
+    assert_int_equal(next_deed(&self), FF_ACT_COMPLETE);
+    assert_near((double)self.now_ms, (double)lost_ms, 1);
+    end(&self);
+}
+
 static void book_all(scene *self) {
     self->now_ms = FF_DEMAND_START_MS;
     for (ff_act act; ff_riders_act(self->riders, self->now_ms, &act);) {
@@ -224,6 +259,9 @@ TEST(every_request_is_accounted_for_with_its_wait) {
     }
     ff_riders_hear_ride(self.riders, 100, news(&self, FF_RIDE_CANCELLED), self.now_ms);
     ff_riders_hear_ride(self.riders, 101, news(&self, FF_RIDE_NO_DRIVERS_FOUND), self.now_ms);
+    for (ff_act act; ff_riders_act(self.riders, self.now_ms, &act);) {
+        assert_int_equal(act.kind, FF_ACT_RATE_DRIVER);
+    }
     assert_false(ff_riders_are_done(self.riders));
     ff_riders_hear_ride(self.riders, 102, NULL, self.now_ms);
     assert_true(ff_riders_are_done(self.riders));
@@ -237,6 +275,38 @@ TEST(every_request_is_accounted_for_with_its_wait) {
     end(&self);
 }
 
+TEST(a_rider_waits_for_the_final_fare_unless_the_run_winds_up) {
+    scene self = begin(ff_habits_of(true), 1, 2);
+    book_all(&self);
+    news(&self, FF_RIDE_COMPLETED);
+    self.ride.bill = (ff_bill){FF_BILL_PROVISIONAL, .fare_cents = 700, .distance_m = 1000};
+    ff_riders_hear_ride(self.riders, 0, &self.ride, self.now_ms);
+    ff_riders_hear_ride(self.riders, 1, &self.ride, self.now_ms);
+    ff_act act;
+    assert_false(ff_riders_act(self.riders, HOUR_MS, &act));
+
+    self.ride.version++;
+    self.ride.bill = (ff_bill){FF_BILL_FINAL, 900, 1500, .surged = true};
+    ff_riders_hear_ride(self.riders, 1, &self.ride, HOUR_MS);
+    assert_true(ff_riders_act(self.riders, HOUR_MS, &act));
+    assert_true(act.kind == FF_ACT_RATE_DRIVER && act.person == 1 && act.stars == 5);
+    assert_false(ff_riders_are_done(self.riders));
+
+    ff_riders_wind_up(self.riders, HOUR_MS);
+    assert_true(ff_riders_act(self.riders, HOUR_MS, &act));
+    assert_true(ff_riders_are_done(self.riders));
+    ff_rider_tally tally = ff_riders_tally(self.riders);
+    ff_rider_tally expected = {.requests = 2,
+                               .served = 2,
+                               .fares_cents = 1600,
+                               .billed_m = 2500,
+                               .surged = 1,
+                               .fares_late = 2,
+                               .fares_provisional = 1};
+    assert_memory_equal(&tally, &expected, sizeof tally);
+    end(&self);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ideal_driver_sees_a_ride_through_along_the_streets),
@@ -246,8 +316,11 @@ int main(void) {
         cmocka_unit_test(everyday_drivers_refuse_some_offers_and_ignore_others),
         cmocka_unit_test(idle_drivers_cruise_and_one_seed_gives_one_result),
         cmocka_unit_test(winding_up_frees_every_driver_at_once),
+        cmocka_unit_test(a_driver_without_a_network_drives_on_and_completes_once_it_is_back),
+        cmocka_unit_test(winding_up_brings_the_network_back),
         cmocka_unit_test(only_a_rider_without_a_driver_loses_patience),
         cmocka_unit_test(every_request_is_accounted_for_with_its_wait),
+        cmocka_unit_test(a_rider_waits_for_the_final_fare_unless_the_run_winds_up),
     };
     return cmocka_run_group_tests(tests, build_streets, destroy_streets);
 }

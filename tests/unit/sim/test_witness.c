@@ -43,6 +43,25 @@ TEST(stories_that_disagree_are_caught) {
     expect_broken(ride(4, FF_RIDE_IN_PROGRESS, "a"), ride(5, FF_RIDE_SEARCHING, ""), "went back");
 }
 
+static ff_ride_news billed(uint32_t version, ff_bill_status status, int64_t fare_cents) {
+    ff_ride_news news = ride(version, FF_RIDE_COMPLETED, "a");
+    news.bill = (ff_bill){.status = status, .fare_cents = fare_cents};
+    return news;
+}
+
+TEST(only_a_provisional_fare_may_change) {
+    const ff_ride_news story[] = {billed(7, FF_BILL_FINAL, 900),
+                                  billed(5, FF_BILL_PROVISIONAL, 700),
+                                  billed(6, FF_BILL_FINAL, 900)};
+    ff_witness *witness = ff_witness_create();
+    for (size_t i = 0; i < sizeof story / sizeof *story; i++) {
+        assert_null(ff_witness_see_ride(witness, &story[i]));
+    }
+    ff_witness_destroy(witness);
+    expect_broken(story[0], billed(8, FF_BILL_FINAL, 901), "a final fare changed");
+    expect_broken(story[0], billed(8, FF_BILL_PROVISIONAL, 900), "a final fare changed");
+}
+
 TEST(a_driver_holds_one_thing_at_a_time) {
     const ff_id first = {"first"}, second = {"second"};
     ff_holdings holdings = {0};
@@ -65,6 +84,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ride_may_change_hands_and_be_seen_in_any_order),
         cmocka_unit_test(stories_that_disagree_are_caught),
+        cmocka_unit_test(only_a_provisional_fare_may_change),
         cmocka_unit_test(a_driver_holds_one_thing_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
