@@ -42,10 +42,20 @@ void ff_demand_load(ff_city *city, const ff_snapshot *snapshot) {
 
 /* An empty index means a shortage only if cars could have been heard. After a restart, or when all
  * fall silent at once, the fault is more likely ours. */
+static bool is_deaf(const ff_city *city) {
+    return city->surge.sighted_ms != 0 && ff_roster_longest_silent(&city->drivers) == NULL &&
+           city->now_ms < city->surge.sighted_ms + 1000 * city->rules.surge.hold_s;
+}
+
 static bool is_stale(const ff_city *city) {
-    bool deaf = city->surge.sighted_ms != 0 && ff_roster_longest_silent(&city->drivers) == NULL &&
-                city->now_ms < city->surge.sighted_ms + 1000 * city->rules.surge.hold_s;
-    return deaf || city->now_ms < city->surge.blind_until_ms;
+    return is_deaf(city) || city->now_ms < city->surge.blind_until_ms;
+}
+
+void ff_demand_expect_cars(ff_city *city) {
+    if (is_deaf(city)) {
+        city->surge.blind_until_ms =
+            MAX(city->surge.blind_until_ms, city->now_ms + ff_rules_ping_ms(&city->rules));
+    }
 }
 
 static void record_cell(void *context, const ff_surge_cell *cell) {

@@ -4,11 +4,12 @@
 
 static void hear(ff_city *city, ff_driver *driver) {
     driver->cut_off = false;
-    city->surge.sighted_ms = city->now_ms;
     if (!driver->heard) {
+        ff_demand_expect_cars(city);
         driver->idle_since_ms = city->now_ms;
         city->silence_ms = MIN(city->silence_ms, city->now_ms + city->rules.driver.ttl_ms);
     }
+    city->surge.sighted_ms = city->now_ms;
     ff_roster_hear(&city->drivers, driver);
     if (driver->claim == NULL) {
         ff_driver_index(city, driver);

@@ -168,6 +168,8 @@ ff_handler ff_handle_get_surge;
 void ff_demand_load(ff_city *city, const ff_snapshot *snapshot);
 void ff_demand_note(ff_city *city, const ff_id *rider_id, ff_point pickup, int8_t product,
                     int64_t at_ms);
+/* Before a silent car is heard. If all were silent, the others get a round of pings to follow. */
+void ff_demand_expect_cars(ff_city *city);
 void ff_demand_update(ff_city *city);
 
 /* trails.c */

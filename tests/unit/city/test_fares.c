@@ -213,6 +213,29 @@ RIG_TEST(surge_holds_while_no_car_is_heard_and_across_a_restart) {
     assert_int_equal(quoted_surge(r, "a"), 150);
 }
 
+RIG_TEST(the_first_car_back_from_a_silence_is_not_taken_for_the_whole_fleet) {
+    ping(r, "dan", 0);
+    ping(r, "eve", 0);
+    quoted_surge(r, "a");
+    quoted_surge(r, "b");
+    quoted_surge(r, "c");
+    wait_ms(r, 59000);
+    ping(r, "dan", 0);
+    wait_ms(r, 2000);
+    assert_int_equal(quoted_surge(r, "a"), 100);
+    wait_pinging(r, 60000, "dan", 0);
+    assert_int_equal(quoted_surge(r, "a"), 125);
+}
+
+RIG_TEST(a_silence_longer_than_the_hold_is_a_shortage) {
+    ping(r, "dan", 0);
+    for (int minute = 0; minute < 10; minute++) {
+        assert_int_equal(quoted_surge(r, "a") + quoted_surge(r, "b") + quoted_surge(r, "c"), 300);
+        wait_ms(r, 60000);
+    }
+    assert_int_equal(quoted_surge(r, "a"), 125);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_trail_gives_a_final_fare_at_once),
@@ -224,6 +247,8 @@ int main(void) {
         cmocka_unit_test(the_order_and_repetition_of_uploads_do_not_change_the_final_fare),
         cmocka_unit_test(a_ride_that_left_memory_is_rated_once_by_each_side),
         cmocka_unit_test(surge_holds_while_no_car_is_heard_and_across_a_restart),
+        cmocka_unit_test(the_first_car_back_from_a_silence_is_not_taken_for_the_whole_fleet),
+        cmocka_unit_test(a_silence_longer_than_the_hold_is_a_shortage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
