@@ -107,6 +107,17 @@ static void search_at_random(fleet *f, ff_point centre, double spread_m) {
     assert_same_as_scan(f, search, except, sizes[ff_random_below(random, G_N_ELEMENTS(sizes))]);
 }
 
+static void count_at_random(fleet *f) {
+    H3Index cell = ff_cell_id_at(f->drivers[ff_random_below(&f->random, FLEET)].point);
+    uint8_t product = (uint8_t)ff_random_below(&f->random, 4);
+    uint32_t count = 0;
+    for (uint32_t driver = 0; driver < FLEET; driver++) {
+        count += f->drivers[driver].present && f->drivers[driver].product == product &&
+                 ff_cell_id_at(f->drivers[driver].point) == cell;
+    }
+    assert_int_equal(ff_index_count_in(f->index, cell, product), count);
+}
+
 /* The fleet fills, thins out and fills again, so that nodes split, merge and die. */
 static void churn_and_search(ff_point centre, double spread_m, uint64_t seed) {
     fleet *f = create_fleet(seed);
@@ -129,11 +140,12 @@ static void churn_and_search(ff_point centre, double spread_m, uint64_t seed) {
         for (int i = 0; i < 12; i++) {
             search_at_random(f, centre, spread_m);
         }
+        count_at_random(f);
     }
     destroy_fleet(f);
 }
 
-TEST(searches_equal_a_scan_anywhere_at_any_density) {
+TEST(searches_and_counts_equal_a_scan_anywhere_at_any_density) {
     ff_point centres[] = {MIDTOWN,  {0, 0},     {85, 10},     {90, 0},
                           {-90, 0}, {70, -180}, {-16.8, 180}, centre_of(0x89080000003ffff)};
     double spreads_m[] = {0, 0.01, 80, 2000, 60e3, 20e6};
@@ -263,7 +275,7 @@ TEST(an_outline_never_claims_a_point_of_another_cell) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(searches_equal_a_scan_anywhere_at_any_density),
+        cmocka_unit_test(searches_and_counts_equal_a_scan_anywhere_at_any_density),
         cmocka_unit_test(near_ties_rank_as_the_great_circle_has_them),
         cmocka_unit_test(a_pile_ranks_by_number_as_it_forms_and_scatters),
         cmocka_unit_test(a_driver_in_the_next_cell_can_be_the_nearest),
