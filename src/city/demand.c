@@ -91,7 +91,7 @@ typedef struct {
 
 static void list_cell(void *context, const ff_surge_cell *cell) {
     const listing *list = context;
-    if (list->product == FF_NO_PRODUCT || list->product == cell->product) {
+    if (list->product == FF_NO_PRODUCT || list->product == (int8_t)cell->product) {
         g_array_append_vals(list->cells, cell, 1);
     }
 }

@@ -6,6 +6,8 @@
 
 enum { LINE_BYTES_MAX = 4096 };
 
+static const char NO_BREAK_SPACE[] = "\u00A0";
+
 typedef struct {
     ff_settings *settings;
     const char *path;
@@ -72,7 +74,10 @@ static int take_pair(void *context, const char *section, const char *name, const
     g_autofree char *text = bare_value(value);
     char *folded = g_ascii_strdown(key, -1);
     const int *earlier = g_hash_table_lookup(r->seen, folded);
-    if (earlier != NULL) {
+    if (strstr(key, NO_BREAK_SPACE) != NULL || strstr(text, NO_BREAK_SPACE) != NULL) {
+        ff_error_set(&r->error, FF_BAD_USAGE,
+                     "a no-break space, as pasted from a web page; type a plain one instead");
+    } else if (earlier != NULL) {
         ff_error_set(&r->error, FF_BAD_USAGE, "%s was already set on line %d", key, *earlier);
     } else {
         g_autofree char *origin = g_strdup_printf("%s:%d: ", r->path, r->line);
