@@ -139,7 +139,7 @@ void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollect
     if (reply.ticket == 0) {
         return;
     }
-    bool vouches = reply.kind == FF_MESSAGE_VERDICTS && reply.verdicts.in_trail > 0;
+    bool vouches = reply.kind == FF_MESSAGE_VERDICTS && reply.verdicts.vouches;
     if ((positional && !vouches) || !ff_city_is_loaded(city)) {
         ff_gate_bypass(&city->gate, &reply, city->now_ms);
     } else {

@@ -53,10 +53,10 @@ static void finalise(ff_city *city, ff_live_ride *live, const ff_reading *readin
 void ff_fare_await_trail(ff_city *city, ff_live_ride *live, ff_driver *driver) {
     live->trail.next_unsettled = g_hash_table_lookup(city->unsettled, driver);
     g_hash_table_insert(city->unsettled, driver, live);
-    driver->unsettled = true;
+    driver->unsettled = live->trail.unsettled = true;
 }
 
-static void cease_awaiting(ff_city *city, const ff_live_ride *live) {
+void ff_fare_cease_awaiting(ff_city *city, const ff_live_ride *live) {
     ff_driver *driver = ff_roster_find(&city->drivers, live->ride.driver_id.text);
     ff_live_ride *first = g_hash_table_lookup(city->unsettled, driver), **link = &first;
     while (*link != live) {
@@ -87,8 +87,8 @@ static void bill_trip(ff_city *city, ff_live_ride *live) {
     } else {
         g_clear_pointer(&live->trail.metering, ff_metering_destroy);
         ride->final_by_ms = city->now_ms + 1000 * city->rules.trail.grace_s;
-        ff_fare_await_trail(city, live, ff_roster_find(&city->drivers, ride->driver_id.text));
     }
+    ff_fare_await_trail(city, live, ff_roster_find(&city->drivers, ride->driver_id.text));
 }
 
 void ff_fare_charge(ff_city *city, ff_live_ride *live) {
@@ -168,7 +168,6 @@ void ff_city_metered(ff_city *city, ff_metering *metering, int64_t now_ms) {
         live->trail.at_meter = false;
         if (is_current(live, metering)) {
             bill(&live->ride, llround(metering->reading.distance_m), metering->reading.method);
-            cease_awaiting(city, live);
             finalise(city, live, &metering->reading);
             ff_ride_publish(city, live, FF_NEWS_FARE_FINAL, &live->ride.driver_id);
         }

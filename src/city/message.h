@@ -82,6 +82,7 @@ typedef struct {
             size_t count;
             int64_t next_ping_ms;
             size_t in_trail; /* How many of the pings are now in a stored trail. */
+            bool vouches;    /* Lets a phone drop a trip's pings, so it waits for the store. */
         } verdicts;
         struct {
             const ff_car *items;

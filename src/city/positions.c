@@ -48,6 +48,7 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     const ff_ping *pings = command->pings.items;
     size_t count = command->pings.count;
     FF_CHECK(count <= FF_PINGS_MAX);
+    city->trails.in_doubt = false;
     for (size_t i = 0; i < count; i++) {
         if (i % FF_ROSTER_LOOK_AHEAD == 0) {
             ff_roster_expect(&city->drivers, city->index, &pings[i], count - i);
@@ -60,12 +61,14 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     }
     bool joined = city->trails.arrivals->len > 0;
     size_t in_trail = joined ? ff_trails_merge(city, command->pings.is_backlog) : 0;
-    if (in_trail > 0 && !ff_city_is_loaded(city)) {
+    bool vouches = in_trail > 0 || city->trails.in_doubt;
+    if (vouches && !ff_city_is_loaded(city)) {
         return FF_FAIL(error, FF_UNAVAILABLE,
                        "the store is not available to keep this trail; send it again shortly");
     }
     reply->kind = FF_MESSAGE_VERDICTS;
     reply->verdicts.in_trail = in_trail;
+    reply->verdicts.vouches = vouches;
     reply->verdicts.items = city->verdicts;
     reply->verdicts.count = count;
     reply->verdicts.next_ping_ms = ff_rules_ping_ms(&city->rules);

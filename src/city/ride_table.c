@@ -117,6 +117,9 @@ void ff_rides_evict(ff_city *city) {
             const ff_claim *claim = g_ptr_array_index(ride->claims, i);
             g_hash_table_remove(city->claims_by_id, claim->offer.id.text);
         }
+        if (ride->trail.unsettled) {
+            ff_fare_cease_awaiting(city, ride);
+        }
         unlink_from_rider(city, ride);
         g_hash_table_remove(city->rides_by_id, ride->ride.id.text);
         city->rides->pdata[ride->slot] = NULL;

@@ -24,7 +24,7 @@ typedef struct {
     bool heard : 1;     /* Within driver.ttl_ms. */
     bool offline : 1;   /* By their own word. */
     bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */
-    bool unsettled : 1; /* A ride of theirs has a provisional fare. */
+    bool unsettled : 1; /* A ride of theirs has no stored final fare yet. */
     uint32_t version;   /* Of their availability. */
     float acceptance;
     int64_t idle_since_ms;

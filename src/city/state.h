@@ -57,6 +57,7 @@ struct ff_live_ride {
         int64_t saved_ms, grown_ms, uploaded_ms;
         ff_metering *metering;        /* For the command that completes the ride. */
         ff_live_ride *next_unsettled; /* Of the same driver. */
+        bool unsettled;               /* From its end until its final fare is stored. */
         bool at_meter;
     } trail;
 };
@@ -82,12 +83,13 @@ struct ff_city {
     GHashTable *claims_by_id;
     ff_timers ride_timers;
     GQueue leaving;        /* In the order of their last changes. */
-    GHashTable *unsettled; /* Each driver's latest ride with a provisional fare. */
+    GHashTable *unsettled; /* Each driver's latest unsettled ride. */
     GQueue to_meter;
 
     struct {
         GArray *arrivals; /* Of the batch of pings at hand. */
         GArray *fixes;
+        bool in_doubt; /* One came too late only if a final fare gets stored. */
     } trails;
 
     struct {
@@ -188,6 +190,7 @@ void ff_record_fixes(ff_city *city, ff_change_kind kind, const ff_id *ride_id, c
 /* fares.c */
 void ff_fare_charge(ff_city *city, ff_live_ride *live); /* Of a ride that has just ended. */
 void ff_fare_await_trail(ff_city *city, ff_live_ride *live, ff_driver *driver);
+void ff_fare_cease_awaiting(ff_city *city, const ff_live_ride *live);
 int64_t ff_fare_grace_ends_ms(const ff_city *city, const ff_live_ride *live);
 int64_t ff_fare_due_ms(const ff_city *city, const ff_live_ride *live);
 void ff_fare_settle(ff_city *city, ff_live_ride *live);

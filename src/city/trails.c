@@ -72,7 +72,7 @@ const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id) {
     return ride != NULL ? ride->trail.fixes : NULL;
 }
 
-/* The ride that the driver was on at that time, if its trail may still grow. */
+/* The ride that the driver was on at that time, if the store may still let its trail grow. */
 static ff_live_ride *ride_at(const ff_city *city, const ff_driver *driver, int64_t at_ms) {
     ff_live_ride *ride = driver->claim != NULL ? driver->claim->ride : NULL;
     if (ride != NULL && ride->trail.fixes != NULL && at_ms >= ride->ride.picked_up_ms) {
@@ -82,7 +82,9 @@ static ff_live_ride *ride_at(const ff_city *city, const ff_driver *driver, int64
     while (ride != NULL && (at_ms < ride->ride.picked_up_ms || at_ms > ride->ride.ended_ms)) {
         ride = ride->trail.next_unsettled;
     }
-    return ride != NULL && city->now_ms < ff_fare_grace_ends_ms(city, ride) ? ride : NULL;
+    bool overdue = ride != NULL && ride->trail.fixes != NULL &&
+                   city->now_ms >= ff_fare_grace_ends_ms(city, ride);
+    return overdue ? NULL : ride;
 }
 
 /* Whatever the verdict: it depends on the order of arrival, and the meter is the better judge. */
@@ -90,7 +92,9 @@ void ff_trails_take(ff_city *city, const ff_driver *driver, const ff_ping *ping,
                     ff_ping_verdict verdict) {
     int64_t at_ms = ff_track_time_of(&driver->track, ping, city->now_ms);
     ff_live_ride *ride = ride_at(city, driver, at_ms);
-    if (ride != NULL && verdict != FF_PING_FUTURE) {
+    if (ride != NULL && ride->trail.fixes == NULL) {
+        city->trails.in_doubt |= at_ms < city->now_ms;
+    } else if (ride != NULL && verdict != FF_PING_FUTURE) {
         bool late = verdict == FF_PING_STALE || ride->ride.ended_ms != 0 ||
                     at_ms < city->now_ms - 1000 * city->rules.trail.gap_s;
         arrival next = {ride, ff_fix_of(ping->pose.point, at_ms), late};

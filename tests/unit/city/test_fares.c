@@ -33,7 +33,7 @@ static trip drive(rig *r, size_t dark, size_t light) {
         ff_point point = ff_point_moved(east((double)(i + 1) * FIX_M), 0, north_m);
         t.pings[i] = (ff_ping){ff_id_of("dan"), {point, FF_NO_HEADING}, r->now_ms};
         if (!unsent) {
-            rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&t.pings[i], 1}});
+            rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&t.pings[i], 1, false}});
         }
     }
     return t;
@@ -118,6 +118,25 @@ RIG_TEST(an_upload_that_was_not_stored_is_refused_and_can_be_sent_again) {
     settle(r);
     rig_restart(r);
     assert_int_equal(ff_city_trail(r->city, &t.id)->len, FIXES);
+}
+
+RIG_TEST(an_upload_is_not_waved_through_on_a_final_fare_that_was_not_stored) {
+    trip t = drive(r, 10, 40);
+    complete(r, t.id);
+    upload(r, &t.pings[10], 30);
+    r->now_ms += 10000;
+    ff_city_advance(r->city, r->now_ms);
+    ff_metering *metering = ff_city_next_metering(r->city);
+    ff_metering_run(metering, r->meter);
+    ff_city_metered(r->city, metering, r->now_ms);
+
+    ff_ticket again = upload(r, &t.pings[10], 30);
+    assert_null(rig_reply(r, again));
+    ff_group group;
+    assert_true(ff_city_seal(r->city, &group));
+    ff_city_store_failed(r->city, r->now_ms);
+    assert_int_equal(status_of(rig_reply(r, again)), FF_UNAVAILABLE);
+    assert_int_equal(status_of(rig_reply(r, upload(r, &t.pings[10], 30))), FF_UNAVAILABLE);
 }
 
 RIG_TEST(pings_that_come_while_the_meter_runs_are_billed) {
@@ -243,6 +262,7 @@ int main(void) {
         cmocka_unit_test(the_grace_period_ends_across_a_restart_and_later_pings_change_nothing),
         cmocka_unit_test(a_backlog_finds_its_ride_while_the_driver_is_on_the_next),
         cmocka_unit_test(an_upload_that_was_not_stored_is_refused_and_can_be_sent_again),
+        cmocka_unit_test(an_upload_is_not_waved_through_on_a_final_fare_that_was_not_stored),
         cmocka_unit_test(pings_that_come_while_the_meter_runs_are_billed),
         cmocka_unit_test(the_order_and_repetition_of_uploads_do_not_change_the_final_fare),
         cmocka_unit_test(a_ride_that_left_memory_is_rated_once_by_each_side),
