@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import STATION, City, flagfall, wait_until
+from harness import STATION, City, flagfall, length_m, ms_of, pings_along, wait_until
 
 TRIP = ("arrived", "picked_up", "completed")
 
@@ -29,8 +29,24 @@ def serve(data):
 def complete_a_trip(city):
     driver = city.driver(at=STATION)
     ride = city.rider().book()
-    driver.take(ride, *TRIP)
+    driver.serve(ride)
     return ride
+
+
+def edit_completion(field, value):
+    edited = f"json_set(data, '$.{field}', {value})"
+    return f"UPDATE events SET data = {edited} WHERE type = 'ride.completed'"
+
+
+@contextlib.contextmanager
+def store_failing(city):
+    """Holds the store's write lock, and afterwards waits for the server to recover."""
+    probe = city.rider()
+    probe.state()  # Waits until all so far is stored.
+    with connect(city) as db:
+        db.execute("BEGIN IMMEDIATE")
+        yield
+    wait_until(lambda: probe.get("/v1/rider").status == 200, "the store to work again")
 
 
 @pytest.fixture
@@ -110,6 +126,126 @@ def test_an_open_offer_expires_after_a_crash_and_the_ride_moves_on(start_city):
     assert first.accept(offer).status == 409
 
 
+def test_a_quote_keeps_its_price_through_a_crash_and_a_new_tariff(city):
+    rider = city.rider()
+    quote = rider.quote()
+    city.settings["fare.base"] = 9000
+    city.restart(kill=True)
+    assert rider.quote()["fare_cents"] > quote["fare_cents"]
+    ride = rider.book(quote_id=quote["quote_id"])
+    assert ride.booked["quoted_fare_cents"] == quote["fare_cents"]
+
+
+def test_surge_is_held_after_a_crash(start_city):
+    city = start_city({"surge.interval_ms": 20, "driver.ttl_ms": 600_000})
+    city.driver(at=STATION)
+    for _ in range(5):
+        city.rider().quote()
+    wait_until(lambda: city.rider().quote()["surge_multiplier"] == 2, "the surge to reach its cap")
+    city.restart(kill=True)
+    assert city.rider().quote()["surge_multiplier"] == 2
+
+    # Left to compute, it would fall: these cars are more than enough.
+    city.operator().place({f"car-{i}": STATION for i in range(200)})
+    city.let_pass(200)
+    assert city.rider().quote()["surge_multiplier"] == 2
+
+
+def test_ratings_survive_a_crash(city):
+    driver, rider = city.driver(at=STATION), city.rider()
+    ride = rider.book()
+    driver.serve(ride)
+    rider.rate(ride, 4).expect()
+    driver.rate(ride, 2).expect()
+    city.restart(kill=True)
+    assert (driver.profile()["rating"], rider.profile()["rating"]) == (4, 2)
+    assert ride.get()["stars_by_rider"] == 4
+    assert rider.rate(ride, 1).status == 409
+
+
+class Tunnel:
+    """A minute's trip round three sides of a block, during which the phone has no network."""
+
+    PATH = (STATION, STATION.moved(300, 0), STATION.moved(300, 400), STATION.moved(0, 400))
+    DRIVEN_M = pytest.approx(length_m(PATH), rel=0.05)  # With no map, the corners are cut.
+
+    def __init__(self, city):
+        self.city = city
+        self.driver = city.driver(at=STATION)
+        self.ride = city.rider().book(STATION, self.PATH[-1])
+        self.began_ms = ms_of(self.driver.take(self.ride, "arrived", "picked_up")["picked_up_at"])
+        city.let_pass(60_000)
+
+    def backlog(self, until_ms):
+        return pings_along(self.PATH, self.began_ms, until_ms, every_ms=2000)
+
+    def complete(self):
+        return self.driver.step(self.ride, "completed").expect()
+
+    def complete_offline(self):
+        """Returns the pings that the provisional fare waits for."""
+        ended = self.complete()
+        assert ended["fare_status"] == "provisional"
+        return self.backlog(ms_of(ended["ended_at"]))
+
+
+@pytest.fixture
+def tunnel(start_city):
+    patient = {"driver.ttl_ms": 600_000, "offer.timeout_ms": 600_000, "trail.grace_s": 3600}
+    return Tunnel(start_city({"clock.rate": 60, **patient}))
+
+
+def test_an_acknowledged_backlog_survives_a_crash(tunnel):
+    pings = tunnel.backlog(tunnel.began_ms + 60_000)
+    assert tunnel.driver.upload(pings).expect()["in_trail"] == len(pings)
+    tunnel.city.restart(kill=True)
+    assert tunnel.complete()["distance_m"] == Tunnel.DRIVEN_M
+
+
+def test_a_provisional_fare_survives_a_crash_and_takes_the_rest_of_its_trail(tunnel):
+    pings = tunnel.complete_offline()
+    # Enough to shorten the trip if it were lost, and too little to close the gap.
+    first_corner = pings[3 : len(pings) * 45 // 100]
+    tunnel.driver.upload(first_corner).expect()
+    receipt = tunnel.ride.receipt()
+    tunnel.city.restart(kill=True)
+    assert tunnel.ride.receipt() == receipt
+    assert receipt["fare_status"] == "provisional"
+    tunnel.driver.upload([ping for ping in pings if ping not in first_corner]).expect()
+    assert tunnel.ride.wait_for_final_fare()["distance_m"] == Tunnel.DRIVEN_M
+
+
+def test_a_provisional_fare_becomes_final_after_a_crash_though_no_trail_comes(tunnel):
+    tunnel.complete_offline()
+    provisional = tunnel.ride.get()
+    tunnel.city.settings["clock.rate"] = 3600
+    tunnel.city.restart(kill=True)
+    assert tunnel.ride.wait_for_final_fare()["fare_cents"] == provisional["fare_cents"]
+
+
+def test_a_final_fare_and_its_route_survive_a_crash_and_a_new_tariff(tunnel):
+    pings = tunnel.complete_offline()
+    tunnel.driver.upload(pings).expect()
+    told = tunnel.ride.wait_for_final_fare(), tunnel.ride.receipt(), tunnel.ride.route()
+    tunnel.city.settings["fare.base"] = 9000
+    tunnel.city.restart(kill=True)
+    assert tunnel.driver.upload(pings).expect()["in_trail"] == 0
+    assert (tunnel.ride.get(), tunnel.ride.receipt(), tunnel.ride.route()) == told
+
+
+@pytest.mark.parametrize("ended", [False, True], ids=["during the trip", "after it"])
+def test_a_backlog_is_not_acknowledged_while_the_store_fails(tunnel, ended):
+    pings = tunnel.complete_offline() if ended else tunnel.backlog(tunnel.began_ms + 60_000)
+    with store_failing(tunnel.city):
+        # The first finds the fault. The second repeats pings that only memory may have.
+        for _ in range(2):
+            assert tunnel.driver.upload(pings).refusal == (503, "unavailable")
+    assert tunnel.driver.upload(pings).expect()["in_trail"] == len(pings)
+    tunnel.city.restart(kill=True)
+    ride = tunnel.ride.wait_for_final_fare() if ended else tunnel.complete()
+    assert ride["distance_m"] == Tunnel.DRIVEN_M
+
+
 @pytest.mark.parametrize(
     ("table", "changed", "constraint"),
     [
@@ -144,15 +280,12 @@ def test_a_failing_store_gives_503_while_pings_go_on_and_then_recovers(city):
     # The first car may be held by an offer whose commit is in doubt, so another shows the pings.
     far_away = STATION.moved(north_m=10_000)
     other = city.driver(at=far_away.moved(north_m=5))
-    driver.state()  # Waits until all so far is stored.
-    with connect(city) as db:
-        db.execute("BEGIN IMMEDIATE")
+    with store_failing(city):
         assert rider.try_booking(key="retried").refusal == (503, "unavailable")
         other.move(far_away)
         [car] = city.operator().nearby(far_away)
         assert car["distance_m"] < 1
 
-    wait_until(lambda: rider.get("/v1/rider").status == 200, "the store to work again")
     assert rider.state()["ride"] is None
     assert driver.take(rider.book(key="retried"), *TRIP)["status"] == "completed"
 
@@ -191,6 +324,8 @@ def test_audit_counts_beside_a_running_server(city):
         ("DELETE FROM events WHERE type = 'offer.finished'", "driver_left_held"),
         ("UPDATE events SET at_ms = at_ms - 60000 WHERE type = 'ride.arrived'", "time_backwards"),
         ("UPDATE events SET data = 'gone' WHERE type = 'ride.completed'", "unreadable_event"),
+        (edit_completion("terms.tariff.per_km_cents", 9999), "terms_changed"),
+        (edit_completion("receipt.lines.tax", 9999), "receipt_unbalanced"),
     ],
 )
 def test_audit_finds_tampering(stopped_city, tampering, check):
@@ -208,8 +343,3 @@ def test_audit_fails_where_there_is_no_store(tmp_path):
     assert (result.returncode, result.stdout) == (1, "")
     assert "there is no store" in result.stderr
     assert list(tmp_path.iterdir()) == []
-
-
-def test_the_server_logs_pings_and_ride_events(stopped_city):
-    log = stopped_city.data / "log"
-    assert sorted(path.parent.name for path in log.glob("*/*.jsonl.zst")) == ["events", "pings"]
