@@ -120,11 +120,42 @@ def test_every_trip_is_served_and_a_second_run_does_the_same(start_city, grid, t
         report = report_of(result)
         assert (report["requests"], report["served"], report["skipped_rows"]) == (6, 6, 2)
         assert report["loaded_km"] == pytest.approx(6, abs=0.1)
+        assert report["billed_km"] == pytest.approx(6, rel=0.02)
+        assert (report["quotes"], report["ratings"], report["outages"]) == (6, 12, 0)
         assert 0 < report["wait_mean_s"] <= report["wait_p95_s"]
         assert [each["first_line"] for each in report["skipped"]] == [8, 9]
         assert "line 9: the pickup is off the map" in result.stderr
     rides = city.operator().get("/v1/rides").expect()["rides"]
     assert [ride["status"] for ride in rides] == ["completed"] * 12
+    assert {(ride["stars_by_rider"], ride["stars_by_driver"]) for ride in rides} == {(5, 5)}
+    assert all("quote_id" in ride for ride in rides)
+    assert report["currency"] == "USD"
+    assert round(100 * report["fares"]) == sum(ride["fare_cents"] for ride in rides[:6])
+
+
+def test_phones_that_lose_their_network_upload_what_they_kept(start_city, grid, tmp_path):
+    city = start_city({"clock.rate": 100, "fare.currency": "JPY"}, map_file=grid)
+    trips = write_trips(tmp_path / "trips.csv", 100)
+    command = drive_command(city.url, grid, "--trips", trips, "--drivers", 100)
+    report = report_of(flagfall(*command, secret=city.secret, timeout_s=2 * PATIENCE_S))
+    assert report["pings_uploaded"] >= report["outages"] > 0
+    assert report["billed_km"] == pytest.approx(report["loaded_km"], rel=0.03)
+    assert (report["ratings"], report["fares_provisional"]) == (2 * report["served"], 0)
+    rides = city.operator().get("/v1/rides", limit=100).expect()["rides"]
+    assert {ride["fare_status"] for ride in rides} == {"final"}
+    assert report["fares"] == sum(ride["fare_cents"] for ride in rides)
+
+
+def test_a_rider_whose_quote_has_expired_books_without_it(start_city, grid, tmp_path):
+    ages = dict.fromkeys(["driver.ttl_ms", "offer.timeout_ms"], 86_400_000)
+    settings = {"clock.rate": 10_000, "quote.ttl_s": 1, "match.give_up_s": 86_400, **ages}
+    city = start_city(settings, map_file=grid)
+    trips = write_trips(tmp_path / "trips.csv", 5)
+    command = drive_command(city.url, grid, "--trips", trips, "--drivers", 5, *IDEAL)
+    report = report_of(flagfall(*command, secret=city.secret))
+    rides = city.operator().get("/v1/rides").expect()["rides"]
+    assert len(rides) == 5
+    assert report["quotes_expired"] == sum("quote_id" not in ride for ride in rides) > 0
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

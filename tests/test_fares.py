@@ -127,7 +127,8 @@ def test_a_backlog_may_come_in_any_order_and_more_than_once(town):
 
 
 def test_a_gap_that_is_never_filled_is_billed_by_road_after_the_grace(start_town):
-    trip = Trip(start_town({"trail.grace_s": 120}))
+    # No grace ends within one driver.ttl_ms of the server's start.
+    trip = Trip(start_town({"trail.grace_s": 400, "driver.ttl_ms": 600_000}))
     stream = trip.ride.rider.follow(trip.ride)
     ended = trip.complete()
     final = stream.next("ride", fare_status="final")

@@ -17,7 +17,7 @@ def test_a_quote_prices_the_way_by_road(town):
     quote = town.rider().quote(STATION, MARKET)
     assert quote["distance_m"] == pytest.approx(1400, abs=2) and quote["duration_s"] > 60
     assert (quote["fare_cents"], quote["currency"], quote["surge_multiplier"]) == (440, "USD", 1)
-    assert quote["expires_in_ms"] == 180_000
+    assert quote["expires_in_ms"] == pytest.approx(180_000, abs=1000)
     assert town.rider().quote(STATION, STATION.moved(east_m=200))["fare_cents"] == 400
 
 

@@ -19,7 +19,7 @@ def test_a_ride_from_booking_to_completion(city):
     assert 0 < offer["expires_in_ms"] <= 15_000
     matched = driver.accept(offer).expect()
     assert (matched["status"], matched["trip_id"]) == ("matched", ride.id)
-    assert matched["rider"] == {"id": rider.id, "name": "Zoë"}
+    assert matched["rider"] == {"id": rider.id, "name": "Zoë", "rating_count": 0}
     assert {"id": "ana", "name": "Ana", "plate": "AA-00-BB"}.items() <= ride.get()["driver"].items()
     assert city.operator().nearby(STATION) == []
 
@@ -119,7 +119,7 @@ def test_a_bad_booking_is_named_and_changes_nothing(city):
         ({"dropoff": AIRPORT.json()}, "dropoff is another name for destination"),
         ({"ride_type": 1}, "ride_type must be text"),
         ({"pickup_at": "2040-01-01T00:00:00Z"}, "pickup_at is not supported"),
-        ({"quote_id": "q"}, "quote_id is not supported"),
+        ({"quote_id": "a quote"}, "quote_id must be"),
     ]:
         reply = rider.post("/v1/rides", JOURNEY | fault)
         assert reply.refusal == (400, "invalid_field") and reply["detail"].startswith(detail)
@@ -171,12 +171,13 @@ def test_a_profile_is_replaced_whole_or_not_at_all(city):
     driver = city.driver()
     path = f"/v1/drivers/{driver.id}"
     profile = {"name": 'Ana "<b>" 王', "picture_url": "https://example.com/a.png", "product": "xl"}
-    assert driver.set_profile(**profile) == {"id": driver.id, **profile}
+    shown = {"id": driver.id, "rating_count": 0, **profile}
+    assert driver.set_profile(**profile) == shown
     for field, value in [("name", "é" * 65), ("plate", "a\nb"), ("picture_url", "data:,x")]:
         assert driver.put(path, {field: value})["detail"].startswith(field)
     assert driver.put(path, {"product": "boat"}).refusal == (422, "unknown_product")
     assert driver.put(path, None).refusal == (400, "malformed_request")
-    assert driver.get(path).json == {"id": driver.id, **profile}
+    assert driver.get(path).json == shown
     assert "name" not in driver.set_profile(plate="AA-00-BB")
 
 
