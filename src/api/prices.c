@@ -31,7 +31,7 @@ void ff_write_products(ff_draft *draft, const ff_question *question G_GNUC_UNUSE
         yyjson_mut_obj_add_str(doc, item, "name", product->name);
         yyjson_mut_obj_add_int(doc, item, "seats", product->seats);
         ff_json_add_tariff(doc, item, &product->tariff);
-        if (product->tariff.night_bp != 0) {
+        if (product->tariff.night_ppm != 0) {
             add_time_of_day(doc, item, "night_from", product->night.from_min);
             add_time_of_day(doc, item, "night_until", product->night.until_min);
         }
@@ -71,8 +71,8 @@ static void add_workings(yyjson_mut_doc *doc, yyjson_mut_val *item, const ff_rid
     case FF_LINE_NIGHT:
     case FF_LINE_TAX:
         yyjson_mut_obj_add_int(doc, item, "above_cents", above_cents);
-        ff_json_add_hundredths(doc, item, "percent",
-                               line == FF_LINE_TAX ? tariff->tax_bp : tariff->night_bp);
+        ff_json_add_percent(doc, item, "percent",
+                               line == FF_LINE_TAX ? tariff->tax_ppm : tariff->night_ppm);
         break;
     default:
         break;

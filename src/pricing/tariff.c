@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 /* Metres or seconds. More is billed as this much: 100,000 km, or three years. */
-enum { USAGE_MAX = 100000000, WHOLE_BP = 10000 };
+enum { USAGE_MAX = 100000000, WHOLE_PPM = 100 * FF_PERCENT };
 
 /* Two lines by usage, a third for waiting, and the base; then night, surge and tax on them all. */
-static_assert((int64_t)FF_AMOUNT_MAX * USAGE_MAX / 60 * 4 * (1 + FF_NIGHT_MAX_BP / WHOLE_BP) *
-                      (FF_SURGE_MAX / FF_NO_SURGE) * (1 + FF_TAX_MAX_BP / WHOLE_BP) <
+static_assert((int64_t)FF_AMOUNT_MAX * USAGE_MAX / 60 * 4 * (1 + FF_NIGHT_MAX_PPM / WHOLE_PPM) *
+                      (FF_SURGE_MAX / FF_NO_SURGE) * (1 + FF_TAX_MAX_PPM / WHOLE_PPM) <
                   INT64_MAX,
               "the dearest fare must fit");
 
@@ -46,7 +46,7 @@ int64_t ff_fare_total(const ff_fare *fare) {
 }
 
 static void add_tax(ff_fare *fare, const ff_tariff *tariff) {
-    fare->lines[FF_LINE_TAX] = scaled(ff_fare_total(fare), tariff->tax_bp, WHOLE_BP);
+    fare->lines[FF_LINE_TAX] = scaled(ff_fare_total(fare), tariff->tax_ppm, WHOLE_PPM);
 }
 
 /* Lines are filled in their order, so the total is always that of the lines above. */
@@ -59,7 +59,7 @@ static ff_fare itemise(const ff_terms *terms, ff_basis basis, ff_usage usage) {
     lines[FF_LINE_TIME] = scaled(tariff->per_min, billable(usage.duration_s), 60);
     lines[FF_LINE_MINIMUM] = MAX(0, tariff->minimum - ff_fare_total(&fare));
     if (terms->night) {
-        lines[FF_LINE_NIGHT] = scaled(ff_fare_total(&fare), tariff->night_bp, WHOLE_BP);
+        lines[FF_LINE_NIGHT] = scaled(ff_fare_total(&fare), tariff->night_ppm, WHOLE_PPM);
     }
     if (terms->surge > FF_NO_SURGE) {
         lines[FF_LINE_SURGE] =
@@ -88,8 +88,8 @@ static bool quote_holds(const ff_terms *terms, ff_usage usage) {
     int64_t quoted_m = billable(terms->distance_m), quoted_s = billable(terms->duration_s);
     int64_t off_m = llabs(billable(usage.distance_m) - quoted_m);
     int64_t over_s = billable(usage.duration_s) - quoted_s;
-    bool strayed = off_m * WHOLE_BP > quoted_m * tariff->margin_bp;
-    bool overran = over_s * WHOLE_BP > quoted_s * tariff->margin_bp && over_s > tariff->margin_s;
+    bool strayed = off_m * WHOLE_PPM > quoted_m * tariff->margin_ppm;
+    bool overran = over_s * WHOLE_PPM > quoted_s * tariff->margin_ppm && over_s > tariff->margin_s;
     return tariff->upfront && !strayed && !overran;
 }
 

@@ -6,13 +6,14 @@
 #include <stdint.h>
 
 enum { FF_NO_SURGE = 100 }; /* Multipliers are in hundredths. */
+enum { FF_PERCENT = 10000 }; /* Rates are in parts per million, as a tax may be 8.875%. */
 
 /* Within these, no fare overflows. */
 enum {
     FF_AMOUNT_MAX = 1000000000,
-    FF_NIGHT_MAX_BP = 20000,
-    FF_TAX_MAX_BP = 10000,
-    FF_MARGIN_MAX_BP = 1000000,
+    FF_NIGHT_MAX_PPM = 200 * FF_PERCENT,
+    FF_TAX_MAX_PPM = 100 * FF_PERCENT,
+    FF_MARGIN_MAX_PPM = 10000 * FF_PERCENT,
     FF_SURGE_MAX = 1000,
 };
 
@@ -22,11 +23,11 @@ typedef struct {
     int64_t base, per_km, per_min, minimum;
     int64_t free_wait_s, wait_per_min;
     int64_t free_cancel_s, cancel_fee, no_show_fee;
-    int64_t night_bp, tax_bp; /* Basis points: 100 is 1%. */
-    /* An upfront fare holds unless the distance differs from the quote's by more than margin_bp, or
-     * the trip overruns its time by more than both margin_bp and margin_s. */
+    int64_t night_ppm, tax_ppm;
+    /* An upfront fare holds unless the distance differs from the quote's by more than margin_ppm, or
+     * the trip overruns its time by more than both margin_ppm and margin_s. */
     bool upfront;
-    int64_t margin_bp, margin_s;
+    int64_t margin_ppm, margin_s;
 } ff_tariff;
 
 /* All that a rider agreed to. A ride carries its own, so no later setting can change its price. */

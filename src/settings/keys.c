@@ -11,7 +11,7 @@
 #define INTEGER(place, initial, least, most) ff_parse_integer, place, #initial, least, most
 #define REAL(place, initial, least, most) ff_parse_real, place, #initial, least, most
 #define HUNDREDTHS(place, initial, least, most) ff_parse_hundredths, place, #initial, least, most
-#define PERCENT(place, initial, most_bp) ff_parse_percent, place, #initial, 0, most_bp
+#define PERCENT(place, initial, most_ppm) ff_parse_percent, place, #initial, 0, most_ppm
 #define AMOUNT(place, initial) ff_parse_amount, place, #initial, 0, FF_AMOUNT_MAX
 #define OTHER(kind, place, initial) ff_parse_##kind, place, initial, 0, 0
 
@@ -83,16 +83,16 @@ const ff_key ff_keys[] = {
     {"fare.free_cancel_s", INTEGER(PRODUCT(tariff.free_cancel_s), 120, 0, DAY_S),
      "How long after a driver accepts the rider may cancel for nothing"},
     {"fare.cancel_fee", AMOUNT(PRODUCT(tariff.cancel_fee), 0), "For a rider who cancels later"},
-    {"fare.night_percent", PERCENT(PRODUCT(tariff.night_bp), 0, FF_NIGHT_MAX_BP),
+    {"fare.night_percent", PERCENT(PRODUCT(tariff.night_ppm), 0, FF_NIGHT_MAX_PPM),
      "Added to a trip that is quoted at night"},
     {"fare.night_from", OTHER(time_of_day, PRODUCT(night.from_min), "22:00"),
      "When night begins, in `city.time_zone`"},
     {"fare.night_until", OTHER(time_of_day, PRODUCT(night.until_min), "06:00"), "When it ends"},
-    {"fare.tax_percent", PERCENT(PRODUCT(tariff.tax_bp), 0, FF_TAX_MAX_BP),
+    {"fare.tax_percent", PERCENT(PRODUCT(tariff.tax_ppm), 0, FF_TAX_MAX_PPM),
      "Added to every fare and fee"},
     {"fare.upfront", OTHER(switch, PRODUCT(tariff.upfront), "false"),
      "The quote is the fare, within the margins below. Otherwise trips are metered"},
-    {"fare.margin_percent", PERCENT(PRODUCT(tariff.margin_bp), 20, FF_MARGIN_MAX_BP),
+    {"fare.margin_percent", PERCENT(PRODUCT(tariff.margin_ppm), 20, FF_MARGIN_MAX_PPM),
      "An upfront trip is metered if its distance is off, or its time over, by more than this"},
     {"fare.margin_s", INTEGER(PRODUCT(tariff.margin_s), 300, 0, DAY_S),
      "Time that is over by no more than this never makes an upfront trip metered"},

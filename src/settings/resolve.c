@@ -59,7 +59,7 @@ static ff_status resolve_product(assignments all, ff_product *product, ff_error 
                        "fare.decimals too",
                        winner(all, "fare.currency", "")->origin, tariff->currency);
     }
-    if (tariff->night_bp == 0) {
+    if (tariff->night_ppm == 0) {
         product->night = (ff_night){0};
     } else if (product->night.from_min == product->night.until_min) {
         return FF_FAIL(error, FF_BAD_USAGE,

@@ -31,30 +31,34 @@ ff_status ff_parse_amount(const ff_key *key, const char *text, void *field, ff_e
     return ff_parse_integer(key, text, field, error);
 }
 
-static bool read_hundredths(const char *text, double least, double most, int64_t *out) {
-    if (!g_regex_match_simple("^(\\d+|\\d*\\.\\d\\d?0*)$", text, G_REGEX_RAW, 0)) {
+/* Reads a number, as a whole count of its last allowed decimal place. */
+static bool read_fixed(const char *text, int decimals, double least, double most, int64_t *out) {
+    g_autofree char *pattern = g_strdup_printf("^(\\d+|\\d*\\.\\d{1,%d}0*)$", decimals);
+    double count = round(pow(10, decimals) * g_ascii_strtod(text, NULL));
+    if (!g_regex_match_simple(pattern, text, G_REGEX_RAW, 0) || count < least || count > most) {
         return false;
     }
-    double hundredths = round(100 * g_ascii_strtod(text, NULL));
-    if (hundredths < least || hundredths > most) {
-        return false;
-    }
-    *out = (int64_t)hundredths;
+    *out = (int64_t)count;
     return true;
 }
 
-ff_status ff_parse_hundredths(const ff_key *key, const char *text, void *field, ff_error *error) {
-    if (!read_hundredths(text, key->least, key->most, field)) {
+static ff_status parse_fixed(const ff_key *key, const char *text, int decimals, void *field,
+                             ff_error *error) {
+    if (!read_fixed(text, decimals, key->least, key->most, field)) {
         return FF_FAIL(error, FF_BAD_USAGE,
-                       "must be a number from %g to %g, with at most two decimals after a point",
-                       key->least / 100, key->most / 100);
+                       "must be a number from %g to %g, with at most %d decimals after a point",
+                       key->least / pow(10, decimals), key->most / pow(10, decimals), decimals);
     }
     return FF_OK;
 }
 
+ff_status ff_parse_hundredths(const ff_key *key, const char *text, void *field, ff_error *error) {
+    return parse_fixed(key, text, 2, field, error);
+}
+
 ff_status ff_parse_percent(const ff_key *key, const char *text, void *field, ff_error *error) {
     g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
-    return ff_parse_hundredths(key, g_strchomp(number), field, error);
+    return parse_fixed(key, g_strchomp(number), 4, field, error);
 }
 
 static bool read_band(const char *text, int64_t *ratio, int64_t *multiplier) {
@@ -62,9 +66,9 @@ static bool read_band(const char *text, int64_t *ratio, int64_t *multiplier) {
     g_auto(GStrv) sides = g_strsplit(text, ":", -1);
     *multiplier = FF_AT_THE_CAP;
     return g_strv_length(sides) == 2 &&
-           read_hundredths(g_strstrip(sides[0]), 0, RATIO_MAX, ratio) &&
+           read_fixed(g_strstrip(sides[0]), 2, 0, RATIO_MAX, ratio) &&
            (g_ascii_strcasecmp(g_strstrip(sides[1]), "cap") == 0 ||
-            read_hundredths(sides[1], FF_NO_SURGE, FF_SURGE_MAX, multiplier));
+            read_fixed(sides[1], 2, FF_NO_SURGE, FF_SURGE_MAX, multiplier));
 }
 
 ff_status ff_parse_bands(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,

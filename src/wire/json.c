@@ -69,6 +69,10 @@ void ff_json_add_hundredths(yyjson_mut_doc *doc, yyjson_mut_val *object, const c
     yyjson_mut_obj_add_real(doc, object, key, (double)hundredths / 100);
 }
 
+void ff_json_add_percent(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ppm) {
+    yyjson_mut_obj_add_real(doc, object, key, (double)ppm / FF_PERCENT);
+}
+
 void ff_json_add_currency(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_tariff *tariff) {
     yyjson_mut_obj_add_str(doc, object, "currency", tariff->currency);
     yyjson_mut_obj_add_int(doc, object, "currency_decimals", tariff->decimals);

@@ -16,6 +16,7 @@ void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *k
 /* Adds 125 as 1.25. */
 void ff_json_add_hundredths(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key,
                             int64_t hundredths);
+void ff_json_add_percent(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ppm);
 
 /* Each adds its fields to an object. Tracking may be NULL. */
 void ff_json_add_currency(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_tariff *tariff);

@@ -12,11 +12,11 @@ void ff_json_add_tariff(yyjson_mut_doc *doc, yyjson_mut_val *parent, const ff_ta
     yyjson_mut_obj_add_int(doc, object, "free_cancel_s", tariff->free_cancel_s);
     yyjson_mut_obj_add_int(doc, object, "cancel_fee_cents", tariff->cancel_fee);
     yyjson_mut_obj_add_int(doc, object, "no_show_fee_cents", tariff->no_show_fee);
-    ff_json_add_hundredths(doc, object, "night_percent", tariff->night_bp);
-    ff_json_add_hundredths(doc, object, "tax_percent", tariff->tax_bp);
+    ff_json_add_percent(doc, object, "night_percent", tariff->night_ppm);
+    ff_json_add_percent(doc, object, "tax_percent", tariff->tax_ppm);
     yyjson_mut_obj_add_bool(doc, object, "upfront", tariff->upfront);
     if (tariff->upfront) {
-        ff_json_add_hundredths(doc, object, "margin_percent", tariff->margin_bp);
+        ff_json_add_percent(doc, object, "margin_percent", tariff->margin_ppm);
         yyjson_mut_obj_add_int(doc, object, "margin_s", tariff->margin_s);
     }
 }

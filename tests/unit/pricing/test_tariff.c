@@ -15,9 +15,9 @@ static const ff_tariff TAXI = {.base = 300,
                                .free_cancel_s = 60,
                                .cancel_fee = 250,
                                .no_show_fee = 400,
-                               .night_bp = 2000,
-                               .tax_bp = 1000,
-                               .margin_bp = 2000,
+                               .night_ppm = 20 * FF_PERCENT,
+                               .tax_ppm = 10 * FF_PERCENT,
+                               .margin_ppm = 20 * FF_PERCENT,
                                .margin_s = 300};
 
 static void assert_fare(ff_fare fare, ff_fare expected) {
@@ -103,9 +103,9 @@ static ff_terms any_terms(ff_random *random) {
         *amounts[i] = up_to(random, FF_AMOUNT_MAX);
     }
     tariff.free_wait_s = up_to(random, 600);
-    tariff.night_bp = up_to(random, FF_NIGHT_MAX_BP);
-    tariff.tax_bp = up_to(random, FF_TAX_MAX_BP);
-    tariff.margin_bp = up_to(random, FF_MARGIN_MAX_BP);
+    tariff.night_ppm = up_to(random, FF_NIGHT_MAX_PPM);
+    tariff.tax_ppm = up_to(random, FF_TAX_MAX_PPM);
+    tariff.margin_ppm = up_to(random, FF_MARGIN_MAX_PPM);
     int64_t surge = FF_NO_SURGE + up_to(random, FF_SURGE_MAX - FF_NO_SURGE);
     bool night = ff_random_chance(random, 0.5);
     int64_t distance_m = up_to(random, 20000000);
@@ -146,8 +146,8 @@ TEST(the_lines_add_up_to_the_exact_fare_but_for_their_rounding) {
         double trip = (double)t->base + (double)(t->per_km * used.distance_m) / 1000 +
                       (double)(t->per_min * used.duration_s) / 60;
         double waiting = (double)(t->wait_per_min * MAX(0, used.waiting_s - t->free_wait_s)) / 60;
-        double night = terms.night ? 1 + (double)t->night_bp / 1e4 : 1;
-        double surge = (double)terms.surge / 100, tax = 1 + (double)t->tax_bp / 1e4;
+        double night = terms.night ? 1 + (double)t->night_ppm / 1e6 : 1;
+        double surge = (double)terms.surge / 100, tax = 1 + (double)t->tax_ppm / 1e6;
         double exact = (fmax(trip, (double)t->minimum) * night * surge + waiting) * tax;
         double rounding = ((night + 0.5) * surge + 1) * tax + 0.5;
         assert_near((double)ff_fare_total(&fare), exact, rounding + exact * 1e-14);
@@ -174,10 +174,10 @@ TEST(the_dearest_tariff_and_absurd_usage_do_not_overflow) {
                         .per_km = FF_AMOUNT_MAX,
                         .per_min = FF_AMOUNT_MAX,
                         .wait_per_min = FF_AMOUNT_MAX,
-                        .night_bp = FF_NIGHT_MAX_BP,
-                        .tax_bp = FF_TAX_MAX_BP,
+                        .night_ppm = FF_NIGHT_MAX_PPM,
+                        .tax_ppm = FF_TAX_MAX_PPM,
                         .upfront = true,
-                        .margin_bp = FF_MARGIN_MAX_BP};
+                        .margin_ppm = FF_MARGIN_MAX_PPM};
     ff_terms terms = ff_terms_of(&tariff, FF_SURGE_MAX, true, INT64_MAX, INT64_MAX);
     ff_fare most = ff_fare_of_trip(&terms, (ff_usage){INT64_MAX, INT64_MAX, INT64_MAX});
     assert_int_equal(ff_fare_total(&most), INT64_C(109333393333333354));

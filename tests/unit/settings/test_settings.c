@@ -63,7 +63,7 @@ TEST(a_bad_file_is_refused_with_its_line_and_cause) {
         {"Our settings\n[match]\nradius = 5\n", ":1: expected '[section]' or 'key = value'"},
         {"[fare]\nbase = 2.50\n", ":2: fare.base is in minor units"},
         {"[fare]\nbase = -1\n", "from 0 to 1000000000"},
-        {"[fare]\ntax_percent = 8.875\n", "at most two decimals"},
+        {"[fare]\ntax_percent = 8.87501\n", "at most 4 decimals"},
         {"[fare]\ncurrency = €\n", "ISO 4217 code of three letters"},
         {"[fare]\n\ncurrency = EUO\n", ":3: fare.currency EUO is no known ISO 4217 code"},
         {"[fare]\nnight_from = 10pm\n", "must be a time of day"},
@@ -136,8 +136,8 @@ TEST(a_currency_brings_its_decimals_unless_they_are_set) {
 }
 
 TEST(decimals_are_read_exactly) {
-    ff_rules rules = rules_of("fare.tax_percent = 8.29 %\nsurge.step = .07\nsurge.cap = 1.150");
-    assert_int_equal(rules.products[0].tariff.tax_bp, 829);
+    ff_rules rules = rules_of("fare.tax_percent = 8.875 %\nsurge.step = .07\nsurge.cap = 1.150");
+    assert_int_equal(rules.products[0].tariff.tax_ppm, 88750);
     assert_int_equal(rules.surge.step, 7);
     assert_int_equal(rules.surge.cap, 115);
 }
