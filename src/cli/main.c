@@ -18,6 +18,7 @@ static const struct {
     {"demo", ff_cli_demo, "Run the server, and play drivers and riders against it"},
     {"drive", ff_cli_drive, "Play drivers and riders against a running server"},
     {"route", ff_cli_route, "Find the fastest route between points on a map"},
+    {"meter", ff_cli_meter, "Measure the distance driven along recorded trails"},
     {"token", ff_cli_token, "Make a token for a rider, a driver or an operator"},
     {"audit", ff_cli_audit, "Recheck the promises from the stored events"},
     {"settings", ff_cli_settings, "List the settings, or check a file of them"},

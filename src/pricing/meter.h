@@ -21,7 +21,7 @@ typedef struct {
 typedef enum {
     FF_UNMETERED,
     FF_METERED_ON_ROADS,
-    FF_METERED_STRAIGHT, /* There is no map, or much of the trail is off it. */
+    FF_METERED_STRAIGHT, /* There is no map, or most of the distance is off it. */
     FF_METERED_BY_ROUTE, /* No fix was of use: the route between the two stops, if there was time.
                           */
     FF_METHOD_COUNT
@@ -32,9 +32,11 @@ extern const char *const ff_method_names[FF_METHOD_COUNT + 1];
 typedef struct {
     ff_method method;
     double distance_m;
-    double bridged_m; /* The part of it that crosses gaps in the trail. */
-    size_t dropped;   /* Fixes that were not believed. */
-    GArray *route;    /* The way driven, as ff_fix; never empty if there is a pickup. */
+    double bridged_m;  /* The part of it that crosses gaps in the trail. */
+    double straight_m; /* The part of it that follows no road. */
+    double leapt_m;    /* Not part of it: the route's steps that no car could have driven. */
+    size_t dropped;    /* Fixes that were not believed. */
+    GArray *route;     /* The way driven, as ff_fix; never empty if there is a pickup. */
 } ff_reading;
 
 /* The roads must outlive the meter. */

@@ -50,3 +50,21 @@ ff_point ff_graph_point(const ff_graph *graph, ff_shape_point point) {
     return (ff_point){.lat = point.north / FF_UNITS_PER_DEGREE,
                       .lng = ff_wrap_degrees(graph->meridian + point.east / FF_UNITS_PER_DEGREE)};
 }
+
+ff_point ff_link_point(const ff_graph *graph, uint32_t link, double along_m) {
+    const ff_segment *segment = ff_link_segment(graph, link);
+    along_m = ff_link_direction(link) == FF_FORWARD ? along_m : segment->length_m - along_m;
+    const ff_shape_point *ends = &graph->points[segment->first_point];
+    while (ends + 1 < &graph->points[segment->last_point] && ends[1].along_m < along_m) {
+        ends++;
+    }
+    double length_m = ends[1].along_m - ends[0].along_m;
+    return ff_point_between(ff_graph_point(graph, ends[0]), ff_graph_point(graph, ends[1]),
+                            length_m > 0 ? (along_m - ends[0].along_m) / length_m : 0);
+}
+
+ff_plane ff_plane_around(const ff_graph *graph, ff_point origin) {
+    return (ff_plane){.north = origin.lat * FF_UNITS_PER_DEGREE,
+                      .east = ff_wrap_degrees(origin.lng - graph->meridian) * FF_UNITS_PER_DEGREE,
+                      .metres_per_unit_east = FF_METRES_PER_UNIT * cos(ff_radians(origin.lat))};
+}

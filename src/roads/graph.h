@@ -30,6 +30,7 @@ typedef enum {
 /* Units of 1e-7 degrees, as in OpenStreetMap. East counts from the graph's own meridian, so that a
  * map which spans the 180th has no seam. */
 #define FF_UNITS_PER_DEGREE 1e7
+#define FF_METRES_PER_UNIT (FF_METRES_PER_DEGREE / FF_UNITS_PER_DEGREE)
 typedef struct {
     int32_t north, east;
     float along_m; /* From the first point of its segment. */
@@ -72,6 +73,26 @@ void ff_graph_renumber(ff_graph *graph, const uint32_t *numbers, uint32_t new_co
 ff_groups ff_graph_exits(const ff_graph *graph);
 
 ff_point ff_graph_point(const ff_graph *graph, ff_shape_point point);
+
+/* The point at a distance from the start of a link. */
+ff_point ff_link_point(const ff_graph *graph, uint32_t link, double along_m);
+
+/* A flat plane of metres, true near its origin. */
+typedef struct {
+    double north, east; /* The origin, in units. */
+    double metres_per_unit_east;
+} ff_plane;
+
+typedef struct {
+    double x, y; /* East and north. */
+} ff_offset;
+
+ff_plane ff_plane_around(const ff_graph *graph, ff_point origin);
+
+static inline ff_offset ff_plane_offset(const ff_plane *plane, ff_shape_point point) {
+    return (ff_offset){(point.east - plane->east) * plane->metres_per_unit_east,
+                       (point.north - plane->north) * FF_METRES_PER_UNIT};
+}
 
 static inline uint32_t ff_link(uint32_t segment, unsigned direction) {
     return 2 * segment + direction;

@@ -2,7 +2,7 @@
 
 #include "base/check.h"
 
-#define METRES_PER_UNIT (FF_METRES_PER_DEGREE / FF_UNITS_PER_DEGREE)
+#include <string.h>
 
 /* Cells grow beyond this size only to keep their number in proportion to the map's points. */
 static const double CELL_MIN_M = 50;
@@ -42,7 +42,7 @@ static ff_grid lay_out(const ff_graph *graph) {
     double cells_max = CELLS_PER_POINT * graph->point_count;
     double side = fmax(sqrt(height * width * narrowing / cells_max),
                        fmax(height, width * narrowing) / cells_max);
-    grid.cell_height = fmax(side, CELL_MIN_M / METRES_PER_UNIT);
+    grid.cell_height = fmax(side, CELL_MIN_M / FF_METRES_PER_UNIT);
     grid.cell_width = grid.cell_height / narrowing;
     grid.rows = (int)row_position(&grid, grid.north) + 1;
     grid.columns = (int)column_position(&grid, grid.east) + 1;
@@ -121,13 +121,27 @@ ff_place ff_place_along(const ff_graph *graph, uint32_t segment, double along_m)
     return place_on_piece(graph, segment, piece, share);
 }
 
-/* A search, in a flat plane of metres around the point that is being snapped. */
+/* Where a piece comes closest to the origin of a plane. */
+typedef struct {
+    double dx, dy; /* From one end of the piece to the other. */
+    double share, distance_squared;
+} foot;
+
+static inline foot foot_of(const ff_plane *plane, const ff_shape_point ends[2]) {
+    ff_offset from = ff_plane_offset(plane, ends[0]), to = ff_plane_offset(plane, ends[1]);
+    double dx = to.x - from.x, dy = to.y - from.y;
+    double share = -(from.x * dx + from.y * dy) / (dx * dx + dy * dy + 1e-12);
+    share = CLAMP(share, 0, 1);
+    double x = from.x + share * dx, y = from.y + share * dy;
+    return (foot){dx, dy, share, x * x + y * y};
+}
+
+/* A search around the point that is being snapped. */
 typedef struct {
     const ff_grid *grid;
     const ff_graph *graph;
     ff_snap_kind kind;
-    double north, east; /* In units. */
-    double metres_per_unit_east;
+    ff_plane plane;
     bool has_heading;
     double heading_north, heading_east;
 
@@ -141,26 +155,18 @@ typedef struct {
 } probe;
 
 static void try_piece(probe *search, uint32_t piece) {
-    const ff_shape_point *ends = &search->graph->points[piece];
-    double y = (ends[0].north - search->north) * METRES_PER_UNIT;
-    double x = (ends[0].east - search->east) * search->metres_per_unit_east;
-    double dy = ((double)ends[1].north - ends[0].north) * METRES_PER_UNIT;
-    double dx = ((double)ends[1].east - ends[0].east) * search->metres_per_unit_east;
-    double length_squared = dx * dx + dy * dy + 1e-12;
-    double share = -(x * dx + y * dy) / length_squared;
-    share = CLAMP(share, 0, 1);
-    x += share * dx;
-    y += share * dy;
-    if (x * x + y * y > search->reach_m * search->reach_m) {
+    foot near = foot_of(&search->plane, &search->graph->points[piece]);
+    if (near.distance_squared > search->reach_m * search->reach_m) {
         return;
     }
     const ff_segment *segment = &search->graph->segments[search->grid->segment_of[piece]];
     if (search->kind == FF_SNAP_STOP && !segment->can_stop) {
         return;
     }
-    double score_m = sqrt(x * x + y * y), cosine = 0;
+    double score_m = sqrt(near.distance_squared), cosine = 0;
     if (search->has_heading) {
-        cosine = (dx * search->heading_east + dy * search->heading_north) / sqrt(length_squared);
+        cosine = (near.dx * search->heading_east + near.dy * search->heading_north) /
+                 sqrt(near.dx * near.dx + near.dy * near.dy + 1e-12);
         double agreement = segment->directions == FF_BOTH_WAYS      ? fabs(cosine)
                            : segment->directions == FF_FORWARD_ONLY ? cosine
                                                                     : -cosine;
@@ -169,7 +175,7 @@ static void try_piece(probe *search, uint32_t piece) {
     if (score_m < search->best.score_m) {
         search->best.score_m = score_m;
         search->best.piece = piece;
-        search->best.share = share;
+        search->best.share = near.share;
         search->best.cosine = cosine;
         search->reach_m = MIN(search->reach_m, score_m);
     }
@@ -189,9 +195,10 @@ static void try_cells(probe *search, int south, int north, int west, int east) {
 /* Grows a box of cells from the point's own, on each side that the answer could lie beyond. */
 static void try_nearby(probe *search) {
     const ff_grid *grid = search->grid;
-    double y = row_position(grid, search->north), x = column_position(grid, search->east);
-    double row_m = grid->cell_height * METRES_PER_UNIT;
-    double column_m = grid->cell_width * search->metres_per_unit_east;
+    double y = row_position(grid, search->plane.north),
+           x = column_position(grid, search->plane.east);
+    double row_m = grid->cell_height * FF_METRES_PER_UNIT;
+    double column_m = grid->cell_width * search->plane.metres_per_unit_east;
     int south = cell_within(y, grid->rows), north = south;
     int west = cell_within(x, grid->columns), east = west;
     try_cells(search, south, north, west, east);
@@ -223,9 +230,7 @@ bool ff_grid_snap(const ff_grid *grid, const ff_graph *graph, ff_pose pose, ff_s
         .grid = grid,
         .graph = graph,
         .kind = kind,
-        .north = pose.point.lat * FF_UNITS_PER_DEGREE,
-        .east = ff_wrap_degrees(pose.point.lng - graph->meridian) * FF_UNITS_PER_DEGREE,
-        .metres_per_unit_east = METRES_PER_UNIT * cos(ff_radians(pose.point.lat)),
+        .plane = ff_plane_around(graph, pose.point),
         .has_heading = pose.heading != FF_NO_HEADING,
         .reach_m = radius_m,
         .best.score_m = INFINITY,
@@ -245,4 +250,56 @@ bool ff_grid_snap(const ff_grid *grid, const ff_graph *graph, ff_pose pose, ff_s
         out->directions = facing;
     }
     return true;
+}
+
+/* A bend belongs to the piece that ends there. Returns false if a neighbouring piece is nearer. */
+static bool is_approach(const ff_plane *plane, const ff_graph *graph, const ff_segment *segment,
+                        uint32_t piece, double share) {
+    if (share == 0) {
+        return piece == segment->first_point;
+    }
+    return share < 1 || piece + 1 == segment->last_point ||
+           foot_of(plane, &graph->points[piece + 1]).share == 0;
+}
+
+/* Returns the new count. A piece that crosses several cells is found in each. */
+static size_t insert_approach(ff_approach found, ff_approach *list, size_t count, size_t capacity) {
+    size_t place = 0;
+    for (; place < count && list[place].distance_m <= found.distance_m; place++) {
+        if (list[place].segment == found.segment && list[place].along_m == found.along_m) {
+            return count;
+        }
+    }
+    if (place < capacity) {
+        count = MIN(count + 1, capacity);
+        memmove(&list[place + 1], &list[place], (count - place - 1) * sizeof *list);
+        list[place] = found;
+    }
+    return count;
+}
+
+size_t ff_grid_approaches(const ff_grid *grid, const ff_graph *graph, ff_point point,
+                          double radius_m, ff_approach *out, size_t capacity) {
+    ff_plane plane = ff_plane_around(graph, point);
+    double height = radius_m / FF_METRES_PER_UNIT, width = radius_m / plane.metres_per_unit_east;
+    int south = cell_within(row_position(grid, plane.north - height), grid->rows);
+    int north = cell_within(row_position(grid, plane.north + height), grid->rows);
+    int west = cell_within(column_position(grid, plane.east - width), grid->columns);
+    int east = cell_within(column_position(grid, plane.east + width), grid->columns);
+    size_t count = 0;
+    for (int row = south; row <= north; row++) {
+        const uint32_t *first = grid->pieces.first + (size_t)row * grid->columns;
+        for (uint32_t i = first[west]; i < first[east + 1]; i++) {
+            uint32_t piece = grid->pieces.items[i], segment = grid->segment_of[piece];
+            const ff_shape_point *ends = &graph->points[piece];
+            foot near = foot_of(&plane, ends);
+            if (near.distance_squared <= radius_m * radius_m &&
+                is_approach(&plane, graph, &graph->segments[segment], piece, near.share)) {
+                double along_m = (1 - near.share) * ends[0].along_m + near.share * ends[1].along_m;
+                ff_approach found = {segment, (float)along_m, (float)sqrt(near.distance_squared)};
+                count = insert_approach(found, out, count, capacity);
+            }
+        }
+    }
+    return count;
 }

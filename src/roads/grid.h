@@ -24,6 +24,16 @@ void ff_grid_clear(ff_grid *grid);
 bool ff_grid_snap(const ff_grid *grid, const ff_graph *graph, ff_pose pose, ff_snap_kind kind,
                   double radius_m, ff_place *out);
 
+/* Where a segment comes closer to a point than it does just before or after. */
+typedef struct {
+    uint32_t segment;
+    float along_m, distance_m;
+} ff_approach;
+
+/* Writes the approaches within the radius of a valid point, nearest first, and returns how many. */
+size_t ff_grid_approaches(const ff_grid *grid, const ff_graph *graph, ff_point point,
+                          double radius_m, ff_approach *out, size_t capacity);
+
 /* The place at a distance from the segment's first point, for a car whose heading is unknown. */
 ff_place ff_place_along(const ff_graph *graph, uint32_t segment, double along_m);
 

@@ -59,6 +59,7 @@ static const char *const columns[COLUMN_COUNT] = {
 typedef struct {
     ff_csv *csv;
     ff_date_order order;
+    bool reads_trails;
     GArray *trail_points;
 } reader;
 
@@ -189,7 +190,7 @@ static const char *read_trip(reader *self, ff_trip *trip) {
         return "the pickup time is not a date and time such as 2013-01-31 17:05:00";
     }
     trip->duration_ms = duration_ms_of(self, trip->depart_ms);
-    reason = ff_csv_has(csv, PICKUP_LAT) ? read_ends(csv, trip) : read_trail(self, trip);
+    reason = self->reads_trails ? read_trail(self, trip) : read_ends(csv, trip);
     if (reason == NULL && (is_zero(trip->pickup) || is_zero(trip->destination))) {
         return "the coordinates are zero";
     }
@@ -224,8 +225,11 @@ static void read_rows(reader *self, ff_progress *progress, ff_trips *trips) {
     trips->trail_points = (ff_point *)g_array_free(g_steal_pointer(&self->trail_points), false);
 }
 
-static ff_status require_columns(const ff_csv *csv, ff_error *error) {
-    if (ff_csv_has(csv, PICKUP_LAT) || !ff_csv_has(csv, POLYLINE)) {
+static ff_status require_columns(const reader *self, ff_error *error) {
+    const ff_csv *csv = self->csv;
+    if (self->reads_trails) {
+        FF_TRY(ff_csv_require(csv, POLYLINE, error));
+    } else {
         for (size_t column = PICKUP_LAT; column <= DROPOFF_LNG; column++) {
             FF_TRY(ff_csv_require(csv, column, error));
         }
@@ -252,12 +256,14 @@ static ff_status check_usable(const ff_trips *trips, const char *path, ff_error 
     return FF_OK;
 }
 
-ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, ff_error *error) {
+static ff_status read_file(const char *path, bool needs_trails, ff_progress *progress,
+                           ff_trips *out, ff_error *error) {
     *out = (ff_trips){0};
     g_autoptr(ff_csv) csv = NULL;
     FF_TRY(ff_csv_open(path, columns, COLUMN_COUNT, &csv, error));
-    FF_TRY(require_columns(csv, error));
-    reader self = {.csv = csv};
+    bool has_only_trails = ff_csv_has(csv, POLYLINE) && !ff_csv_has(csv, PICKUP_LAT);
+    reader self = {.csv = csv, .reads_trails = needs_trails || has_only_trails};
+    FF_TRY(require_columns(&self, error));
     FF_TRY(settle_date_order(&self, path, progress, error));
     ff_csv_rewind(csv);
 
@@ -272,7 +278,17 @@ ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, 
     return status;
 }
 
+ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, ff_error *error) {
+    return read_file(path, false, progress, out, error);
+}
+
+ff_status ff_trips_read_trails(const char *path, ff_progress *progress, ff_trips *out,
+                               ff_error *error) {
+    return read_file(path, true, progress, out, error);
+}
+
 void ff_trips_clear(ff_trips *trips) {
+    g_free(trips->left_out);
     g_free(trips->items);
     g_free(trips->trail_points);
     *trips = (ff_trips){0};
@@ -289,7 +305,11 @@ void ff_trips_skip(ff_trips *trips, const char *reason, uint32_t line) {
     }
     trips->skipped[i].count++;
     trips->skipped[i].first_line = MIN(trips->skipped[i].first_line, line);
-    trips->skipped_rows++;
+    size_t rows = trips->skipped_rows++;
+    if ((rows & (rows - 1)) == 0) { /* The room doubles at each power of two. */
+        trips->left_out = g_renew(ff_skipped_row, trips->left_out, MAX(1, 2 * rows));
+    }
+    trips->left_out[rows] = (ff_skipped_row){reason, line};
 }
 
 void ff_trips_say_skipped(const ff_trips *trips) {

@@ -24,6 +24,11 @@ typedef struct {
     uint32_t first_line;
 } ff_skipped;
 
+typedef struct {
+    const char *reason;
+    uint32_t line;
+} ff_skipped_row;
+
 enum { FF_SKIP_REASONS_MAX = 16 };
 
 typedef struct {
@@ -33,10 +38,15 @@ typedef struct {
     ff_skipped skipped[FF_SKIP_REASONS_MAX];
     size_t reason_count;
     size_t skipped_rows;
+    ff_skipped_row *left_out; /* Every skipped row, in the order of skipping. */
 } ff_trips;
 
 /* The caller clears *out, which holds at least one trip. Fails with FF_BAD_FILE or FF_IO_FAILED. */
 ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, ff_error *error);
+
+/* The same, but the file must have trails, and every trip comes with its own. */
+ff_status ff_trips_read_trails(const char *path, ff_progress *progress, ff_trips *out,
+                               ff_error *error);
 void ff_trips_clear(ff_trips *trips);
 
 /* Counts a row as skipped. For the reader, and for callers that leave out more. */

@@ -1,0 +1,411 @@
+/* Viterbi's algorithm with a beam. Each sighting has a layer of states, and a state's cost is minus
+ * the logarithm of its likelihood. A route's cost adds up along it, so one sweep takes all of the
+ * states of a layer to all of those of another. */
+#include "pricing/tracer.h"
+
+#include "roads/network.h"
+#include "roads/profile.h"
+#include "roads/sweep.h"
+
+#include <stdlib.h>
+
+/* Roads are drawn as lines, and not always in the right place. */
+static const double DEVIATION_MIN_M = 10;
+static const double RADIUS_DEVIATIONS = 4.5;
+
+/* Newson and Krumm's beta: the detour that costs 1, which grows with the time between sightings. */
+static const double DETOUR_M = 8;
+static const double DETOUR_MPS = 1.5;
+
+/* A route's length is blended with its time at the usual speed: a little between close sightings,
+ * and wholly across a long gap, where the fastest route is the best guess. */
+static const double USUAL_MPS = 11;
+static const double TIME_SHARE_MIN = 0.2;
+static const double ALL_TIME_S = 120;
+
+/* A route that needs more than this multiple of the speed limits costs 1 for each further second.
+ */
+static const double SPEEDING = 2;
+static const double SPEEDING_GRACE_S = 4;
+
+static const double U_TURN_COST = 4;
+static const double SKIP_COST = 8;
+static const double OFF_ROAD_COST = 3;
+static const double KERB_COST = 7; /* Of leaving the roads, and of joining them. */
+static const double OFF_ROAD_DETOUR = 1;
+static const double BEAM = 12;
+
+enum { APPROACHES_MAX = 32, STATES_MAX = 24, SKIPS_MAX = 3, SKIP_WORTH_MS = 15000 };
+enum { VISITS_MAX = 4000000 }; /* To vertices, in one journey. */
+
+/* A place near a sighting where the car may have been. */
+typedef struct {
+    uint32_t link;
+    float along_m;
+    double cost;
+} spot;
+
+typedef struct {
+    double cost;
+    uint32_t vertex; /* FF_NONE off the roads. */
+    float along_m;
+    uint32_t layer;
+    uint32_t previous; /* A state, or FF_NONE. */
+    bool turned_round; /* Where the previous state was. */
+    /* The links entered since the previous state, last first. */
+    uint32_t first_link, link_count;
+} state;
+
+/* A way to a state of the layer that is being made. */
+typedef struct {
+    state state;
+    bool is_swept; /* Its links are still in the sweep. */
+} bid;
+
+/* A move from one layer to the one that is being made. */
+typedef struct {
+    uint32_t first, end; /* The earlier layer's states. */
+    double time_s, detour_m;
+    double cost;          /* What every state pays, for the sightings in between. */
+    double straight_cost; /* What the straight line would cost as a route; only more is a detour. */
+} move;
+
+struct ff_tracer {
+    const ff_roads *roads;
+    const ff_graph *graph;
+    ff_sweep *sweep;
+    double deviation_m, haste;
+    int64_t visits_left;
+
+    const ff_sighting *sightings;
+    size_t count;
+    GArray *states, *links;
+    GArray *layers; /* The first state of each, which is the one off the roads; and one more. */
+
+    /* The layer that is being made. A bid off the roads comes first, and then one for each spot. */
+    uint32_t layer;
+    spot spots[2 * APPROACHES_MAX];
+    bid bids[1 + 2 * APPROACHES_MAX];
+    size_t spot_count;
+    double best_cost;
+};
+
+ff_tracer *ff_tracer_create(const ff_roads *roads) {
+    ff_tracer *tracer = g_new(ff_tracer, 1);
+    *tracer = (ff_tracer){.roads = roads,
+                          .graph = &roads->graph,
+                          .sweep = ff_sweep_create(&roads->graph),
+                          .states = g_array_new(false, false, sizeof(state)),
+                          .links = g_array_new(false, false, sizeof(uint32_t)),
+                          .layers = g_array_new(false, false, sizeof(uint32_t))};
+    return tracer;
+}
+
+void ff_tracer_destroy(ff_tracer *tracer) {
+    if (tracer != NULL) {
+        ff_sweep_destroy(tracer->sweep);
+        g_array_unref(tracer->states);
+        g_array_unref(tracer->links);
+        g_array_unref(tracer->layers);
+        g_free(tracer);
+    }
+}
+
+void ff_tracer_begin(ff_tracer *tracer, double noise_m, double haste) {
+    tracer->deviation_m = fmax(noise_m, DEVIATION_MIN_M);
+    tracer->haste = haste;
+    tracer->visits_left = ff_roads_have_map(tracer->roads) ? VISITS_MAX : 0;
+}
+
+static const state *state_at(const ff_tracer *t, uint32_t number) {
+    return &g_array_index(t->states, state, number);
+}
+
+static uint32_t first_state(const ff_tracer *t, size_t layer) {
+    return g_array_index(t->layers, uint32_t, layer);
+}
+
+static float length_m_of(const ff_tracer *t, uint32_t link) {
+    return ff_link_segment(t->graph, link)->length_m;
+}
+
+static uint32_t any_vertex(const ff_tracer *t, uint32_t link) {
+    return *ff_groups_at(&t->roads->vertices_of_link, link).begin;
+}
+
+static double miss_cost(const ff_tracer *t, double distance_m) {
+    return distance_m * distance_m / (2 * t->deviation_m * t->deviation_m);
+}
+
+/* A sighting that stands for much time is harder to pass over. */
+static double skip_cost(const ff_tracer *t, size_t i) {
+    const ff_sighting *own = &t->sightings[i];
+    int64_t before_ms = i > 0 ? own->until_ms - own[-1].until_ms : INT64_MAX;
+    int64_t after_ms = i + 1 < t->count ? own[1].from_ms - own->from_ms : INT64_MAX;
+    return SKIP_COST * fmax(1, (double)MIN(before_ms, after_ms) / SKIP_WORTH_MS);
+}
+
+static void find_spots(ff_tracer *t, ff_point point) {
+    t->spot_count = 0;
+    if (t->visits_left <= 0) {
+        return;
+    }
+    ff_approach near[APPROACHES_MAX];
+    size_t count = ff_grid_approaches(&t->roads->grid, t->graph, point,
+                                      RADIUS_DEVIATIONS * t->deviation_m, near, APPROACHES_MAX);
+    for (size_t i = 0; i < 2 * count; i++) {
+        ff_approach found = near[i / 2];
+        uint32_t link = ff_link(found.segment, i % 2);
+        if (ff_link_is_open(t->graph, link)) {
+            float along_m =
+                i % 2 == FF_FORWARD ? found.along_m : length_m_of(t, link) - found.along_m;
+            t->spots[t->spot_count++] = (spot){link, along_m, miss_cost(t, found.distance_m)};
+        }
+    }
+}
+
+static void place_bid(ff_tracer *t, size_t slot, bid offered) {
+    if (offered.state.cost < t->bids[slot].state.cost) {
+        t->bids[slot] = offered;
+        t->best_cost = fmin(t->best_cost, offered.state.cost);
+    }
+}
+
+static void bid_off_road(ff_tracer *t, uint32_t previous, double cost) {
+    place_bid(
+        t, 0,
+        (bid){{.cost = cost + OFF_ROAD_COST, .vertex = FF_NONE, .previous = previous}, false});
+}
+
+/* For a car that comes from off the roads, or from nowhere. */
+static void bid_for_all_spots(ff_tracer *t, uint32_t previous, double cost) {
+    for (size_t i = 0; i < t->spot_count; i++) {
+        spot to = t->spots[i];
+        state joined = {.cost = cost + to.cost,
+                        .vertex = any_vertex(t, to.link),
+                        .along_m = to.along_m,
+                        .previous = previous};
+        place_bid(t, 1 + i, (bid){joined, false});
+    }
+}
+
+/* A scout's start is twice the number of its state, plus one if the car turned round there. */
+static void bid_on_road(ff_tracer *t, const move *m, ff_scout car, bool is_swept) {
+    uint32_t link = t->graph->link_of[car.vertex];
+    for (size_t i = 0; i < t->spot_count; i++) {
+        spot to = t->spots[i];
+        /* A car at a junction stays at the end of its link, which leaves every turn open. */
+        if (to.link != link || (is_swept && to.along_m == 0)) {
+            continue;
+        }
+        /* Noise can put a sighting behind the last one. The car has then stood still. */
+        ff_scout there = ff_sweep_advance(t->sweep, car, fmaxf(car.along_m, to.along_m));
+        double late_s = there.rolling_s / SPEEDING - m->time_s - SPEEDING_GRACE_S;
+        state reached = {.cost = there.cost + to.cost + miss_cost(t, there.along_m - to.along_m) +
+                                 fmax(0, late_s),
+                         .vertex = car.vertex,
+                         .along_m = there.along_m,
+                         .previous = car.start / 2,
+                         .turned_round = car.start % 2};
+        place_bid(t, 1 + i, (bid){reached, is_swept});
+    }
+}
+
+static void set_off(ff_tracer *t, const move *m, ff_scout car) {
+    bid_on_road(t, m, car, false);
+    ff_sweep_add(t->sweep, car);
+}
+
+static void move_on_roads(ff_tracer *t, const move *m) {
+    double share = CLAMP(m->time_s / ALL_TIME_S, TIME_SHARE_MIN, 1);
+    ff_prices prices = {(1 - share) / m->detour_m, share * USUAL_MPS / m->detour_m, U_TURN_COST};
+    double per_m = ff_sweep_reset(t->sweep, t->sightings[t->layer].point, prices);
+    /* A spot may be short of the sighting. This is the most that stopping there can save. */
+    double saving = pow(per_m * t->deviation_m, 2) / 2;
+
+    for (uint32_t i = m->first + 1; i < m->end; i++) {
+        const state *from = state_at(t, i);
+        double cost = from->cost + m->cost - m->straight_cost;
+        set_off(t, m, (ff_scout){from->vertex, 2 * i, from->along_m, 0, cost});
+        uint32_t back = ff_link_reversed(t->graph->link_of[from->vertex]);
+        if (ff_link_is_open(t->graph, back) && ff_link_segment(t->graph, back)->can_stop) {
+            cost += U_TURN_COST + prices.per_s * FF_U_TURN_DELAY_MS / 1000;
+            set_off(t, m,
+                    (ff_scout){any_vertex(t, back), 2 * i + 1, length_m_of(t, back) - from->along_m,
+                               0, cost});
+        }
+    }
+    ff_scout car;
+    while (t->visits_left > 0 && ff_sweep_next(t->sweep, t->best_cost + BEAM + saving, &car)) {
+        t->visits_left--;
+        bid_on_road(t, m, car, true);
+    }
+    for (bid *won = t->bids + 1; won <= t->bids + t->spot_count; won++) {
+        if (won->is_swept && won->state.cost <= t->best_cost + BEAM) {
+            won->state.first_link = t->links->len;
+            ff_sweep_path(t->sweep, won->state.vertex, t->links);
+            won->state.link_count = t->links->len - won->state.first_link;
+        }
+        won->is_swept = false;
+    }
+}
+
+static void move_from(ff_tracer *t, size_t layer, double skips_cost) {
+    const ff_sighting *from = &t->sightings[layer], *to = &t->sightings[t->layer];
+    move m = {.first = first_state(t, layer),
+              .end = first_state(t, layer + 1),
+              .time_s = (double)(to->from_ms - from->until_ms) / 1000 * t->haste,
+              .cost = skips_cost};
+    m.detour_m = DETOUR_M + DETOUR_MPS * m.time_s;
+    m.straight_cost = ff_distance_m(from->point, to->point) / m.detour_m;
+
+    double cross_country = m.cost + OFF_ROAD_DETOUR * m.straight_cost;
+    double off_road = state_at(t, m.first)->cost + cross_country;
+    /* With no road near either sighting, nothing tells which of them to doubt. */
+    if (skips_cost == 0 || t->spot_count > 0) {
+        bid_off_road(t, m.first, off_road);
+        bid_for_all_spots(t, m.first, off_road + KERB_COST);
+    }
+    if (m.first + 1 < m.end) {
+        bid_off_road(t, m.first + 1, state_at(t, m.first + 1)->cost + cross_country + KERB_COST);
+        if (t->spot_count > 0) {
+            move_on_roads(t, &m);
+        }
+    }
+}
+
+static int by_cost(const void *left, const void *right) {
+    const state *a = &((const bid *)left)->state, *b = &((const bid *)right)->state;
+    return a->cost != b->cost       ? (a->cost > b->cost) - (a->cost < b->cost)
+           : a->vertex != b->vertex ? (a->vertex > b->vertex) - (a->vertex < b->vertex)
+                                    : (a->along_m > b->along_m) - (a->along_m < b->along_m);
+}
+
+/* The state off the roads always stays, so there is always a path. The rest follow, best first. */
+static void close_layer(ff_tracer *t) {
+    size_t count = 1;
+    for (size_t i = 1; i <= t->spot_count; i++) {
+        if (t->bids[i].state.cost <= t->best_cost + BEAM) {
+            t->bids[count++] = t->bids[i];
+        }
+    }
+    qsort(t->bids + 1, count - 1, sizeof *t->bids, by_cost);
+    for (size_t i = 0; i < MIN(count, STATES_MAX); i++) {
+        state kept = t->bids[i].state;
+        kept.layer = t->layer;
+        g_array_append_val(t->states, kept);
+    }
+    g_array_append_val(t->layers, t->states->len);
+}
+
+static void add_layer(ff_tracer *t) {
+    find_spots(t, t->sightings[t->layer].point);
+    t->best_cost = INFINITY;
+    for (size_t i = 0; i <= t->spot_count; i++) {
+        t->bids[i] = (bid){.state.cost = INFINITY};
+    }
+    if (t->layer == 0 || (t->layer == 1 && t->count > 2)) {
+        double cost = t->layer == 0 ? 0 : skip_cost(t, 0);
+        bid_off_road(t, FF_NONE, cost);
+        bid_for_all_spots(t, FF_NONE, cost);
+    }
+    double skips_cost = 0;
+    for (size_t from = t->layer; from-- > 0 && t->layer - from <= SKIPS_MAX + 1;) {
+        move_from(t, from, skips_cost);
+        skips_cost += skip_cost(t, from);
+    }
+    close_layer(t);
+}
+
+static uint32_t best_last_state(const ff_tracer *t) {
+    uint32_t best = FF_NONE, last_layer = first_state(t, t->count - 1);
+    double best_cost = INFINITY;
+    for (uint32_t i = t->count > 2 ? first_state(t, t->count - 2) : last_layer; i < t->states->len;
+         i++) {
+        double cost = state_at(t, i)->cost + (i < last_layer ? skip_cost(t, t->count - 1) : 0);
+        if (cost < best_cost) {
+            best = i;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+static ff_point point_of(const ff_tracer *t, const state *s) {
+    return s->vertex == FF_NONE ? t->sightings[s->layer].point
+                                : ff_link_point(t->graph, t->graph->link_of[s->vertex], s->along_m);
+}
+
+/* Appends the links driven from one state to the next, last first, as yet without points or times.
+ */
+static double add_links(const ff_tracer *t, const state *from, const state *to, GArray *passages) {
+    double length_m = 0;
+    for (uint32_t i = 0; i <= to->link_count; i++) {
+        ff_passage passage = {0};
+        if (i < to->link_count) {
+            passage.link = g_array_index(t->links, uint32_t, to->first_link + i);
+        } else if (to->turned_round) {
+            passage.link = ff_link_reversed(t->graph->link_of[from->vertex]);
+            passage.from_m = length_m_of(t, passage.link) - from->along_m;
+        } else {
+            passage.link = t->graph->link_of[from->vertex];
+            passage.from_m = from->along_m;
+        }
+        passage.to_m = i == 0 ? to->along_m : length_m_of(t, passage.link);
+        length_m += passage.to_m - passage.from_m;
+        g_array_append_val(passages, passage);
+    }
+    return length_m;
+}
+
+/* Appends the way from one state to the next, last first. */
+static void add_passages(const ff_tracer *t, const state *from, const state *to, GArray *passages) {
+    int64_t from_ms = t->sightings[from->layer].until_ms, to_ms = t->sightings[to->layer].from_ms;
+    if (from->vertex == FF_NONE || to->vertex == FF_NONE) {
+        ff_passage line = {FF_NONE,
+                           0,
+                           0,
+                           ff_fix_of(point_of(t, from), from_ms),
+                           ff_fix_of(point_of(t, to), to_ms),
+                           to_ms - from_ms};
+        g_array_append_val(passages, line);
+        return;
+    }
+    guint first = passages->len;
+    double length_m = add_links(t, from, to, passages), ahead_m = 0;
+    double ms_per_m = length_m > 0 ? (double)(to_ms - from_ms) / length_m : 0;
+    for (guint i = first; i < passages->len; i++) {
+        ff_passage *p = &g_array_index(passages, ff_passage, i);
+        p->to = ff_fix_of(ff_link_point(t->graph, p->link, p->to_m),
+                          to_ms - llround(ahead_m * ms_per_m));
+        ahead_m += p->to_m - p->from_m;
+        p->from = ff_fix_of(ff_link_point(t->graph, p->link, p->from_m),
+                            to_ms - llround(ahead_m * ms_per_m));
+        p->unseen_ms = to_ms - from_ms;
+    }
+}
+
+size_t ff_tracer_trace(ff_tracer *tracer, const ff_sighting *sightings, size_t count,
+                       GArray *passages) {
+    tracer->sightings = sightings;
+    tracer->count = count;
+    g_array_set_size(tracer->states, 0);
+    g_array_set_size(tracer->links, 0);
+    g_array_append_val(g_array_set_size(tracer->layers, 0), tracer->states->len);
+    for (tracer->layer = 0; tracer->layer < count; tracer->layer++) {
+        add_layer(tracer);
+    }
+
+    g_autoptr(GArray) backwards = g_array_new(false, false, sizeof(ff_passage));
+    const state *at = state_at(tracer, best_last_state(tracer));
+    size_t skipped = count - 1;
+    for (; at->previous != FF_NONE; at = state_at(tracer, at->previous), skipped--) {
+        add_passages(tracer, state_at(tracer, at->previous), at, backwards);
+    }
+    ff_fix start = ff_fix_of(point_of(tracer, at), sightings[at->layer].from_ms);
+    g_array_append_vals(passages, &(ff_passage){.link = FF_NONE, .from = start, .to = start}, 1);
+    for (guint i = backwards->len; i-- > 0;) {
+        g_array_append_val(passages, g_array_index(backwards, ff_passage, i));
+    }
+    return skipped;
+}
