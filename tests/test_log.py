@@ -98,6 +98,16 @@ def test_the_current_file_can_be_read_and_outlives_a_crash(city):
     assert drivers_logged(city) == ["rui"]
 
 
+def test_a_file_that_is_cut_anywhere_gives_only_whole_lines(city, tmp_path):
+    city.operator().place({f"car-{i}": STATION.moved(i, i) for i in range(10_000)})
+    city.stop()
+    whole = max((path.read_bytes() for path in files(city, "pings")), key=len)
+    torn = tmp_path / "torn.jsonl.zst"
+    for tenths in range(3, 10):
+        torn.write_bytes(whole[: len(whole) * tenths // 10])
+        assert unzstd([torn]).stdout.endswith(b"}\n")
+
+
 def test_a_start_removes_a_write_that_a_crash_cut_short_and_begins_a_new_file(city):
     ping_and_await_the_line(city, "rui")
     city.kill()

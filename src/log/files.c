@@ -13,7 +13,8 @@
 #include <zstd.h>
 
 enum {
-    FRAME_BYTES = 1024 * 1024, /* Of text. */
+    /* Of text. A frame is then one block, so a reader gets all of its lines or no part of any. */
+    FRAME_BYTES = ZSTD_BLOCKSIZE_MAX,
     COMPRESSED_BYTES = ZSTD_COMPRESSBOUND(FRAME_BYTES),
     COMPRESSION_LEVEL = 1,
     FLUSH_GAP_MS = 1000,
