@@ -4,6 +4,7 @@
 
 #include "audit/archive.h"
 #include "audit/succession.h"
+#include "base/check.h"
 
 #include <inttypes.h>
 
@@ -245,6 +246,7 @@ static void open_offer(ff_replay *replay, ride_model *ride, const ff_offer_fact 
 static ff_offer_fact *find_claim(const ride_model *ride, const ff_offer_fact *offer) {
     for (const GSList *link = ride->claims; link != NULL; link = link->next) {
         ff_offer_fact *claim = link->data;
+        FF_CHECK(claim != NULL);
         if (ff_id_equal(&claim->id, &offer->id) &&
             ff_id_equal(&claim->driver_id, &offer->driver_id)) {
             return claim;

@@ -32,8 +32,9 @@ void ff_trail_end(ff_live_ride *ride) {
 void ff_record_fixes(ff_city *city, ff_change_kind kind, const ff_id *ride_id,
                      const GArray *fixes) {
     for (size_t first = 0; first < fixes->len; first += FF_CHUNK_MAX) {
-        ff_change change = {.kind = kind,
-                            .chunk = {*ride_id, MIN(fixes->len - first, FF_CHUNK_MAX)}};
+        ff_change change = {
+            .kind = kind,
+            .chunk = {.ride_id = *ride_id, .count = MIN(fixes->len - first, FF_CHUNK_MAX)}};
         memcpy(change.chunk.fixes, &g_array_index(fixes, ff_fix, first),
                change.chunk.count * sizeof(ff_fix));
         ff_city_record(city, &change);
