@@ -82,6 +82,8 @@ add_executable(flagfall ${cli_sources})
 target_link_libraries(flagfall PRIVATE audit drive server)
 
 if(FLAGFALL_TESTS)
+  target_link_libraries(pricing_rig INTERFACE maps roads_fixtures)
+
   add_library(measure STATIC bench/measure.c)
   target_link_libraries(measure PUBLIC maps settings)
   file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.c)

@@ -8,7 +8,7 @@ enum { GAP_MS = 30000 };
 
 /* Off the roads, noise lengthens short steps most, so no step is shorter than this many of its
  * standard deviations. */
-static const double STEP_DEVIATIONS = 7;
+static const double STEP_DEVIATIONS = 4.5;
 
 struct ff_meter {
     const ff_roads *roads;

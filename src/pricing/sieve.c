@@ -1,6 +1,6 @@
 #include "pricing/sieve.h"
 
-#include <stdlib.h>
+#include "pricing/jitter.h"
 
 /* What no car exceeds, and how far noise may make it seem to. */
 static const double TOP_SPEED_MPS = 50, TOP_ACCELERATION_MPS2 = 5, SLACK_M = 70;
@@ -15,13 +15,6 @@ enum { WORTH_MAX_MS = 15000, LEAP_PRICE_MS = 45000, SKIPPED_MAX = 64 };
 
 /* Fixes are an excursion if the way through them is this many times the way past them. */
 static const double EXCURSION_RATIO = 1.6;
-
-/* A stop is a long enough stay in a circle, on a path this many times as long as its progress. A
- * few fixes in a row may stray up to twice as far. */
-static const double STOP_RADIUS_M = 60, WANDER_RATIO = 2.5;
-enum { STOP_MIN_MS = 30000, STRAYS_MAX = 3 };
-
-static const double NOISE_MAX_M = 25;
 
 typedef struct {
     ff_sighting *at;
@@ -66,6 +59,33 @@ static bool thin(track *t, const ff_fix *fixes, size_t count, int64_t spacing_ms
         }
     }
     return true;
+}
+
+/* Whether a moving car stood perfectly still from `first` to `last`, and was suddenly at `next`,
+ * from where it drove on. */
+static bool was_frozen(const track *t, size_t first, size_t last, size_t next) {
+    if (first == 0 || first == last || next + 1 == t->count) {
+        return false;
+    }
+    double step_m = apart_m(t, first, next);
+    int64_t step_ms = t->at[next].from_ms - t->at[last].from_ms;
+    return step_m > SLACK_M + ff_reach_from_rest_m(step_ms, t->haste) &&
+           step_m <= TOP_AVERAGE_MPS * apart_s(t, first, next) &&
+           is_drivable(t, first - 1, first) && apart_m(t, next, next + 1) > 0 &&
+           apart_m(t, first, next + 1) > step_m / 2;
+}
+
+/* In a tunnel, some phones repeat their last position. Without the repeats, that is a gap. */
+static void drop_frozen(track *t) {
+    size_t kept = 0, first = 0; /* The first of the kept fixes at the latest position. */
+    for (size_t i = 0; i < t->count; i++) {
+        if (kept > 0 && apart_m(t, first, i) > 0) {
+            kept = was_frozen(t, first, kept - 1, i) ? first + 1 : kept;
+            first = kept;
+        }
+        t->at[kept++] = t->at[i];
+    }
+    t->count = kept;
 }
 
 /* The best chain of fixes that ends with one. */
@@ -143,108 +163,6 @@ static void drop_spikes(track *t) {
     t->count = kept;
 }
 
-/* In a tunnel, some phones repeat their last position. That shows as a moving car which stands
- * perfectly still and is then suddenly elsewhere, still moving. Without the repeats it is a gap. */
-static void drop_frozen(track *t) {
-    size_t kept = 0, first = 0; /* The first of the kept fixes at the latest position. */
-    for (size_t i = 0; i < t->count; i++) {
-        ff_sighting next = t->at[i];
-        if (kept > 0 && apart_m(t, first, i) > 0) {
-            double step_m = apart_m(t, first, i);
-            int64_t step_ms = next.from_ms - t->at[kept - 1].from_ms;
-            bool is_sudden = step_m > SLACK_M + ff_reach_from_rest_m(step_ms, t->haste);
-            bool moves_before = first > 0 && !t->at[first].follows_leap;
-            bool moves_after = i + 1 < t->count && apart_m(t, i, i + 1) > 0;
-            if (first + 1 < kept && is_sudden && moves_before && moves_after &&
-                step_m <= TOP_AVERAGE_MPS * apart_s(t, first, i)) {
-                kept = first + 1;
-                next.follows_leap = false;
-            }
-            first = kept;
-        }
-        t->at[kept++] = next;
-    }
-    t->count = kept;
-}
-
-static int compare_numbers(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(double *numbers, size_t count) {
-    qsort(numbers, count, sizeof *numbers, compare_numbers);
-    return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
-}
-
-/* From how far each fix lies beside the line through its neighbours, which braking does not affect.
- * That distance has 1.5 times the variance of one fix, and its median is 0.6745 deviations. */
-static double estimate_noise_m(const track *t) {
-    if (t->count < 3) {
-        return 0;
-    }
-    g_autofree double *beside_m = g_new(double, t->count - 2);
-    for (size_t i = 1; i + 1 < t->count; i++) {
-        ff_point before = t->at[i - 1].point;
-        double angle_deg =
-            ff_bearing_deg(before, t->at[i].point) - ff_bearing_deg(before, t->at[i + 1].point);
-        beside_m[i - 1] = fabs(apart_m(t, i - 1, i) * sin(ff_radians(angle_deg)));
-    }
-    return fmin(NOISE_MAX_M, median(beside_m, t->count - 2) / (0.6745 * sqrt(1.5)));
-}
-
-/* The last fix of the stay that begins with `first`. */
-static size_t end_of_stay(const track *t, size_t first) {
-    ff_point centre = t->at[first].point;
-    size_t last = first, inside = 1;
-    for (size_t i = first + 1; i < t->count && i - last <= STRAYS_MAX + 1; i++) {
-        double distance_m = ff_distance_m(centre, t->at[i].point);
-        if (t->at[i].follows_leap || distance_m > 2 * STOP_RADIUS_M) {
-            break;
-        }
-        if (distance_m <= STOP_RADIUS_M) {
-            centre = ff_point_between(centre, t->at[i].point, 1.0 / (double)++inside);
-            last = i;
-        }
-    }
-    return last;
-}
-
-static bool is_stop(const track *t, size_t first, size_t last) {
-    double path_m = 0;
-    for (size_t i = first; i < last; i++) {
-        path_m += apart_m(t, i, i + 1);
-    }
-    return last - first >= 2 && t->at[last].from_ms - t->at[first].from_ms >= STOP_MIN_MS &&
-           path_m >= WANDER_RATIO * apart_m(t, first, last);
-}
-
-/* By medians, which the fixes of the car's coming and going do not pull aside. */
-static ff_point middle_of(const ff_sighting *sightings, size_t count) {
-    g_autofree double *lats = g_new(double, count), *easts = g_new(double, count);
-    double lng = sightings[0].point.lng;
-    for (size_t i = 0; i < count; i++) {
-        lats[i] = sightings[i].point.lat;
-        easts[i] = ff_wrap_degrees(sightings[i].point.lng - lng);
-    }
-    return (ff_point){median(lats, count), ff_wrap_degrees(lng + median(easts, count))};
-}
-
-static GArray *merge_stops(const track *t) {
-    GArray *sightings = g_array_new(false, false, sizeof(ff_sighting));
-    for (size_t i = 0; i < t->count; i++) {
-        ff_sighting sighting = t->at[i];
-        size_t last = end_of_stay(t, i);
-        if (is_stop(t, i, last)) {
-            sighting.point = middle_of(&t->at[i], last - i + 1);
-            sighting.until_ms = t->at[last].until_ms;
-            i = last;
-        }
-        g_array_append_val(sightings, sighting);
-    }
-    return sightings;
-}
-
 ff_sieved ff_sieve(const ff_fix *fixes, size_t count, double haste) {
     g_autofree ff_sighting *room = g_new(ff_sighting, MIN(count, FF_SIGHTINGS_MAX));
     track t = {.at = room, .haste = haste};
@@ -256,9 +174,10 @@ ff_sieved ff_sieve(const ff_fix *fixes, size_t count, double haste) {
         dropped += is_null_island(fixes[i]);
     }
     if (t.count > 0) {
+        drop_frozen(&t);
         drop_jumps(&t);
         drop_spikes(&t);
-        drop_frozen(&t);
     }
-    return (ff_sieved){merge_stops(&t), dropped - t.count, estimate_noise_m(&t)};
+    return (ff_sieved){ff_jitter_merge_stops(t.at, t.count), dropped - t.count,
+                       ff_jitter_noise_m(t.at, t.count)};
 }

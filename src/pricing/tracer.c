@@ -3,6 +3,7 @@
  * states of a layer to all of those of another. */
 #include "pricing/tracer.h"
 
+#include "pricing/lattice.h"
 #include "roads/network.h"
 #include "roads/profile.h"
 #include "roads/sweep.h"
@@ -14,12 +15,12 @@ static const double DEVIATION_MIN_M = 10;
 static const double RADIUS_DEVIATIONS = 4.5;
 
 /* Newson and Krumm's beta: the detour that costs 1, which grows with the time between sightings. */
-static const double DETOUR_M = 8;
+static const double DETOUR_M = 14;
 static const double DETOUR_MPS = 1.5;
 
 /* A route's length is blended with its time at the usual speed: a little between close sightings,
  * and wholly across a long gap, where the fastest route is the best guess. */
-static const double USUAL_MPS = 11;
+static const double USUAL_MPS = 9;
 static const double TIME_SHARE_MIN = 0.2;
 static const double ALL_TIME_S = 120;
 
@@ -29,14 +30,20 @@ static const double SPEEDING = 2;
 static const double SPEEDING_GRACE_S = 4;
 
 static const double U_TURN_COST = 4;
-static const double SKIP_COST = 8;
-static const double OFF_ROAD_COST = 3;
-static const double KERB_COST = 7; /* Of leaving the roads, and of joining them. */
-static const double OFF_ROAD_DETOUR = 1;
-static const double BEAM = 12;
 
-enum { APPROACHES_MAX = 32, STATES_MAX = 24, SKIPS_MAX = 3, SKIP_WORTH_MS = 15000 };
-enum { VISITS_MAX = 4000000 }; /* To vertices, in one journey. */
+/* A few sightings in a row may be passed over, at this cost for each. */
+static const double SKIP_COST = 8;
+enum { SKIPS_MAX = 3, SKIP_WORTH_MS = 15000 };
+
+/* Maps lack roads, and drivers take turns that maps forbid. So a car may go in a straight line,
+ * which costs as much as a route of twice the length, and also: for each sighting off the roads;
+ * for leaving them and for joining them; or for a quick hop from one road to another. */
+static const double OFF_ROAD_COST = 3, KERB_COST = 6, HOP_COST = 7, HOP_MAX_S = 20;
+
+/* The bounds on work. A state is dropped if it costs this much more than its layer's best. */
+static const double BEAM = 12;
+enum { APPROACHES_MAX = 32, STATES_MAX = 24 };
+enum { VISITS_MAX = 2000000 }; /* To vertices, in one journey. */
 
 /* A place near a sighting where the car may have been. */
 typedef struct {
@@ -45,20 +52,9 @@ typedef struct {
     double cost;
 } spot;
 
-typedef struct {
-    double cost;
-    uint32_t vertex; /* FF_NONE off the roads. */
-    float along_m;
-    uint32_t layer;
-    uint32_t previous; /* A state, or FF_NONE. */
-    bool turned_round; /* Where the previous state was. */
-    /* The links entered since the previous state, last first. */
-    uint32_t first_link, link_count;
-} state;
-
 /* A way to a state of the layer that is being made. */
 typedef struct {
-    state state;
+    ff_state state;
     bool is_swept; /* Its links are still in the sweep. */
 } bid;
 
@@ -95,7 +91,7 @@ ff_tracer *ff_tracer_create(const ff_roads *roads) {
     *tracer = (ff_tracer){.roads = roads,
                           .graph = &roads->graph,
                           .sweep = ff_sweep_create(&roads->graph),
-                          .states = g_array_new(false, false, sizeof(state)),
+                          .states = g_array_new(false, false, sizeof(ff_state)),
                           .links = g_array_new(false, false, sizeof(uint32_t)),
                           .layers = g_array_new(false, false, sizeof(uint32_t))};
     return tracer;
@@ -117,8 +113,8 @@ void ff_tracer_begin(ff_tracer *tracer, double noise_m, double haste) {
     tracer->visits_left = ff_roads_have_map(tracer->roads) ? VISITS_MAX : 0;
 }
 
-static const state *state_at(const ff_tracer *t, uint32_t number) {
-    return &g_array_index(t->states, state, number);
+static const ff_state *state_at(const ff_tracer *t, uint32_t number) {
+    return &g_array_index(t->states, ff_state, number);
 }
 
 static uint32_t first_state(const ff_tracer *t, size_t layer) {
@@ -172,19 +168,23 @@ static void place_bid(ff_tracer *t, size_t slot, bid offered) {
 }
 
 static void bid_off_road(ff_tracer *t, uint32_t previous, double cost) {
-    place_bid(
-        t, 0,
-        (bid){{.cost = cost + OFF_ROAD_COST, .vertex = FF_NONE, .previous = previous}, false});
+    place_bid(t, 0,
+              (bid){{.cost = cost + OFF_ROAD_COST,
+                     .vertex = FF_NONE,
+                     .previous = previous,
+                     .came_straight = true},
+                    false});
 }
 
-/* For a car that comes from off the roads, or from nowhere. */
+/* For a car that comes in a straight line, or from nowhere. */
 static void bid_for_all_spots(ff_tracer *t, uint32_t previous, double cost) {
     for (size_t i = 0; i < t->spot_count; i++) {
         spot to = t->spots[i];
-        state joined = {.cost = cost + to.cost,
-                        .vertex = any_vertex(t, to.link),
-                        .along_m = to.along_m,
-                        .previous = previous};
+        ff_state joined = {.cost = cost + to.cost,
+                           .vertex = any_vertex(t, to.link),
+                           .along_m = to.along_m,
+                           .previous = previous,
+                           .came_straight = true};
         place_bid(t, 1 + i, (bid){joined, false});
     }
 }
@@ -201,12 +201,12 @@ static void bid_on_road(ff_tracer *t, const move *m, ff_scout car, bool is_swept
         /* Noise can put a sighting behind the last one. The car has then stood still. */
         ff_scout there = ff_sweep_advance(t->sweep, car, fmaxf(car.along_m, to.along_m));
         double late_s = there.rolling_s / SPEEDING - m->time_s - SPEEDING_GRACE_S;
-        state reached = {.cost = there.cost + to.cost + miss_cost(t, there.along_m - to.along_m) +
-                                 fmax(0, late_s),
-                         .vertex = car.vertex,
-                         .along_m = there.along_m,
-                         .previous = car.start / 2,
-                         .turned_round = car.start % 2};
+        ff_state reached = {.cost = there.cost + to.cost +
+                                    miss_cost(t, there.along_m - to.along_m) + fmax(0, late_s),
+                            .vertex = car.vertex,
+                            .along_m = there.along_m,
+                            .previous = car.start / 2,
+                            .turned_round = car.start % 2};
         place_bid(t, 1 + i, (bid){reached, is_swept});
     }
 }
@@ -224,7 +224,7 @@ static void move_on_roads(ff_tracer *t, const move *m) {
     double saving = pow(per_m * t->deviation_m, 2) / 2;
 
     for (uint32_t i = m->first + 1; i < m->end; i++) {
-        const state *from = state_at(t, i);
+        const ff_state *from = state_at(t, i);
         double cost = from->cost + m->cost - m->straight_cost;
         set_off(t, m, (ff_scout){from->vertex, 2 * i, from->along_m, 0, cost});
         uint32_t back = ff_link_reversed(t->graph->link_of[from->vertex]);
@@ -259,7 +259,7 @@ static void move_from(ff_tracer *t, size_t layer, double skips_cost) {
     m.detour_m = DETOUR_M + DETOUR_MPS * m.time_s;
     m.straight_cost = ff_distance_m(from->point, to->point) / m.detour_m;
 
-    double cross_country = m.cost + OFF_ROAD_DETOUR * m.straight_cost;
+    double cross_country = m.cost + m.straight_cost;
     double off_road = state_at(t, m.first)->cost + cross_country;
     /* With no road near either sighting, nothing tells which of them to doubt. */
     if (skips_cost == 0 || t->spot_count > 0) {
@@ -268,6 +268,10 @@ static void move_from(ff_tracer *t, size_t layer, double skips_cost) {
     }
     if (m.first + 1 < m.end) {
         bid_off_road(t, m.first + 1, state_at(t, m.first + 1)->cost + cross_country + KERB_COST);
+        if (m.time_s <= HOP_MAX_S) {
+            bid_for_all_spots(t, m.first + 1,
+                              state_at(t, m.first + 1)->cost + cross_country + HOP_COST);
+        }
         if (t->spot_count > 0) {
             move_on_roads(t, &m);
         }
@@ -275,7 +279,7 @@ static void move_from(ff_tracer *t, size_t layer, double skips_cost) {
 }
 
 static int by_cost(const void *left, const void *right) {
-    const state *a = &((const bid *)left)->state, *b = &((const bid *)right)->state;
+    const ff_state *a = &((const bid *)left)->state, *b = &((const bid *)right)->state;
     return a->cost != b->cost       ? (a->cost > b->cost) - (a->cost < b->cost)
            : a->vertex != b->vertex ? (a->vertex > b->vertex) - (a->vertex < b->vertex)
                                     : (a->along_m > b->along_m) - (a->along_m < b->along_m);
@@ -291,7 +295,7 @@ static void close_layer(ff_tracer *t) {
     }
     qsort(t->bids + 1, count - 1, sizeof *t->bids, by_cost);
     for (size_t i = 0; i < MIN(count, STATES_MAX); i++) {
-        state kept = t->bids[i].state;
+        ff_state kept = t->bids[i].state;
         kept.layer = t->layer;
         g_array_append_val(t->states, kept);
     }
@@ -304,10 +308,11 @@ static void add_layer(ff_tracer *t) {
     for (size_t i = 0; i <= t->spot_count; i++) {
         t->bids[i] = (bid){.state.cost = INFINITY};
     }
-    if (t->layer == 0 || (t->layer == 1 && t->count > 2)) {
-        double cost = t->layer == 0 ? 0 : skip_cost(t, 0);
-        bid_off_road(t, FF_NONE, cost);
-        bid_for_all_spots(t, FF_NONE, cost);
+    if (t->layer == 0) {
+        bid_off_road(t, FF_NONE, 0);
+        bid_for_all_spots(t, FF_NONE, 0);
+    } else if (t->layer == 1 && t->count > 2) {
+        bid_for_all_spots(t, FF_NONE, skip_cost(t, 0));
     }
     double skips_cost = 0;
     for (size_t from = t->layer; from-- > 0 && t->layer - from <= SKIPS_MAX + 1;) {
@@ -317,72 +322,19 @@ static void add_layer(ff_tracer *t) {
     close_layer(t);
 }
 
+/* The last sighting may be passed over, as the first may, but only on the word of a road. */
 static uint32_t best_last_state(const ff_tracer *t) {
     uint32_t best = FF_NONE, last_layer = first_state(t, t->count - 1);
     double best_cost = INFINITY;
     for (uint32_t i = t->count > 2 ? first_state(t, t->count - 2) : last_layer; i < t->states->len;
          i++) {
         double cost = state_at(t, i)->cost + (i < last_layer ? skip_cost(t, t->count - 1) : 0);
-        if (cost < best_cost) {
+        if (cost < best_cost && (i >= last_layer || state_at(t, i)->vertex != FF_NONE)) {
             best = i;
             best_cost = cost;
         }
     }
     return best;
-}
-
-static ff_point point_of(const ff_tracer *t, const state *s) {
-    return s->vertex == FF_NONE ? t->sightings[s->layer].point
-                                : ff_link_point(t->graph, t->graph->link_of[s->vertex], s->along_m);
-}
-
-/* Appends the links driven from one state to the next, last first, as yet without points or times.
- */
-static double add_links(const ff_tracer *t, const state *from, const state *to, GArray *passages) {
-    double length_m = 0;
-    for (uint32_t i = 0; i <= to->link_count; i++) {
-        ff_passage passage = {0};
-        if (i < to->link_count) {
-            passage.link = g_array_index(t->links, uint32_t, to->first_link + i);
-        } else if (to->turned_round) {
-            passage.link = ff_link_reversed(t->graph->link_of[from->vertex]);
-            passage.from_m = length_m_of(t, passage.link) - from->along_m;
-        } else {
-            passage.link = t->graph->link_of[from->vertex];
-            passage.from_m = from->along_m;
-        }
-        passage.to_m = i == 0 ? to->along_m : length_m_of(t, passage.link);
-        length_m += passage.to_m - passage.from_m;
-        g_array_append_val(passages, passage);
-    }
-    return length_m;
-}
-
-/* Appends the way from one state to the next, last first. */
-static void add_passages(const ff_tracer *t, const state *from, const state *to, GArray *passages) {
-    int64_t from_ms = t->sightings[from->layer].until_ms, to_ms = t->sightings[to->layer].from_ms;
-    if (from->vertex == FF_NONE || to->vertex == FF_NONE) {
-        ff_passage line = {FF_NONE,
-                           0,
-                           0,
-                           ff_fix_of(point_of(t, from), from_ms),
-                           ff_fix_of(point_of(t, to), to_ms),
-                           to_ms - from_ms};
-        g_array_append_val(passages, line);
-        return;
-    }
-    guint first = passages->len;
-    double length_m = add_links(t, from, to, passages), ahead_m = 0;
-    double ms_per_m = length_m > 0 ? (double)(to_ms - from_ms) / length_m : 0;
-    for (guint i = first; i < passages->len; i++) {
-        ff_passage *p = &g_array_index(passages, ff_passage, i);
-        p->to = ff_fix_of(ff_link_point(t->graph, p->link, p->to_m),
-                          to_ms - llround(ahead_m * ms_per_m));
-        ahead_m += p->to_m - p->from_m;
-        p->from = ff_fix_of(ff_link_point(t->graph, p->link, p->from_m),
-                            to_ms - llround(ahead_m * ms_per_m));
-        p->unseen_ms = to_ms - from_ms;
-    }
 }
 
 size_t ff_tracer_trace(ff_tracer *tracer, const ff_sighting *sightings, size_t count,
@@ -396,16 +348,7 @@ size_t ff_tracer_trace(ff_tracer *tracer, const ff_sighting *sightings, size_t c
         add_layer(tracer);
     }
 
-    g_autoptr(GArray) backwards = g_array_new(false, false, sizeof(ff_passage));
-    const state *at = state_at(tracer, best_last_state(tracer));
-    size_t skipped = count - 1;
-    for (; at->previous != FF_NONE; at = state_at(tracer, at->previous), skipped--) {
-        add_passages(tracer, state_at(tracer, at->previous), at, backwards);
-    }
-    ff_fix start = ff_fix_of(point_of(tracer, at), sightings[at->layer].from_ms);
-    g_array_append_vals(passages, &(ff_passage){.link = FF_NONE, .from = start, .to = start}, 1);
-    for (guint i = backwards->len; i-- > 0;) {
-        g_array_append_val(passages, g_array_index(backwards, ff_passage, i));
-    }
-    return skipped;
+    ff_lattice lattice = {tracer->graph, sightings, (const ff_state *)tracer->states->data,
+                          (const uint32_t *)tracer->links->data};
+    return count - ff_lattice_unwind(&lattice, best_last_state(tracer), passages);
 }

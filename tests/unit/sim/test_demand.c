@@ -66,11 +66,13 @@ TEST(trips_off_the_map_are_counted_and_explained) {
     ff_random random = ff_random_seeded(1);
     assert_near(ff_distance_m(ff_demand_spot(demand, &random), at(0, 100)), 0, 1);
     ff_demand_destroy(demand);
+    g_free(trips.left_out);
 
     ff_error error;
     trips = (ff_trips){.items = items, .count = 1};
     assert_int_equal(ff_demand_replay(&trips, streets, FF_NEVER, 1, &demand, &error), FF_OFF_MAP);
     assert_contains(error.detail, "swapped");
+    g_free(trips.left_out);
 }
 
 static double wishes_in_ten_hours(uint32_t driver_count) {
