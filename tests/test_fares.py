@@ -256,12 +256,13 @@ def test_the_route_is_the_way_that_was_billed(town):
 
 
 def test_a_route_is_cut_at_the_180th_meridian(start_city):
-    city, west, east = start_city(), Point(-16.8, 179.999), Point(-16.8, -179.999)
+    city, west, east = start_city(SETTINGS), Point(-16.8, 179.999), Point(-16.8, -179.999)
     driver, ride = city.driver(at=west), city.rider().book(west, east)
-    driver.take(ride, "arrived", "picked_up")
-    driver.move(west)
-    city.let_pass(3500)
-    driver.move(east)
+    from_ms = ms_of(driver.take(ride, "arrived", "picked_up")["picked_up_at"])
+    city.wait_until_ms(from_ms + 20_000)
+    driver.upload(
+        [{**west.moved(east_m=42.6 * i).json(), "ts": from_ms + 4000 * i} for i in range(6)]
+    ).expect()
     assert driver.step(ride, "completed")["distance_m"] == pytest.approx(213, abs=2)
     before, after = ride.route()["geometry"]["coordinates"]
     assert (before[-1], after[0]) == ([180, -16.8], [-180, -16.8])
