@@ -61,23 +61,6 @@ static double from_middle_m(const track *t, const stay *s, size_t i) {
     return ff_distance_m(s->middle, t->at[i].point);
 }
 
-/* The last fix of the stay that begins with `first`. */
-static size_t end_of_stay(const track *t, size_t first) {
-    ff_point centre = t->at[first].point;
-    size_t last = first, inside = 1;
-    for (size_t i = first + 1; i < t->count && i - last <= STRAYS_MAX + 1; i++) {
-        double distance_m = ff_distance_m(centre, t->at[i].point);
-        if (t->at[i].follows_leap || distance_m > 2 * STOP_RADIUS_M) {
-            break;
-        }
-        if (distance_m <= STOP_RADIUS_M || i + 1 == t->count) {
-            centre = ff_point_between(centre, t->at[i].point, 1.0 / (double)++inside);
-            last = i;
-        }
-    }
-    return last;
-}
-
 /* By medians, which the fixes of the car's coming and going do not pull aside. */
 static ff_point middle_of(const ff_sighting *sightings, size_t count) {
     g_autofree double *lats = g_new(double, count), *easts = g_new(double, count);
@@ -87,6 +70,24 @@ static ff_point middle_of(const ff_sighting *sightings, size_t count) {
         easts[i] = ff_wrap_degrees(sightings[i].point.lng - lng);
     }
     return (ff_point){median(lats, count), ff_wrap_degrees(lng + median(easts, count))};
+}
+
+/* The last fix of the stay that begins with `first`. */
+static size_t end_of_stay(const track *t, size_t first) {
+    /* The first fix may itself be a stray. */
+    size_t last = first, inside = MIN(STRAYS_MAX, t->count - first);
+    ff_point centre = middle_of(&t->at[first], inside);
+    for (size_t i = first; i < t->count && i - last <= STRAYS_MAX + 1; i++) {
+        double distance_m = ff_distance_m(centre, t->at[i].point);
+        if ((i > first && t->at[i].follows_leap) || distance_m > 2 * STOP_RADIUS_M) {
+            break;
+        }
+        if (distance_m <= STOP_RADIUS_M || i + 1 == t->count) {
+            centre = ff_point_between(centre, t->at[i].point, 1.0 / (double)++inside);
+            last = i;
+        }
+    }
+    return last;
 }
 
 /* Leaves out the fixes of the car's coming and going: all before the first and after the last that

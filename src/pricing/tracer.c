@@ -16,7 +16,7 @@ static const double RADIUS_DEVIATIONS = 4.5;
 
 /* Newson and Krumm's beta: the detour that costs 1, which grows with the time between sightings. */
 static const double DETOUR_M = 14;
-static const double DETOUR_MPS = 1.5;
+static const double DETOUR_MPS = 1;
 
 /* A route's length is blended with its time at the usual speed: a little between close sightings,
  * and wholly across a long gap, where the fastest route is the best guess. */
@@ -26,7 +26,7 @@ static const double ALL_TIME_S = 120;
 
 /* A route that needs more than this multiple of the speed limits costs 1 for each further second.
  */
-static const double SPEEDING = 2;
+static const double SPEEDING = 1.7;
 static const double SPEEDING_GRACE_S = 4;
 
 static const double U_TURN_COST = 4;
@@ -38,7 +38,7 @@ enum { SKIPS_MAX = 3, SKIP_WORTH_MS = 15000 };
 /* Maps lack roads, and drivers take turns that maps forbid. So a car may go in a straight line,
  * which costs as much as a route of twice the length, and also: for each sighting off the roads;
  * for leaving them and for joining them; or for a quick hop from one road to another. */
-static const double OFF_ROAD_COST = 3, KERB_COST = 6, HOP_COST = 7, HOP_MAX_S = 20;
+static const double OFF_ROAD_COST = 2.5, KERB_COST = 5, HOP_COST = 5, HOP_MAX_S = 20;
 
 /* The bounds on work. A state is dropped if it costs this much more than its layer's best. */
 static const double BEAM = 12;
@@ -256,7 +256,8 @@ static void move_from(ff_tracer *t, size_t layer, double skips_cost) {
               .end = first_state(t, layer + 1),
               .time_s = (double)(to->from_ms - from->until_ms) / 1000 * t->haste,
               .cost = skips_cost};
-    m.detour_m = DETOUR_M + DETOUR_MPS * m.time_s;
+    /* By the time per sighting, or passing one over would make a detour cheap. */
+    m.detour_m = DETOUR_M + DETOUR_MPS * m.time_s / (double)(t->layer - layer);
     m.straight_cost = ff_distance_m(from->point, to->point) / m.detour_m;
 
     double cross_country = m.cost + m.straight_cost;

@@ -182,13 +182,16 @@ TEST(a_position_that_freezes_in_a_tunnel_is_a_gap) {
     assert_near(read_trail(meter, fixes).distance_m, 1100, 1);
 }
 
+/* Short of b, the car is next seen north of it. It cannot have turned left there. */
 TEST(a_gap_keeps_to_the_rules_of_the_road) {
-    g_autoptr(GArray) fixes = DRIVE(600, 0, 1200, 0, 1000, 0, 1000, 280);
+    g_autoptr(GArray) fixes = DRIVE(600, 0, 1000, 0, 1000, 280);
     g_array_remove_range(fixes, 6, fixes->len - 9);
-    fix_at(fixes, 6)->at_ms += 600000;
-    fix_at(fixes, 7)->at_ms += 600000;
-    fix_at(fixes, 8)->at_ms += 600000;
-    assert_true(read_trail(meter, fixes).distance_m > 680 + 100);
+    for (size_t i = 6; i < fixes->len; i++) {
+        fix_at(fixes, i)->at_ms += 600000;
+    }
+    ff_reading reading = read_trail(meter, fixes);
+    assert_near(reading.straight_m, 0, 0);
+    assert_true(reading.distance_m > 2000);
 }
 
 TEST(a_banned_turn_or_the_wrong_way_is_billed_as_driven) {

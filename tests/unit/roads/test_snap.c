@@ -141,8 +141,34 @@ TEST(a_map_may_span_the_180th_meridian) {
     sketch_end(&map);
 }
 
+TEST(a_hairpin_approaches_a_point_once_on_each_side) {
+    sketch map = sketch_begin();
+    sketch_node(&map, 'a', 0, 0, "");
+    sketch_node(&map, 'b', 480, 0, "");
+    sketch_node(&map, 'c', 1000, 0, "");
+    sketch_node(&map, 'd', 1000, 30, "");
+    sketch_node(&map, 'e', 0, 30, "");
+    sketch_way(&map, 'A', "abcde", STREET);
+    sketch_build(&map);
+    const ff_grid *grid = &map.roads->grid;
+    const ff_graph *graph = &map.roads->graph;
+    ff_point point = sketch_point(&map, 500, 20);
+    ff_approach found[4];
+    assert_int_equal(ff_grid_approaches(grid, graph, point, 200, found, 4), 2);
+    assert_near(found[0].distance_m, 10, 0.1);
+    assert_near(found[0].along_m, 1530, 0.1);
+    assert_near(found[1].distance_m, 20, 0.1);
+    assert_near(found[1].along_m, 500, 0.1);
+
+    assert_int_equal(ff_grid_approaches(grid, graph, point, 15, found, 4), 1);
+    assert_int_equal(ff_grid_approaches(grid, graph, point, 200, found, 1), 1);
+    assert_near(found[0].distance_m, 10, 0.1);
+    sketch_end(&map);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_hairpin_approaches_a_point_once_on_each_side),
         cmocka_unit_test(the_heading_picks_the_carriageway),
         cmocka_unit_test(a_wrong_heading_does_not_move_a_car_to_a_distant_street),
         cmocka_unit_test(roads_that_are_cut_off_are_passed_over),
