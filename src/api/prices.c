@@ -72,7 +72,7 @@ static void add_workings(yyjson_mut_doc *doc, yyjson_mut_val *item, const ff_rid
     case FF_LINE_TAX:
         yyjson_mut_obj_add_int(doc, item, "above_cents", above_cents);
         ff_json_add_percent(doc, item, "percent",
-                               line == FF_LINE_TAX ? tariff->tax_ppm : tariff->night_ppm);
+                            line == FF_LINE_TAX ? tariff->tax_ppm : tariff->night_ppm);
         break;
     default:
         break;

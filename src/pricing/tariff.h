@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { FF_NO_SURGE = 100 }; /* Multipliers are in hundredths. */
+enum { FF_NO_SURGE = 100 };  /* Multipliers are in hundredths. */
 enum { FF_PERCENT = 10000 }; /* Rates are in parts per million, as a tax may be 8.875%. */
 
 /* Within these, no fare overflows. */
@@ -24,8 +24,8 @@ typedef struct {
     int64_t free_wait_s, wait_per_min;
     int64_t free_cancel_s, cancel_fee, no_show_fee;
     int64_t night_ppm, tax_ppm;
-    /* An upfront fare holds unless the distance differs from the quote's by more than margin_ppm, or
-     * the trip overruns its time by more than both margin_ppm and margin_s. */
+    /* An upfront fare holds unless the distance differs from the quote's by more than margin_ppm,
+     * or the trip overruns its time by more than both margin_ppm and margin_s. */
     bool upfront;
     int64_t margin_ppm, margin_s;
 } ff_tariff;

@@ -65,8 +65,7 @@ static bool read_band(const char *text, int64_t *ratio, int64_t *multiplier) {
     enum { RATIO_MAX = 1000 * 100 };
     g_auto(GStrv) sides = g_strsplit(text, ":", -1);
     *multiplier = FF_AT_THE_CAP;
-    return g_strv_length(sides) == 2 &&
-           read_fixed(g_strstrip(sides[0]), 2, 0, RATIO_MAX, ratio) &&
+    return g_strv_length(sides) == 2 && read_fixed(g_strstrip(sides[0]), 2, 0, RATIO_MAX, ratio) &&
            (g_ascii_strcasecmp(g_strstrip(sides[1]), "cap") == 0 ||
             read_fixed(sides[1], 2, FF_NO_SURGE, FF_SURGE_MAX, multiplier));
 }

@@ -22,10 +22,10 @@
         COLUMN("free_cancel_s", ONCE, INT64, terms.tariff.free_cancel_s),                          \
         COLUMN("cancel_fee", ONCE, INT64, terms.tariff.cancel_fee),                                \
         COLUMN("no_show_fee", ONCE, INT64, terms.tariff.no_show_fee),                              \
-        COLUMN("night_ppm", ONCE, INT64, terms.tariff.night_ppm),                                    \
-        COLUMN("tax_ppm", ONCE, INT64, terms.tariff.tax_ppm),                                        \
+        COLUMN("night_ppm", ONCE, INT64, terms.tariff.night_ppm),                                  \
+        COLUMN("tax_ppm", ONCE, INT64, terms.tariff.tax_ppm),                                      \
         COLUMN("upfront", ONCE, BOOL, terms.tariff.upfront),                                       \
-        COLUMN("margin_ppm", ONCE, INT64, terms.tariff.margin_ppm),                                  \
+        COLUMN("margin_ppm", ONCE, INT64, terms.tariff.margin_ppm),                                \
         COLUMN("margin_s", ONCE, INT64, terms.tariff.margin_s),                                    \
         COLUMN("surge", ONCE, INT64, terms.surge), COLUMN("night", ONCE, BOOL, terms.night),       \
         COLUMN("quoted_distance_m", ONCE, INT64, terms.distance_m),                                \

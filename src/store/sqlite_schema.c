@@ -8,7 +8,8 @@
     "  base INTEGER, per_km INTEGER, per_min INTEGER, minimum INTEGER,\n"                          \
     "  free_wait_s INTEGER, wait_per_min INTEGER,\n"                                               \
     "  free_cancel_s INTEGER, cancel_fee INTEGER, no_show_fee INTEGER,\n"                          \
-    "  night_ppm INTEGER, tax_ppm INTEGER, upfront INTEGER, margin_ppm INTEGER, margin_s INTEGER,\n"  \
+    "  night_ppm INTEGER, tax_ppm INTEGER, upfront INTEGER, margin_ppm INTEGER, margin_s "         \
+    "INTEGER,\n"                                                                                   \
     "  surge INTEGER, night INTEGER,\n"                                                            \
     "  quoted_distance_m INTEGER, quoted_duration_s INTEGER, quoted_fare_cents INTEGER\n"
 

@@ -69,7 +69,8 @@ void ff_json_add_hundredths(yyjson_mut_doc *doc, yyjson_mut_val *object, const c
     yyjson_mut_obj_add_real(doc, object, key, (double)hundredths / 100);
 }
 
-void ff_json_add_percent(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ppm) {
+void ff_json_add_percent(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key,
+                         int64_t ppm) {
     yyjson_mut_obj_add_real(doc, object, key, (double)ppm / FF_PERCENT);
 }
 
