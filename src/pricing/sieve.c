@@ -112,12 +112,13 @@ static bool can_follow(const track *t, const chain *chains, size_t from, size_t 
 
 /* Keeps the most valuable chain of fixes, by dynamic programming. */
 static void drop_jumps(track *t) {
-    g_autofree chain *chains = g_new(chain, t->count);
+    chain *chains = g_new(chain, t->count);
     size_t best = SIZE_MAX;
     for (size_t i = 0; i < t->count; i++) {
         chain *own = &chains[i];
         *own = (chain){0, SIZE_MAX, false, i > 0 ? chains[i - 1].path_m + apart_m(t, i - 1, i) : 0};
-        for (size_t from = i; from-- > 0 && i - from <= SKIPPED_MAX + 1;) {
+        for (size_t back = 1; back <= MIN(i, SKIPPED_MAX + 1); back++) {
+            size_t from = i - back;
             if (chains[from].worth_ms > own->worth_ms && can_follow(t, chains, from, i)) {
                 *own = (chain){chains[from].worth_ms, from, false, own->path_m};
             }
@@ -135,6 +136,7 @@ static void drop_jumps(track *t) {
     }
     t->at += first;
     t->count -= first;
+    g_free(chains);
 }
 
 /* Where a car at a steady speed between its neighbours would have been at a fix's time. */
@@ -164,7 +166,7 @@ static void drop_spikes(track *t) {
 }
 
 ff_sieved ff_sieve(const ff_fix *fixes, size_t count, double haste) {
-    g_autofree ff_sighting *room = g_new(ff_sighting, MIN(count, FF_SIGHTINGS_MAX));
+    ff_sighting *room = g_new(ff_sighting, MIN(count, FF_SIGHTINGS_MAX));
     track t = {.at = room, .haste = haste};
     for (int64_t spacing_ms = SPACING_MS; !thin(&t, fixes, count, spacing_ms);) {
         spacing_ms += spacing_ms / 2;
@@ -178,6 +180,8 @@ ff_sieved ff_sieve(const ff_fix *fixes, size_t count, double haste) {
         drop_jumps(&t);
         drop_spikes(&t);
     }
-    return (ff_sieved){ff_jitter_merge_stops(t.at, t.count), dropped - t.count,
-                       ff_jitter_noise_m(t.at, t.count)};
+    ff_sieved sieved = {ff_jitter_merge_stops(t.at, t.count), dropped - t.count,
+                        ff_jitter_noise_m(t.at, t.count)};
+    g_free(room);
+    return sieved;
 }

@@ -316,7 +316,8 @@ static void add_layer(ff_tracer *t) {
         bid_for_all_spots(t, FF_NONE, skip_cost(t, 0));
     }
     double skips_cost = 0;
-    for (size_t from = t->layer; from-- > 0 && t->layer - from <= SKIPS_MAX + 1;) {
+    for (size_t back = 1; back <= MIN(t->layer, SKIPS_MAX + 1); back++) {
+        size_t from = t->layer - back;
         move_from(t, from, skips_cost);
         skips_cost += skip_cost(t, from);
     }

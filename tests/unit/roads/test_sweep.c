@@ -50,7 +50,7 @@ TEST(a_sweep_finds_the_fastest_way_to_every_vertex_whatever_its_goal) {
     const ff_graph *graph = &map.roads->graph;
     ff_sweep *sweep = ff_sweep_create(graph);
     for (uint32_t start = 0; start < graph->vertex_count; start++) {
-        g_autofree double *times_s = slow_times_s(map.roads, start);
+        double *times_s = slow_times_s(map.roads, start);
         ff_sweep_reset(sweep, map.nodes['a' + ff_random_below(&random, SIDE * SIDE)],
                        (ff_prices){.per_s = 1});
         ff_sweep_add(sweep, (ff_scout){.vertex = start});
@@ -60,6 +60,7 @@ TEST(a_sweep_finds_the_fastest_way_to_every_vertex_whatever_its_goal) {
                 assert_near(car.cost, times_s[car.vertex], 0.02);
             }
         }
+        g_free(times_s);
         assert_int_equal(reached, graph->vertex_count);
     }
     ff_sweep_destroy(sweep);
