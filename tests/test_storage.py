@@ -233,6 +233,21 @@ def test_a_final_fare_and_its_route_survive_a_crash_and_a_new_tariff(tunnel):
     assert (tunnel.ride.get(), tunnel.ride.receipt(), tunnel.ride.route()) == told
 
 
+@pytest.mark.parametrize("final", [False, True], ids=["provisional", "final"])
+@pytest.mark.parametrize("name", ["porto", "cit"])
+def test_a_ride_from_before_the_city_was_renamed_is_only_read(tunnel, name, final):
+    pings, city, ride = tunnel.complete_offline(), tunnel.city, tunnel.ride
+    if final:
+        tunnel.driver.upload(pings).expect()
+        ride.wait_for_final_fare()
+    receipt = ride.receipt()
+    city.settings["city.name"] = name
+    city.restart()
+    assert ride.rider.rate(ride, 5).refusal == (409, "out_of_order")
+    assert ride.route()["properties"]["final"] == final
+    assert ride.receipt() == receipt
+
+
 @pytest.mark.parametrize("ended", [False, True], ids=["during the trip", "after it"])
 def test_a_backlog_is_not_acknowledged_while_the_store_fails(tunnel, ended):
     pings = tunnel.complete_offline() if ended else tunnel.backlog(tunnel.began_ms + 60_000)

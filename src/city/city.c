@@ -175,6 +175,11 @@ ff_id ff_city_new_id(ff_city *city) {
     return id;
 }
 
+bool ff_city_made(const ff_city *city, const ff_id *id) {
+    const char *name = city->rules.name;
+    return g_str_has_prefix(id->text, name) && strrchr(id->text, '-') == id->text + strlen(name);
+}
+
 ff_status ff_city_find_product(const ff_city *city, const char *field, const char *name,
                                int8_t *out, ff_error *error) {
     *out = (int8_t)(name[0] == '\0' ? 0 : ff_rules_find_product(&city->rules, name));

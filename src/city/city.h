@@ -57,6 +57,9 @@ void ff_city_handle_metered(ff_city *city, const ff_command *command, ff_meterin
 ff_metering *ff_city_next_metering(ff_city *city);
 void ff_city_metered(ff_city *city, ff_metering *metering, int64_t now_ms); /* Destroys it. */
 
+/* False for an id that the store has from another city, or from this one under another name. */
+bool ff_city_made(const ff_city *city, const ff_id *id);
+
 /* The trail of an open ride, unstored fixes included, or NULL. Borrowed until the next call. */
 const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id);
 

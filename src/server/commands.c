@@ -115,7 +115,8 @@ static void answer_route(ff_errand *e) {
         ff_error_set(&message.error, FF_NOT_FOUND, "there is no ride %s of yours",
                      e->command.target.text);
         reply(runner, &e->command, &message);
-    } else if (!ff_ride_is_open(ride) || ride->picked_up_ms == 0) {
+    } else if (!ff_ride_is_open(ride) || ride->picked_up_ms == 0 ||
+               !ff_city_made(runner->city, &ride->id)) {
         reply_route(e, e->fixes, ride->usage.distance_m, ride->method);
     } else if (trail == NULL) {
         /* The fare has just become final, and its route is on the way to the store. */
