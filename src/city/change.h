@@ -13,7 +13,7 @@ typedef enum {
     FF_CHANGE_DUTY,    /* The standing of a driver who went online or offline. */
     FF_CHANGE_PROFILE, /* Leaves the person's reputation as it is. */
     /* These are no events. */
-    FF_CHANGE_STANDING, /* The standing after an offer. */
+    FF_CHANGE_STANDING, /* After an offer, or a change of clock. */
     FF_CHANGE_RATING,   /* Adds to a reputation, even of someone who has no profile. */
     FF_CHANGE_QUOTE,
     FF_CHANGE_SURGE, /* A cell that is back at FF_NO_SURGE is deleted. */

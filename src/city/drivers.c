@@ -40,8 +40,9 @@ void ff_driver_changed(ff_city *city, ff_driver *driver) {
     ff_driver_index(city, driver);
 }
 
-static void record_standing(ff_city *city, const ff_driver *driver, ff_change_kind kind) {
-    ff_standing standing = {ff_id_of(driver->id), driver->offline, driver->acceptance};
+void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind) {
+    ff_standing standing = {ff_id_of(driver->id), driver->offline, driver->acceptance,
+                            ff_track_offset_ms(&driver->track)};
     ff_city_record(city, &(ff_change){.kind = kind, .standing = standing});
 }
 
@@ -49,7 +50,7 @@ void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted) {
     float before = driver->acceptance;
     driver->acceptance += LATEST_WEIGHT * ((accepted ? 1.0F : 0.0F) - before);
     if (driver->acceptance != before) {
-        record_standing(city, driver, FF_CHANGE_STANDING);
+        ff_driver_record(city, driver, FF_CHANGE_STANDING);
     }
 }
 
@@ -62,7 +63,7 @@ ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
     if (!known || driver->offline != command->offline) {
         driver->offline = command->offline;
         driver->idle_since_ms = city->now_ms;
-        record_standing(city, driver, FF_CHANGE_DUTY);
+        ff_driver_record(city, driver, FF_CHANGE_DUTY);
         ff_driver_changed(city, driver);
     }
     ff_claim *claim = driver->claim;

@@ -20,6 +20,7 @@ static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {
         ff_driver *driver = ff_driver_of_store(city, &standing->id);
         driver->offline = standing->offline;
         driver->acceptance = (float)standing->acceptance;
+        ff_track_restore_offset(&driver->track, standing->clock_offset_ms);
         ff_driver_changed(city, driver);
     }
     for (size_t i = 0; i < snapshot->profile_count; i++) {
@@ -28,14 +29,14 @@ static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {
     }
 }
 
-static void load_rides(ff_city *city, const ff_snapshot *snapshot) {
+static void load_rides(ff_city *city, const ff_snapshot *snapshot, GHashTable *trails) {
     for (size_t i = 0; i < snapshot->ride_count; i++) {
         ff_live_ride *ride = ff_ride_add(city, &snapshot->rides[i]);
         if (ride->ride.picked_up_ms != 0) {
             ff_trail_begin(city, ride);
         }
     }
-    ff_trails_load(city, snapshot);
+    ff_trails_load(city, snapshot, trails);
     for (size_t i = 0; i < snapshot->offer_count; i++) {
         const ff_offer *offer = &snapshot->offers[i];
         ff_live_ride *ride = g_hash_table_lookup(city->rides_by_id, offer->ride_id.text);
@@ -59,10 +60,12 @@ void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     ff_city_advance(city, MAX(now_ms, snapshot->now_ms));
     /* Drivers could not be heard while the city was away, so they get time to ping again. */
     city->grace_ms = city->now_ms + city->rules.driver.ttl_ms;
+    g_autoptr(GHashTable) trails = ff_trails_salvage(city);
     forget_durable_state(city);
     load_drivers(city, snapshot);
-    load_rides(city, snapshot);
+    load_rides(city, snapshot, trails);
     ff_demand_load(city, snapshot);
     ff_gate_start(&city->gate, snapshot->epoch);
+    ff_city_save_trails(city);
     ff_gate_bypass(&city->gate, &(ff_message){.kind = FF_MESSAGE_RESYNC}, city->now_ms);
 }

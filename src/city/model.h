@@ -116,8 +116,9 @@ typedef struct {
 /* What outlives a restart of a driver's state. */
 typedef struct {
     ff_id id;
-    bool offline;      /* By their own word. */
-    double acceptance; /* A moving share of their offers, 0 to 1. */
+    bool offline;            /* By their own word. */
+    double acceptance;       /* A moving share of their offers, 0 to 1. */
+    int64_t clock_offset_ms; /* Added to their phone's stamps. */
 } ff_standing;
 
 static inline bool ff_ride_is_live(ff_ride_status status) {

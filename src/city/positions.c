@@ -18,7 +18,18 @@ static void hear(ff_city *city, ff_driver *driver) {
     }
 }
 
-static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
+/* A wrong clock is stored, as a backlog that follows a restart could not be placed without it. */
+static ff_ping_verdict follow(ff_city *city, ff_driver *driver, const ff_ping *ping, bool amid) {
+    int64_t offset_ms = ff_track_offset_ms(&driver->track);
+    ff_ping_verdict verdict =
+        ff_track_follow(&driver->track, ping, amid, city->now_ms, city->rules.driver.max_speed_kmh);
+    if (ff_track_offset_ms(&driver->track) != offset_ms && ff_city_is_loaded(city)) {
+        ff_driver_record(city, driver, FF_CHANGE_STANDING);
+    }
+    return verdict;
+}
+
+static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) {
     if (ff_city_looks_swapped(city, ping->pose.point)) {
         return FF_PING_SWAPPED;
     }
@@ -29,10 +40,9 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping) {
     if (driver == NULL) {
         driver = ff_roster_add(&city->drivers, ping->driver_id.text);
     }
-    ff_ping_verdict verdict =
-        driver->offline && driver->claim == NULL
-            ? FF_PING_OFFLINE
-            : ff_track_follow(&driver->track, ping, city->now_ms, city->rules.driver.max_speed_kmh);
+    ff_ping_verdict verdict = driver->offline && driver->claim == NULL
+                                  ? FF_PING_OFFLINE
+                                  : follow(city, driver, ping, amid);
     if (driver->claim != NULL || driver->unsettled) {
         ff_trails_take(city, driver, ping, verdict);
     }
@@ -53,7 +63,8 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
         if (i % FF_ROSTER_LOOK_AHEAD == 0) {
             ff_roster_expect(&city->drivers, city->index, &pings[i], count - i);
         }
-        city->verdicts[i] = (uint8_t)take_ping(city, &pings[i]);
+        bool amid = command->pings.is_backlog && i + 1 < count;
+        city->verdicts[i] = (uint8_t)take_ping(city, &pings[i], amid);
     }
     const ff_outlet *outlet = &city->gate.outlet;
     if (outlet->witness != NULL) {

@@ -135,6 +135,7 @@ ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,
     ff_handle_put_profile;
 ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id);
 void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
+void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind);
 void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
 void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move. */
 void ff_driver_changed(ff_city *city, ff_driver *driver); /* After a change of availability. */
@@ -177,7 +178,9 @@ void ff_demand_update(ff_city *city);
 /* trails.c */
 void ff_trails_init(ff_city *city);
 void ff_trails_clear(ff_city *city);
-void ff_trails_load(ff_city *city, const ff_snapshot *snapshot);
+/* The trails in memory, by ride id, for the next load: no phone sends a live ping twice. */
+GHashTable *ff_trails_salvage(const ff_city *city);
+void ff_trails_load(ff_city *city, const ff_snapshot *snapshot, GHashTable *salvaged);
 void ff_trails_take(ff_city *city, const ff_driver *driver, const ff_ping *ping,
                     ff_ping_verdict verdict);
 /* Ends a batch of pings, and returns how many of them its reply must see stored. */

@@ -42,8 +42,10 @@ static ff_ping_verdict judge_time(const ff_track *track, int64_t fix_ms, int64_t
 
 /* Tells a device with a wrong clock from a backlog or a replay: only its stamps keep our pace.
  * Returns true if the offset has been set so that this stamp means about now. */
-static bool reset_clock(ff_doubt *doubt, int64_t stamp_ms, int64_t now_ms) {
-    if (llabs(doubt->offset_ms) > 2 * ON_TIME_MS && llabs(stamp_ms - now_ms) <= ON_TIME_MS) {
+static bool reset_clock(ff_doubt *doubt, int64_t stamp_ms, bool amid, int64_t now_ms) {
+    /* Somewhere in a fast clock's backlog is a stamp that agrees with ours, and proves nothing. */
+    if (!amid && llabs(doubt->offset_ms) > 2 * ON_TIME_MS &&
+        llabs(stamp_ms - now_ms) <= ON_TIME_MS) {
         doubt->offset_ms = 0;
         return true;
     }
@@ -84,19 +86,29 @@ static void drop_doubts(ff_track *track) {
     }
 }
 
-int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now_ms) {
-    int64_t offset_ms = track->doubt != NULL ? track->doubt->offset_ms : 0;
-    return ping->ts_ms != 0 ? ping->ts_ms + offset_ms : now_ms;
+int64_t ff_track_offset_ms(const ff_track *track) {
+    return track->doubt != NULL ? track->doubt->offset_ms : 0;
 }
 
-ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, int64_t now_ms,
+void ff_track_restore_offset(ff_track *track, int64_t offset_ms) {
+    /* A device that has been heard has told us better. */
+    if (offset_ms != 0 && track->seen_ms == 0) {
+        doubt_of(track)->offset_ms = offset_ms;
+    }
+}
+
+int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now_ms) {
+    return ping->ts_ms != 0 ? ping->ts_ms + ff_track_offset_ms(track) : now_ms;
+}
+
+ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, bool amid, int64_t now_ms,
                                 int64_t max_speed_kmh) {
     bool stamped = ping->ts_ms != 0;
     int64_t fix_ms = ff_track_time_of(track, ping, now_ms);
     if (stamped) {
         ff_ping_verdict verdict = judge_time(track, fix_ms, now_ms);
         if (verdict != FF_PING_ACCEPTED) {
-            if (!reset_clock(doubt_of(track), ping->ts_ms, now_ms)) {
+            if (!reset_clock(doubt_of(track), ping->ts_ms, amid, now_ms)) {
                 return verdict;
             }
             fix_ms = ping->ts_ms + track->doubt->offset_ms;

@@ -24,8 +24,12 @@ void ff_track_clear(ff_track *track);
 /* When the car was where the ping says, by our clock. */
 int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now_ms);
 
-/* Moves the track if the verdict is FF_PING_ACCEPTED. */
-ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, int64_t now_ms,
+/* What is added to the device's stamps, which is zero unless its clock is wrong. */
+int64_t ff_track_offset_ms(const ff_track *track);
+void ff_track_restore_offset(ff_track *track, int64_t offset_ms);
+
+/* Moves the track if the verdict is FF_PING_ACCEPTED. A ping is `amid` a backlog if more follow. */
+ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, bool amid, int64_t now_ms,
                                 int64_t max_speed_kmh);
 
 #endif

@@ -56,7 +56,25 @@ void ff_city_save_trails(ff_city *city) {
     }
 }
 
-void ff_trails_load(ff_city *city, const ff_snapshot *snapshot) {
+GHashTable *ff_trails_salvage(const ff_city *city) {
+    GHashTable *trails =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (guint slot = 0; slot < city->rides->len; slot++) {
+        const ff_live_ride *ride = g_ptr_array_index(city->rides, slot);
+        if (ride != NULL && ride->trail.fixes != NULL) {
+            g_hash_table_insert(trails, g_strdup(ride->ride.id.text),
+                                g_array_ref(ride->trail.fixes));
+        }
+    }
+    return trails;
+}
+
+static void add_fixes(ff_live_ride *ride, GArray *fixes) {
+    ff_trail_merge(ride->trail.fixes, fixes);
+    g_array_append_vals(ride->trail.unsaved, fixes->data, fixes->len);
+}
+
+void ff_trails_load(ff_city *city, const ff_snapshot *snapshot, GHashTable *salvaged) {
     for (size_t i = 0; i < snapshot->trail_count; i++) {
         const ff_chunk *chunk = &snapshot->trails[i];
         ff_live_ride *ride = g_hash_table_lookup(city->rides_by_id, chunk->ride_id.text);
@@ -65,6 +83,13 @@ void ff_trails_load(ff_city *city, const ff_snapshot *snapshot) {
         GArray *fixes = g_array_set_size(city->trails.fixes, 0);
         ff_trail_merge(ride->trail.fixes,
                        g_array_append_vals(fixes, chunk->fixes, (guint)chunk->count));
+    }
+    for (guint slot = 0; slot < city->rides->len; slot++) {
+        ff_live_ride *ride = g_ptr_array_index(city->rides, slot);
+        GArray *fixes = g_hash_table_lookup(salvaged, ride->ride.id.text);
+        if (fixes != NULL && ride->trail.fixes != NULL) {
+            add_fixes(ride, fixes);
+        }
     }
 }
 
@@ -109,8 +134,7 @@ static int compare_rides(const void *a, const void *b) {
 }
 
 static void grow_trail(ff_city *city, ff_live_ride *ride, GArray *fixes, bool is_backlog) {
-    ff_trail_merge(ride->trail.fixes, fixes);
-    g_array_append_vals(ride->trail.unsaved, fixes->data, fixes->len);
+    add_fixes(ride, fixes);
     if (fixes->len > 0) {
         ride->trail.grown_ms = city->now_ms;
     }

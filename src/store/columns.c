@@ -109,6 +109,7 @@ static const ff_column standing_columns[] = {
     COLUMN("driver_id", ONCE, TEXT, id),
     COLUMN("offline", ALWAYS, BOOL, offline),
     COLUMN("acceptance", ALWAYS, DOUBLE, acceptance),
+    COLUMN("clock_offset_ms", ALWAYS, INT64, clock_offset_ms),
 };
 const ff_table ff_standings_table = TABLE("standings", standing_columns);
 #undef ROW

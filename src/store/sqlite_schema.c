@@ -84,7 +84,8 @@ const char *const ff_sqlite_migrations[] = {
     "  driver_id TEXT PRIMARY KEY,\n"
     "  city TEXT NOT NULL,\n"
     "  offline INTEGER NOT NULL,\n"
-    "  acceptance REAL NOT NULL\n"
+    "  acceptance REAL NOT NULL,\n"
+    "  clock_offset_ms INTEGER\n"
     ") STRICT, WITHOUT ROWID;\n"
 
     "CREATE TABLE profiles (\n"

@@ -139,6 +139,55 @@ RIG_TEST(an_upload_is_not_waved_through_on_a_final_fare_that_was_not_stored) {
     assert_int_equal(status_of(rig_reply(r, upload(r, &t.pings[10], 30))), FF_UNAVAILABLE);
 }
 
+RIG_TEST(live_pings_that_were_taken_while_the_store_failed_are_kept) {
+    ff_id id = pick_up(r);
+    rig_send(r, booking_of("bob", 0, ""));
+    ff_group group;
+    assert_true(ff_city_seal(r->city, &group));
+    ff_city_store_failed(r->city, r->now_ms);
+    for (int i = 1; i <= FIXES; i++) {
+        r->now_ms += FIX_MS;
+        assert_int_equal(ping(r, "dan", i * FIX_M), FF_PING_ACCEPTED);
+    }
+    rig_load(r);
+    settle(r);
+    rig_restart(r);
+    assert_int_equal(ff_city_trail(r->city, &id)->len, FIXES);
+}
+
+/* The whole trip is a backlog, from a phone that the city has learned to be this far ahead. */
+static void upload_by_wrong_clock(int64_t ahead_ms, bool restart) {
+    rig *r = rig_create();
+    for (int i = 0; i < 3; i++) {
+        wait_ms(r, FIX_MS);
+        ff_ping one = {ff_id_of("dan"), {east(0), FF_NO_HEADING}, r->now_ms + ahead_ms};
+        ask(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&one, 1, false}});
+    }
+    trip t = drive(r, 0, FIXES);
+    int64_t last_ms = r->now_ms;
+    for (size_t i = 0; i < FIXES; i++) {
+        t.pings[i].ts_ms += ahead_ms;
+    }
+    if (restart) {
+        rig_restart(r);
+    }
+    upload(r, t.pings, FIXES);
+    const GArray *trail = ff_city_trail(r->city, &t.id);
+    assert_int_equal(trail->len, FIXES);
+    for (int64_t i = 0; i < FIXES; i++) {
+        assert_int_equal(g_array_index(trail, ff_fix, i).at_ms, last_ms - (FIXES - 1 - i) * FIX_MS);
+    }
+    rig_destroy(r);
+}
+
+TEST(a_backlog_from_a_wrong_clock_keeps_its_times_even_after_a_restart) {
+    static const int64_t aheads_s[] = {-3600, -150, 45, 150, 3600};
+    for (size_t i = 0; i < G_N_ELEMENTS(aheads_s); i++) {
+        upload_by_wrong_clock(1000 * aheads_s[i], false);
+        upload_by_wrong_clock(1000 * aheads_s[i], true);
+    }
+}
+
 RIG_TEST(pings_that_come_while_the_meter_runs_are_billed) {
     trip t = drive(r, 20, 28);
     ff_command command = command_of(FF_COMMAND_STEP, FF_DRIVER, "dan");
@@ -263,6 +312,8 @@ int main(void) {
         cmocka_unit_test(a_backlog_finds_its_ride_while_the_driver_is_on_the_next),
         cmocka_unit_test(an_upload_that_was_not_stored_is_refused_and_can_be_sent_again),
         cmocka_unit_test(an_upload_is_not_waved_through_on_a_final_fare_that_was_not_stored),
+        cmocka_unit_test(live_pings_that_were_taken_while_the_store_failed_are_kept),
+        cmocka_unit_test(a_backlog_from_a_wrong_clock_keeps_its_times_even_after_a_restart),
         cmocka_unit_test(pings_that_come_while_the_meter_runs_are_billed),
         cmocka_unit_test(the_order_and_repetition_of_uploads_do_not_change_the_final_fare),
         cmocka_unit_test(a_ride_that_left_memory_is_rated_once_by_each_side),

@@ -7,7 +7,7 @@ enum { HOUR_S = 3600 };
 /* Both times are seconds from noon: by our clock, and by the device's. */
 static ff_ping_verdict follow(ff_track *track, double now_s, double stamp_s, double metres) {
     ff_ping one = {.pose = {east(metres), 90}, .ts_ms = NOON_MS + llround(1000 * stamp_s)};
-    return ff_track_follow(track, &one, NOON_MS + llround(1000 * now_s), 250);
+    return ff_track_follow(track, &one, false, NOON_MS + llround(1000 * now_s), 250);
 }
 
 #define assert_at(track, metres)                                                                   \

@@ -10,7 +10,7 @@ static ff_change standing(ff_change_kind kind, const char *driver, bool offline,
     return (ff_change){.kind = kind,
                        .at_ms = START_MS,
                        .author = {FF_OPERATOR, ff_id_of("desk")},
-                       .standing = {ff_id_of(driver), offline, share}};
+                       .standing = {ff_id_of(driver), offline, share, -180000}};
 }
 
 static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
@@ -95,6 +95,7 @@ static void a_new_owner_loads_what_is_live(void **state) {
     assert_string_equal(loaded->offers[1].id.text, "o3");
     assert_int_equal(loaded->standing_count, 1);
     assert_true(loaded->standings[0].offline && loaded->standings[0].acceptance == 0.25);
+    assert_true(loaded->standings[0].clock_offset_ms == -180000);
     assert_int_equal(loaded->profile_count, 1);
     assert_string_equal(loaded->profiles[0].profile.name, "Ivo");
     assert_string_equal(loaded->profiles[0].profile.plate, "");
