@@ -65,6 +65,7 @@ static void on_row(int terminator G_GNUC_UNUSED, void *context) {
 static void seek(ff_csv *csv, position to) {
     csv_free(&csv->parser);
     csv_init(&csv->parser, 0);
+    csv_set_blk_size(&csv->parser, 1 << 16); /* A long trail would grow by 128 bytes at a time. */
     csv_set_delim(&csv->parser, csv->delimiter);
     csv->next = to;
     csv->quote_unclosed = false;
