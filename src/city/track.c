@@ -5,11 +5,13 @@
 enum {
     ON_TIME_MS = 2000, /* A stamp this near our own clock agrees with it. */
     STEADY_MS = 5000,  /* A wrong clock is adopted once it has kept pace with ours for this long. */
+    /* A late ping still counts, but a clock this slow would shift a trail past its trip's end. */
+    LATE_MS = 30000,
 };
 
 typedef struct ff_doubt {
     int64_t offset_ms; /* Added to the stamps of a device whose clock is wrong. */
-    /* The first of the pings that were refused in a row for their stamps. */
+    /* The first of the pings in a row that were late, or refused for their stamps. */
     int64_t odd_stamp_ms, odd_seen_ms;
     /* A jump that the next ping may confirm. */
     ff_point jump;
@@ -79,7 +81,11 @@ static bool confirm_jump(ff_doubt *doubt, ff_point point, int64_t fix_ms, bool s
     return confirmed;
 }
 
-static void drop_doubts(ff_track *track) {
+static void drop_doubts(ff_track *track, bool is_late) {
+    if (is_late) {
+        track->doubt->jump_ms = 0;
+        return;
+    }
     *track->doubt = (ff_doubt){.offset_ms = track->doubt->offset_ms};
     if (track->doubt->offset_ms == 0) {
         ff_track_clear(track);
@@ -107,11 +113,11 @@ ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, bool amid,
     int64_t fix_ms = ff_track_time_of(track, ping, now_ms);
     if (stamped) {
         ff_ping_verdict verdict = judge_time(track, fix_ms, now_ms);
-        if (verdict != FF_PING_ACCEPTED) {
-            if (!reset_clock(doubt_of(track), ping->ts_ms, amid, now_ms)) {
-                return verdict;
-            }
+        bool is_odd = verdict != FF_PING_ACCEPTED || fix_ms < now_ms - LATE_MS;
+        if (is_odd && reset_clock(doubt_of(track), ping->ts_ms, amid, now_ms)) {
             fix_ms = ping->ts_ms + track->doubt->offset_ms;
+        } else if (verdict != FF_PING_ACCEPTED) {
+            return verdict;
         }
     }
     ff_point point = ping->pose.point;
@@ -121,7 +127,7 @@ ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, bool amid,
         return FF_PING_JUMP;
     }
     if (track->doubt != NULL) {
-        drop_doubts(track);
+        drop_doubts(track, fix_ms < now_ms - LATE_MS);
     }
     track->pose = ping->pose;
     track->fix_ms = fix_ms;

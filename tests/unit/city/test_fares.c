@@ -181,7 +181,7 @@ static void upload_by_wrong_clock(int64_t ahead_ms, bool restart) {
 }
 
 TEST(a_backlog_from_a_wrong_clock_keeps_its_times_even_after_a_restart) {
-    static const int64_t aheads_s[] = {-3600, -150, 45, 150, 3600};
+    static const int64_t aheads_s[] = {-3600, -150, -60, -31, 45, 150, 3600};
     for (size_t i = 0; i < G_N_ELEMENTS(aheads_s); i++) {
         upload_by_wrong_clock(1000 * aheads_s[i], false);
         upload_by_wrong_clock(1000 * aheads_s[i], true);

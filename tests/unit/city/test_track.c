@@ -46,6 +46,18 @@ TEST(a_wrong_clock_is_adopted_and_then_its_correction) {
     }
 }
 
+TEST(a_slow_clock_is_adopted_though_its_pings_count_and_a_late_burst_is_not) {
+    ff_track slow = {0}, late = {0};
+    for (int i = 0; i < 15; i++) {
+        assert_int_equal(follow(&slow, 4 * i, 4 * i - 60, 40 * i), FF_PING_ACCEPTED);
+        assert_int_equal(follow(&late, i, 4 * i - 100, 40 * i), FF_PING_ACCEPTED);
+    }
+    assert_int_equal(ff_track_offset_ms(&slow), 60000);
+    assert_int_equal(ff_track_offset_ms(&late), 0);
+    ff_track_clear(&slow);
+    ff_track_clear(&late);
+}
+
 TEST(a_backlog_never_moves_the_car_back) {
     ff_track track = {0};
     follow(&track, 600, 600, 6000);
@@ -90,6 +102,7 @@ int main(void) {
         cmocka_unit_test(the_latest_stamp_wins),
         cmocka_unit_test(a_stamp_from_the_future_freezes_nobody),
         cmocka_unit_test(a_wrong_clock_is_adopted_and_then_its_correction),
+        cmocka_unit_test(a_slow_clock_is_adopted_though_its_pings_count_and_a_late_burst_is_not),
         cmocka_unit_test(a_backlog_never_moves_the_car_back),
         cmocka_unit_test(one_ping_sent_again_and_again_never_counts),
         cmocka_unit_test(a_lone_jump_is_dropped),
