@@ -182,7 +182,7 @@ static ff_change stars(int64_t by_rider, int64_t by_driver, ff_change change) {
 /* Changes one field of a ride. */
 #define EDITED(name, change, field, value)                                                         \
     ff_change name = change;                                                                       \
-    name.ride.field = value
+    (name).ride.field = value
 
 TEST(a_completed_ride_is_settled_and_rated_in_any_order) {
     EXPECT("", END(FINAL), stars(5, 0, FINAL(6, RATED, 900)), stars(5, 3, FINAL(7, RATED, 900)));

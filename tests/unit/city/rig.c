@@ -35,7 +35,7 @@ rig *rig_create(void) {
     r->rules = (ff_rules){
         .name = "test",
         .time_zone = g_time_zone_new_utc(),
-        .products = {{"standard", 4, tariff}, {"xl", 6, tariff}},
+        .products = {{"standard", 4, .tariff = tariff}, {"xl", 6, .tariff = tariff}},
         .product_count = 2,
         .driver = {.ttl_ms = 20000,
                    .ping_interval_ms = 4000,
@@ -242,7 +242,8 @@ ff_status status_of(const ff_message *reply) {
 
 ff_ping_verdict ping(rig *r, const char *driver, double metres) {
     ff_ping one = {ff_id_of(driver), {east(metres), FF_NO_HEADING}, 0};
-    ff_ticket ticket = rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&one, 1}});
+    ff_ticket ticket =
+        rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&one, .count = 1}});
     assert_non_null(rig_reply(r, ticket));
     return r->verdict;
 }

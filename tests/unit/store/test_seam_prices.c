@@ -134,7 +134,7 @@ static ff_change provisional(ff_change change) {
 
 /* Its fixes are numbered from `first`. */
 static ff_change chunk(ff_change_kind kind, const char *ride, int first, size_t count) {
-    ff_change change = {.kind = kind, .chunk = {ff_id_of(ride), count}};
+    ff_change change = {.kind = kind, .chunk = {ff_id_of(ride), .count = count}};
     for (int i = 0; i < (int)count; i++) {
         change.chunk.fixes[i] = (ff_fix){START_MS + first + i, first + i, -first - i};
     }

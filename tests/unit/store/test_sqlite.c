@@ -92,7 +92,7 @@ static void a_chunk_that_cannot_be_unpacked_is_refused(void **state) {
     stored_city *city = *state;
     commit(city,
            CHANGES(booking("r1", "ana"), ride_change("r1", 2, FF_RIDE_IN_PROGRESS, "ana", "rui"),
-                   {.kind = FF_CHANGE_TRAIL, .chunk = {{"r1"}, 1}}));
+                   {.kind = FF_CHANGE_TRAIL, .chunk = {{"r1"}, .count = 1}}));
     run_sql(city, "UPDATE chunks SET fixes = substr(fixes, 1, 3)");
     ff_snapshot snapshot;
     assert_int_equal(ff_store_take_city(city->store, "porto", &snapshot, &city->error),
