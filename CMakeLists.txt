@@ -54,6 +54,7 @@ part(base PkgConfig::GLIB m)
 part(geo base)
 part(index geo dep::h3)
 part(roads geo dep::metis)
+part(atlas roads)
 part(match index roads)
 part(pricing index roads)
 part(city match pricing)
@@ -69,7 +70,21 @@ part(bus city)
 part(store wire sys dep::sqlite3)
 part(log wire sys dep::zstd)
 part(auth city sys dep::jwt dep::yyjson)
-part(api auth bus net wire)
+part(api assets atlas auth bus net wire)
+
+# The pages, built into the program.
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/web
+  web/*.html web/*.js web/*.css web/*.svg web/*.webmanifest)
+list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/web/ OUTPUT_VARIABLE page_files)
+list(APPEND pages leaflet/leaflet.js leaflet/leaflet.css)
+list(APPEND page_files ${LEAFLET_SCRIPT} ${LEAFLET_STYLE})
+add_custom_command(OUTPUT assets.c VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=assets.c "-DNAMES=${pages}" "-DFILES=${page_files}"
+    -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS cmake/Embed.cmake ${page_files})
+add_library(assets STATIC assets.c)
+target_link_libraries(assets PRIVATE net)
+set_target_properties(assets PROPERTIES C_CLANG_TIDY "")
 
 # The wiring.
 part(audit store)

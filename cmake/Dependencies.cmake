@@ -32,6 +32,12 @@ if(FLAGFALL_TESTS)
   find_dependency(cmocka cmocka.h libcmocka-dev)
 endif()
 
+find_file(LEAFLET_SCRIPT NAMES leaflet.min.js leaflet.js PATH_SUFFIXES share/javascript/leaflet)
+find_file(LEAFLET_STYLE leaflet.css PATH_SUFFIXES share/javascript/leaflet)
+if(NOT LEAFLET_SCRIPT OR NOT LEAFLET_STYLE)
+  string(APPEND missing "\n  Leaflet (Debian: libjs-leaflet), or set LEAFLET_SCRIPT and LEAFLET_STYLE")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB IMPORTED_TARGET glib-2.0>=2.74)

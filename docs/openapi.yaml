@@ -650,6 +650,210 @@ paths:
         '200': {$ref: '#/components/responses/Done'}
         '503': {$ref: '#/components/responses/Problem'}
 
+  /v1/map:
+    get:
+      operationId: describeMap
+      summary: Learn what the map covers
+      x-roles: [rider, driver, operator]
+      responses:
+        '200':
+          description: The map.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [has_streets, bounds, attribution, tile_url]
+                properties:
+                  has_streets: {type: boolean}
+                  bounds:
+                    type: [object, 'null']
+                    required: [south, west, north, east]
+                    properties:
+                      south: {type: number}
+                      west: {type: number}
+                      north: {type: number}
+                      east: {type: number}
+                  attribution: {type: string}
+                  tile_url: {type: [string, 'null']}
+        '401': {$ref: '#/components/responses/Problem'}
+
+  /v1/map/streets:
+    get:
+      operationId: streets
+      summary: Get the streets of a map tile
+      x-roles: [rider, driver, operator]
+      parameters:
+        - {name: z, in: query, required: true, schema: {type: integer, minimum: 0}}
+        - {name: x, in: query, required: true, schema: {type: integer, minimum: 0}}
+        - {name: y, in: query, required: true, schema: {type: integer, minimum: 0}}
+      responses:
+        '200':
+          description: The streets.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: true
+        '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/map/places:
+    get:
+      operationId: findPlaces
+      summary: Find streets by name, or name the street at a point
+      x-roles: [rider, driver, operator]
+      parameters:
+        - {name: q, in: query, description: Case and accents do not matter., schema: {type: string}}
+        - {name: lat, in: query, schema: {type: number}}
+        - {name: lng, in: query, schema: {type: number}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1}}
+      responses:
+        '200':
+          description: The places, best first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [places]
+                properties:
+                  places:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, lat, lng]
+                      properties:
+                        name: {type: string}
+                        lat: {type: number}
+                        lng: {type: number}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/map/route:
+    get:
+      operationId: directions
+      summary: Find the fastest route between two points
+      x-roles: [rider, driver, operator]
+      parameters:
+        - {name: from, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
+        - {name: to, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
+        - {name: heading, in: query, schema: {type: number}}
+      responses:
+        '200':
+          description: The route.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [duration_s, distance_m, geometry]
+                properties:
+                  duration_s: {type: number}
+                  distance_m: {type: number}
+                  geometry:
+                    type: object
+                    required: [type, coordinates]
+                    properties:
+                      type: {const: LineString}
+                      coordinates: {type: array, items: {type: array, items: {type: number}}}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /:
+    get:
+      operationId: console
+      summary: The console
+      x-roles: []
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Page'}
+        '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
+
+  /rider:
+    get:
+      operationId: riderPage
+      summary: The rider's page
+      x-roles: []
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Page'}
+        '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
+
+  /driver:
+    get:
+      operationId: driverPage
+      summary: The driver's page
+      x-roles: []
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Page'}
+        '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
+
+  /web/{path}:
+    get:
+      operationId: asset
+      summary: A script, a style sheet or a picture of the pages
+      description: Their names may change in any release.
+      x-roles: []
+      security: []
+      parameters:
+        - {name: path, in: path, required: true, description: May hold slashes., schema: {type: string}}
+      responses:
+        '200': {description: The file., content: {'*/*': {schema: {type: string}}}}
+        '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
+        '404': {$ref: '#/components/responses/Problem'}
+
+  /v1/demo:
+    get:
+      operationId: isDemo
+      summary: Learn whether this is the demo
+      x-roles: []
+      security: []
+      responses:
+        '200':
+          description: Whether anyone may have a token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [enabled]
+                properties:
+                  enabled: {type: boolean}
+
+  /v1/demo/token:
+    post:
+      operationId: demoToken
+      summary: Get a token for 12 hours, from the demo alone
+      x-roles: []
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [role, id]
+              properties:
+                role: {enum: [rider, driver, operator]}
+                id: {$ref: '#/components/schemas/Id'}
+      responses:
+        '200':
+          description: The token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token]
+                properties:
+                  token: {type: string}
+        '400': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+
 components:
   securitySchemes:
     bearer:
@@ -686,6 +890,11 @@ components:
       schema: {$ref: '#/components/schemas/Id'}
 
   responses:
+    Page:
+      description: The page.
+      content:
+        text/html:
+          schema: {type: string}
     Problem:
       description: The request was refused. After a 503 its outcome is unknown, and it is safe to retry.
       headers:

@@ -50,6 +50,12 @@ ff_text ff_draft_text(ff_draft *draft) {
     return draft->text;
 }
 
+void ff_respond_with_draft(ff_server *server, ff_peer request, int status, ff_draft *draft) {
+    ff_response response = {status, "application/json", .body = ff_draft_text(draft)};
+    ff_server_respond(server, request, &response);
+    ff_draft_clear(draft);
+}
+
 void ff_draft_add_error(ff_draft *draft, const ff_error *error) {
     yyjson_mut_obj_add_str(draft->doc, draft->root, "code", ff_status_code(error->status));
     yyjson_mut_obj_add_str(draft->doc, draft->root, "detail", error->detail);

@@ -19,6 +19,9 @@ void ff_draft_clear(ff_draft *draft); /* Accepts a zeroed one. */
 /* Writes the object out on the first call. The text lasts until the draft is cleared. */
 ff_text ff_draft_text(ff_draft *draft);
 
+/* Answers a request with the draft, and clears that. */
+void ff_respond_with_draft(ff_server *server, ff_peer request, int status, ff_draft *draft);
+
 /* Answers a request with an RFC 9457 problem. `headers` is NULL, or lines that end in CRLF to send
  * in place of those that the status usually comes with. */
 void ff_respond_with_problem(ff_server *server, const yyjson_alc *memory, ff_peer request,

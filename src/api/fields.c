@@ -190,6 +190,16 @@ ff_status ff_fields_text(const ff_fields *fields, const char *name, char *out, s
     return FF_OK;
 }
 
+ff_status ff_fields_words(const ff_fields *fields, const char *name, char *out, size_t capacity) {
+    g_autoptr(GString) query = g_string_new_len(fields->query.text, (gssize)fields->query.length);
+    g_string_replace(query, "+", "%20", 0);
+    ff_fields spaced = *fields;
+    spaced.query = (ff_text){query->str, query->len};
+    FF_TRY(ff_fields_text(&spaced, name, out, capacity));
+    g_strstrip(out);
+    return FF_OK;
+}
+
 ff_status ff_fields_id(const ff_fields *fields, const char *name, ff_need need, ff_id *out) {
     field_value value;
     if (!find(fields, name, &value)) {

@@ -39,6 +39,9 @@ ff_status ff_fields_integer(const ff_fields *fields, const char *name, ff_need n
 
 /* Optional UTF-8 without control characters. */
 ff_status ff_fields_text(const ff_fields *fields, const char *name, char *out, size_t capacity);
+/* The same, for what someone typed into a search: in a query a plus sign is a space, and spaces at
+ * either end are dropped. */
+ff_status ff_fields_words(const ff_fields *fields, const char *name, char *out, size_t capacity);
 ff_status ff_fields_id(const ff_fields *fields, const char *name, ff_need need, ff_id *out);
 
 /* Gives the place of a required word in a list that ends in NULL. */
@@ -52,9 +55,8 @@ ff_status ff_fields_point(const ff_fields *fields, ff_point *out);
 ff_status ff_fields_object(const ff_fields *fields, const char *name, ff_fields *out);
 ff_status ff_fields_array(const ff_fields *fields, const char *name, yyjson_val **out);
 
-/* Undoes percent-encoding into a terminated string. A plus sign stays one, because ids may hold it
- * and nothing that we read holds a space. Returns false on a broken escape, a NUL, or lack of room.
- */
+/* Undoes percent-encoding into a terminated string. A plus sign stays one, because ids may hold it.
+ * Returns false on a broken escape, a NUL, or lack of room. */
 bool ff_percent_decode(ff_text encoded, char *out, size_t capacity);
 
 #endif

@@ -1,6 +1,7 @@
 #include "api/gateway.h"
 
 #include "api/access.h"
+#include "api/maps.h"
 #include "api/streams.h"
 #include "base/check.h"
 #include "sys/clock.h"
@@ -40,11 +41,8 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
     } else {
         ff_draft draft = ff_draft_start(gateway->services.memory);
         route->write(&draft, &waiter->question, reply);
-        ff_server_respond(gateway->services.server, waiter->peer,
-                          &(ff_response){.status = route->accepted ? 202 : 200,
-                                         .content_type = "application/json",
-                                         .body = ff_draft_text(&draft)});
-        ff_draft_clear(&draft);
+        ff_respond_with_draft(gateway->services.server, waiter->peer, route->accepted ? 202 : 200,
+                              &draft);
     }
 }
 
@@ -64,15 +62,16 @@ static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_
         return FF_FAIL(error, FF_TOO_LARGE, "the body is over %d bytes", FF_BODY_BYTES_MAX);
     }
     FF_TRY(ff_fields_parse(request->body, gateway->services.memory, body, &input.body, error));
+    if (route->answer != NULL) {
+        return route->answer(&gateway->services, &input);
+    }
     ff_command command = {.kind = route->command};
     FF_TRY(ff_access_name(match, &input, &command.target));
     if (route->read != NULL) {
         FF_TRY(route->read(&input, &command));
     }
 
-    if (route->local) {
-        respond(&waiter, &(ff_message){.kind = FF_MESSAGE_DONE});
-    } else if (route->stream == FF_NO_STREAM) {
+    if (route->stream == FF_NO_STREAM) {
         ff_ask(&gateway->services, &command, &waiter);
     } else if (request->wants_stream) {
         ff_streams_open(gateway->streams, request->peer, route, &waiter.question, &command.target);
@@ -133,6 +132,7 @@ static void on_city_message(void *context, const ff_message *message) {
 static void on_tick_closed(uv_handle_t *tick) {
     ff_gateway *gateway = tick->data;
     ff_streams_destroy(gateway->streams);
+    ff_maps_destroy(gateway->services.maps);
     ff_verifier_destroy(gateway->verifier);
     ff_tickets_destroy(gateway->services.tickets);
     yyjson_alc_dyn_free(gateway->services.memory);
@@ -145,8 +145,8 @@ static void on_stopped(void *context) {
     uv_close((uv_handle_t *)&gateway->tick, on_tick_closed);
 }
 
-ff_status ff_gateway_start(uv_loop_t *loop, const char *listen, GBytes *secret, ff_bus *bus,
-                           ff_gateway **out, ff_error *error) {
+ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff_gateway **out,
+                           ff_error *error) {
     ff_gateway *gateway = g_new0(ff_gateway, 1);
     ff_server_handlers handlers = {.on_request = on_request,
                                    .on_refusal = on_refusal,
@@ -155,19 +155,21 @@ ff_status ff_gateway_start(uv_loop_t *loop, const char *listen, GBytes *secret, 
                                    .on_stopped = on_stopped,
                                    .context = gateway};
     ff_server *server;
-    ff_status status = ff_server_start(loop, listen, limits, handlers, &server, error);
+    ff_status status = ff_server_start(loop, site->listen, limits, handlers, &server, error);
     if (status != FF_OK) {
         g_free(gateway);
         return status;
     }
-    gateway->services = (ff_services){.loop = loop,
+    gateway->services = (ff_services){.site = *site,
+                                      .maps = ff_maps_create(site->roads),
+                                      .loop = loop,
                                       .server = server,
                                       .tickets = ff_tickets_create(bus),
                                       .memory = yyjson_alc_dyn_new(),
                                       .pings = g_new0(ff_ping, FF_PINGS_MAX)};
     FF_CHECK(gateway->services.memory != NULL);
     gateway->bus = bus;
-    gateway->verifier = ff_verifier_create(secret);
+    gateway->verifier = ff_verifier_create(site->secret);
     gateway->streams = ff_streams_create(&gateway->services);
 
     uv_timer_init(loop, &gateway->tick);

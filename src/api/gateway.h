@@ -3,15 +3,16 @@
 #ifndef FF_API_GATEWAY_H
 #define FF_API_GATEWAY_H
 
+#include "api/site.h"
 #include "bus/bus.h"
 
 #include <uv.h>
 
 typedef struct ff_gateway ff_gateway;
 
-/* Listens on HOST:PORT, where port 0 picks a free one. The bus must outlive the gateway. */
-ff_status ff_gateway_start(uv_loop_t *loop, const char *listen, GBytes *secret, ff_bus *bus,
-                           ff_gateway **out, ff_error *error);
+/* Starts listening. The bus must outlive the gateway. */
+ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff_gateway **out,
+                           ff_error *error);
 
 /* Such as "http://127.0.0.1:8080". */
 const char *ff_gateway_url(const ff_gateway *gateway);

@@ -1,6 +1,8 @@
 #include "api/routes.h"
 
 #include "api/geojson.h"
+#include "api/maps.h"
+#include "api/pages.h"
 #include "api/prices.h"
 
 enum {
@@ -10,6 +12,13 @@ enum {
     DRIVER = 1U << FF_DRIVER | OPERATOR,
     ANYONE = RIDER | DRIVER,
 };
+
+static ff_status answer_health(const ff_services *services, const ff_input *input) {
+    ff_draft draft = ff_draft_start(services->memory);
+    ff_write_done(&draft, NULL, NULL);
+    ff_respond_with_draft(services->server, input->request->peer, 200, &draft);
+    return FF_OK;
+}
 
 /* The first path that fits wins, so a literal one comes before a template that would fit it too.
  * Routes that share a path are neighbours, and the busiest come first. */
@@ -66,9 +75,21 @@ static const ff_api_route routes[] = {
     {"GET", "/v1/fleet/stream", OPERATOR, FF_COMMAND_LIST_LIVE, .stream = FF_FLEET_STREAM},
 
     {"GET", "/v1/status", ANYONE, FF_COMMAND_GET_STATUS, .write = ff_write_status},
-    {"GET", "/healthz", PUBLIC, .write = ff_write_done, .local = true},
+    {"GET", "/healthz", PUBLIC, .answer = answer_health},
     {"GET", "/readyz", PUBLIC, FF_COMMAND_GET_STATUS, .write = ff_write_done,
      .check = ff_check_ready},
+
+    {"GET", "/v1/map", ANYONE, .answer = ff_answer_map},
+    {"GET", "/v1/map/streets", ANYONE, .answer = ff_answer_streets},
+    {"GET", "/v1/map/places", ANYONE, .answer = ff_answer_places},
+    {"GET", "/v1/map/route", ANYONE, .answer = ff_answer_directions},
+
+    {"GET", "/", PUBLIC, .answer = ff_answer_console},
+    {"GET", "/rider", PUBLIC, .answer = ff_answer_rider_page},
+    {"GET", "/driver", PUBLIC, .answer = ff_answer_driver_page},
+    {"GET", "/web/{path}", PUBLIC, .answer = ff_answer_asset},
+    {"GET", "/v1/demo", PUBLIC, .answer = ff_answer_demo},
+    {"POST", "/v1/demo/token", PUBLIC, .answer = ff_answer_demo_token},
 };
 
 static const ff_api_route *const routes_end = routes + G_N_ELEMENTS(routes);
@@ -84,7 +105,8 @@ static bool path_fits(const char *pattern, ff_text path, ff_text *parameter) {
             continue;
         }
         size_t start = at;
-        while (at < path.length && path.text[at] != '/') {
+        bool takes_rest = strcmp(pattern, "{path}") == 0;
+        while (at < path.length && (takes_rest || path.text[at] != '/')) {
             at++;
         }
         if (at == start) {

@@ -2,7 +2,7 @@
 #ifndef FF_API_ROUTES_H
 #define FF_API_ROUTES_H
 
-#include "api/readers.h"
+#include "api/services.h"
 #include "api/writers.h"
 
 typedef enum {
@@ -16,18 +16,18 @@ typedef enum {
 typedef struct ff_api_route {
     const char *method;
     /* May hold one parameter. {rider_id} and {driver_id} name the command's subject, and any other
-     * its target. */
+     * its target; but {path} is the whole rest. */
     const char *path;
     unsigned roles; /* A bit for each role that may call; none for a route without a token. */
     ff_command_kind command;
     ff_reader *read;  /* NULL if the command takes no arguments. */
     ff_writer *write; /* NULL for a stream, whose command fetches the state that it opens with. */
     ff_reply_check *check; /* Or NULL. */
+    ff_answerer *answer;   /* In place of a command, for what the gateway knows by itself. */
     ff_stream_kind stream;
     bool needs_subject; /* An operator must say for whom. */
     bool bulk;          /* May have a large body. */
     bool accepted;      /* Succeeds with 202. */
-    bool local;         /* Answered by the gateway alone. */
 } ff_api_route;
 
 static inline bool ff_route_admits(const ff_api_route *route, ff_role role) {

@@ -2,6 +2,9 @@
 #ifndef FF_API_SERVICES_H
 #define FF_API_SERVICES_H
 
+#include "api/draft.h"
+#include "api/readers.h"
+#include "api/site.h"
 #include "api/tickets.h"
 
 #include <yyjson.h>
@@ -11,13 +14,20 @@ enum {
     FF_BULK_BYTES_MAX = 4 * 1024 * 1024, /* Over 400 bytes for each ping of a full batch. */
 };
 
+typedef struct ff_maps ff_maps;
+
 typedef struct {
+    ff_site site;
+    ff_maps *maps;
     uv_loop_t *loop;
     ff_server *server;
     ff_tickets *tickets;
     yyjson_alc *memory; /* A pool: once it is warm, JSON costs no malloc(). */
     ff_ping *pings;     /* Room for one batch. */
 } ff_services;
+
+/* Answers a request without the city, now or later, unless it fails. */
+typedef ff_status ff_answerer(const ff_services *services, const ff_input *input);
 
 static inline void ff_ask(const ff_services *services, ff_command *command,
                           const ff_waiter *waiter) {

@@ -31,6 +31,7 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
                             FF_CLI_SETTINGS | FF_CLI_MAP | FF_CLI_DATA | FF_CLI_LISTEN, NULL,
                             error));
     ff_settings *settings = &traffic.settings;
+    settings->is_demo = true;
     FF_TRY(ff_secret_load(settings->data_dir, true, &traffic.plan.secret, error));
     if (settings->map[0] == '\0') {
         FF_TRY(use_town(settings, error));

@@ -61,8 +61,13 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
     node->bus = ff_bus_create_local();
     ff_runner_parts parts = {&node->loop, roads, node->store, node->bus, node->log};
     FF_TRY(ff_runner_start(settings, parts, &node->runner, error));
-    FF_TRY(
-        ff_gateway_start(&node->loop, settings->listen, secret, node->bus, &node->gateway, error));
+    ff_site site = {.listen = settings->listen,
+                    .secret = secret,
+                    .roads = roads,
+                    .tile_url = settings->tile_url,
+                    .tile_attribution = settings->tile_attribution,
+                    .is_demo = settings->is_demo};
+    FF_TRY(ff_gateway_start(&node->loop, &site, node->bus, &node->gateway, error));
     node->url = g_strdup(ff_gateway_url(node->gateway));
     return FF_OK;
 }

@@ -6,7 +6,7 @@
 
 typedef struct ff_node ff_node;
 
-/* Opens the data folder and starts listening. The roads must outlive the node. */
+/* Opens the data folder and starts listening. The arguments must outlive the node. */
 ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads, GBytes *secret,
                         ff_node **out, ff_error *error);
 

@@ -22,6 +22,12 @@ const ff_key ff_keys[] = {
      "Where to listen, as `--listen`. Port 0 picks a free one"},
     {"server.data", OTHER(text, PROCESS(data_dir), "flagfall-data"),
      "The folder of the store, the key, the log and prepared maps, as `--data`"},
+    {"server.url", OTHER(url, PROCESS(public_url), ""),
+     "Where people reach the server, for the links that `flagfall token` prints"},
+    {"pages.tile_url", OTHER(url, PROCESS(tile_url), ""),
+     "Map tiles to show in place of our own streets, with `{z}`, `{x}` and `{y}`"},
+    {"pages.tile_attribution", OTHER(text, PROCESS(tile_attribution), ""),
+     "The credit that those tiles ask for, as plain text"},
 
     {"city.name", OTHER(name, CITY(name), "city"),
      "Begins every ride's id, and names the city in the store"},

@@ -16,10 +16,12 @@ typedef struct {
     ff_setting_text map; /* Empty for none. */
     ff_setting_text data_dir;
     ff_setting_text listen;
-    ff_setting_text store_url, log_url; /* Empty for the embedded ones. */
+    ff_setting_text public_url, tile_url, tile_attribution; /* Empty for none. */
+    ff_setting_text store_url, log_url;                     /* Empty for the embedded ones. */
     int64_t log_retention_days;
     double clock_rate;
     bool sim_ideal;
+    bool is_demo;        /* Has no key, so that no file can switch it on. */
     GArray *assignments; /* What was set of the city's rules, or NULL. */
 } ff_settings;
 

@@ -170,6 +170,13 @@ ff_status ff_parse_text(G_GNUC_UNUSED const ff_key *key, const char *text, void 
     return FF_OK;
 }
 
+ff_status ff_parse_url(const ff_key *key, const char *text, void *field, ff_error *error) {
+    if (!g_regex_match_simple("^(https?://(\\{s\\})?[\\w.:-]+(/\\S*)?)?$", text, G_REGEX_RAW, 0)) {
+        return FF_FAIL(error, FF_BAD_USAGE, "must be a URL that starts with http:// or https://");
+    }
+    return ff_parse_text(key, text, field, error);
+}
+
 ff_status ff_parse_name(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,
                         ff_error *error) {
     size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");

@@ -10,6 +10,7 @@ static struct {
     uv_loop_t loop;
     uv_timer_t patience;
     ff_bus *bus;
+    ff_roads *roads;
     ff_gateway *gateway;
     ff_client *client;
     char *token;
@@ -57,8 +58,9 @@ static int set_up(void **state G_GNUC_UNUSED) {
     rig.token =
         ff_token_mint(secret, &(ff_person){FF_DRIVER, ff_id_of("d")}, ff_wall_ms() + 600000);
     ff_error error;
-    return ff_gateway_start(&rig.loop, "127.0.0.1:0", secret, rig.bus, &rig.gateway, &error) !=
-               FF_OK ||
+    rig.roads = ff_roads_create_straight((ff_road_options){1, 100});
+    ff_site site = {"127.0.0.1:0", secret, rig.roads, .tile_url = "", .tile_attribution = ""};
+    return ff_gateway_start(&rig.loop, &site, rig.bus, &rig.gateway, &error) != FF_OK ||
            ff_client_create(&rig.loop, ff_gateway_url(rig.gateway), 1, &rig.client, &error) !=
                FF_OK;
 }
@@ -71,6 +73,7 @@ static int tear_down(void **state G_GNUC_UNUSED) {
     uv_run(&rig.loop, UV_RUN_DEFAULT);
     g_queue_clear_full(&rig.heard, g_free);
     g_free(rig.token);
+    ff_roads_destroy(rig.roads);
     return uv_loop_close(&rig.loop);
 }
 

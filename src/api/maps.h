@@ -1,0 +1,15 @@
+/* The map, as the pages draw and search it. The event loop's thread only. */
+#ifndef FF_API_MAPS_H
+#define FF_API_MAPS_H
+
+#include "api/services.h"
+
+/* The roads must outlive the event loop. */
+ff_maps *ff_maps_create(const ff_roads *roads);
+
+/* Called after the server has stopped, when the services are about to go. */
+void ff_maps_destroy(ff_maps *maps);
+
+ff_answerer ff_answer_map, ff_answer_streets, ff_answer_places, ff_answer_directions;
+
+#endif

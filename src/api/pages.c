@@ -1,0 +1,102 @@
+#include "api/pages.h"
+
+#include "api/assets.h"
+#include "sys/clock.h"
+
+/* Short, as `serve` may later use the same data folder, and so the same key. */
+enum { DEMO_TOKEN_MS = 12 * 60 * 60 * 1000 };
+
+static const char *content_type_of(const char *path) {
+    static const char *const types[][2] = {{".html", "text/html; charset=utf-8"},
+                                           {".js", "text/javascript; charset=utf-8"},
+                                           {".css", "text/css; charset=utf-8"},
+                                           {".svg", "image/svg+xml"},
+                                           {".webmanifest", "application/manifest+json"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (g_str_has_suffix(path, types[i][0])) {
+            return types[i][1];
+        }
+    }
+    return "application/octet-stream";
+}
+
+/* The browser itself keeps the pages from running anyone's text, and from calling other hosts. */
+static char *policy_headers(const ff_site *site) {
+    g_autoptr(GRegex) origin = g_regex_new("^(https?://)(\\{s\\})?([\\w.:-]+).*", 0, 0, NULL);
+    const char *wildcard = strstr(site->tile_url, "://{s}") != NULL ? "\\1*\\3" : "\\1\\3";
+    g_autofree char *tiles = g_regex_replace(origin, site->tile_url, -1, 0, wildcard, 0, NULL);
+    return g_strdup_printf("Content-Security-Policy: default-src 'self'; img-src 'self' data: %s; "
+                           "base-uri 'none'; form-action 'self'; frame-ancestors 'none'\r\n"
+                           "X-Content-Type-Options: nosniff\r\n",
+                           tiles);
+}
+
+static ff_status send_asset(const ff_services *services, const ff_input *input, ff_text path) {
+    const ff_asset *asset = ff_assets;
+    while (asset->path != NULL && !(strlen(asset->path) == path.length &&
+                                    memcmp(asset->path, path.text, path.length) == 0)) {
+        asset++;
+    }
+    if (asset->path == NULL) {
+        return FF_FAIL(input->error, FF_NOT_FOUND, "there is no file /web/%.*s", (int)path.length,
+                       path.text);
+    }
+    g_autofree char *policy = policy_headers(&services->site);
+    g_autofree char *headers =
+        g_strdup_printf("%sCache-Control: no-cache\r\nETag: \"%s\"\r\n", policy, asset->digest);
+    ff_response response = {200, content_type_of(asset->path), headers, asset->body};
+    ff_text known = ff_request_header(input->request, "if-none-match");
+    if (known.text != NULL && g_strstr_len(known.text, (gssize)known.length, asset->digest)) {
+        response = (ff_response){.status = 304, .headers = headers};
+    }
+    ff_server_respond(services->server, input->request->peer, &response);
+    return FF_OK;
+}
+
+static ff_status send_page(const ff_services *services, const ff_input *input, const char *path) {
+    return send_asset(services, input, (ff_text){path, strlen(path)});
+}
+
+ff_status ff_answer_console(const ff_services *services, const ff_input *input) {
+    return send_page(services, input, "console/index.html");
+}
+
+ff_status ff_answer_rider_page(const ff_services *services, const ff_input *input) {
+    return send_page(services, input, "rider/index.html");
+}
+
+ff_status ff_answer_driver_page(const ff_services *services, const ff_input *input) {
+    return send_page(services, input, "driver/index.html");
+}
+
+ff_status ff_answer_asset(const ff_services *services, const ff_input *input) {
+    ff_text path = input->request->path;
+    size_t prefix = strlen("/web/");
+    return send_asset(services, input, (ff_text){path.text + prefix, path.length - prefix});
+}
+
+ff_status ff_answer_demo(const ff_services *services, const ff_input *input) {
+    ff_draft draft = ff_draft_start(services->memory);
+    yyjson_mut_obj_add_bool(draft.doc, draft.root, "enabled", services->site.is_demo);
+    ff_respond_with_draft(services->server, input->request->peer, 200, &draft);
+    return FF_OK;
+}
+
+ff_status ff_answer_demo_token(const ff_services *services, const ff_input *input) {
+    if (!services->site.is_demo) {
+        return FF_FAIL(input->error, FF_FORBIDDEN,
+                       "only `flagfall demo` hands out tokens; `flagfall token` makes one");
+    }
+    int role;
+    ff_person person;
+    FF_TRY(ff_fields_choice(&input->body, "role", &ff_role_names[FF_RIDER], &role));
+    FF_TRY(ff_fields_id(&input->body, "id", FF_REQUIRED, &person.id));
+    person.role = (ff_role)(FF_RIDER + role);
+
+    g_autofree char *token =
+        ff_token_mint(services->site.secret, &person, ff_wall_ms() + DEMO_TOKEN_MS);
+    ff_draft draft = ff_draft_start(services->memory);
+    yyjson_mut_obj_add_str(draft.doc, draft.root, "token", token);
+    ff_respond_with_draft(services->server, input->request->peer, 200, &draft);
+    return FF_OK;
+}

@@ -1,0 +1,1 @@
+#include "roads/roads.h"
