@@ -2,8 +2,10 @@
 
 #include "base/check.h"
 #include "drive/driver_phones.h"
+#include "drive/profiles.h"
 #include "drive/rider_phones.h"
 #include "drive/server_clock.h"
+#include "drive/visitors.h"
 #include "sys/say.h"
 
 #include <inttypes.h>
@@ -27,6 +29,7 @@ typedef struct {
     ff_riders *riders;
     ff_driver_phones *driver_phones;
     ff_rider_phones *rider_phones;
+    ff_visitors visitors;
 
     phase phase;
     int64_t origin_ms; /* When play began, by the steady clock. */
@@ -60,6 +63,9 @@ static phase greet(player *self) {
     uv_timer_set_repeat(&self->tick, (uint64_t)CLAMP(tick_ms, TICK_MIN_MS, TICK_MAX_MS));
     self->driver_phones = ff_driver_phones_create(&self->run, self->drivers);
     self->rider_phones = ff_rider_phones_create(&self->run, self->riders);
+    if (self->run.plan->fleet_name != NULL) {
+        ff_profiles_put(&self->run);
+    }
     return enter(self, CONNECTING);
 }
 
@@ -122,6 +128,9 @@ static void act(player *self) {
 static phase play(player *self) {
     const ff_drive_plan *plan = self->run.plan;
     act(self);
+    if (plan->fleet_name != NULL) {
+        ff_visitors_tend(&self->visitors, self->rider_phones);
+    }
     bool time_is_up = seconds_since(self->began_us) >= plan->seconds;
     if (!time_is_up && !*plan->stop && !ff_riders_are_done(self->riders)) {
         return PLAYING;
@@ -184,12 +193,14 @@ static void run_loop(player *self, uv_loop_t *loop) {
     self->riders = ff_riders_create(plan->demand, &plan->habits, ff_random_bits(&seeds));
     self->run.witness = ff_witness_create();
     ff_server_clock_init(&self->clock, &self->run);
+    ff_visitors_init(&self->visitors, &self->run);
 
     uv_timer_init(loop, &self->tick);
     self->tick.data = self;
     uv_timer_start(&self->tick, on_tick, 0, TICK_MAX_MS);
     uv_run(loop, UV_RUN_DEFAULT);
 
+    ff_visitors_clear(&self->visitors);
     ff_server_clock_clear(&self->clock);
     ff_witness_destroy(self->run.witness);
     ff_riders_destroy(self->riders);

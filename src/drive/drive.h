@@ -16,8 +16,9 @@ typedef struct {
     ff_habits habits;
     uint64_t seed;
     uint32_t driver_count;
-    /* Drivers are named after the fleet, and take up any ride that an earlier run left them. With
-     * NULL they are new to the server, as riders always are. */
+    /* For a demo. Drivers are named after the fleet, have profiles, and take up any ride that an
+     * earlier run left them; and visitors get riders. With NULL the drivers are new to the server,
+     * as riders always are. */
     const char *fleet_name;
     double seconds;          /* Of real time; INFINITY to play until the demand runs out. */
     const atomic_bool *stop; /* May be set at any time, to wind up early. */

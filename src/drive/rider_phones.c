@@ -233,3 +233,10 @@ void ff_rider_phones_play(ff_rider_phones *phones) {
         }
     }
 }
+
+void ff_rider_phones_summon(ff_rider_phones *phones, ff_point near) {
+    ff_act act;
+    if (ff_riders_summon(phones->riders, near, phones->run->now_ms, &act)) {
+        ask_for_quote(phones, &act);
+    }
+}

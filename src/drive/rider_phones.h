@@ -14,4 +14,7 @@ void ff_rider_phones_destroy(ff_rider_phones *phones); /* Accepts NULL. */
 /* Sends the acts that are due. */
 void ff_rider_phones_play(ff_rider_phones *phones);
 
+/* Has one more rider book near the point. */
+void ff_rider_phones_summon(ff_rider_phones *phones, ff_point near);
+
 #endif

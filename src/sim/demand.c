@@ -18,6 +18,7 @@ enum {
 #define CORE_SHARE 0.4 /* Of pickups, those right at a hot spot and not in the streets around. */
 #define CORE_M 200.0
 #define SURROUNDINGS_M 900.0
+#define NEAR_M 100.0
 #define SHORTEST_TRIP_M 500.0
 
 struct ff_demand {
@@ -142,8 +143,8 @@ ff_point ff_demand_spot(const ff_demand *demand, ff_random *random) {
 }
 
 /* Short trips are the common ones, so it takes the nearer of two places that are worth a ride. */
-static ff_wish make_up_wish(ff_demand *demand) {
-    ff_wish wish = {.pickup = ff_demand_spot(demand, &demand->random)};
+static ff_wish wish_from(ff_demand *demand, ff_point pickup) {
+    ff_wish wish = {.pickup = pickup};
     double best_m = INFINITY;
     for (int i = 0, found = 0; i < TRIES && found < 2; i++) {
         ff_point spot = ff_demand_spot(demand, &demand->random);
@@ -156,6 +157,19 @@ static ff_wish make_up_wish(ff_demand *demand) {
         found += worthwhile;
     }
     return wish;
+}
+
+static ff_wish make_up_wish(ff_demand *demand) {
+    return wish_from(demand, ff_demand_spot(demand, &demand->random));
+}
+
+bool ff_demand_wish_near(ff_demand *demand, ff_point point, ff_wish *out) {
+    ff_place stop;
+    if (!find_stop(demand->roads, ff_scatter(point, NEAR_M, &demand->random), &stop)) {
+        return false;
+    }
+    *out = wish_from(demand, stop.point);
+    return true;
 }
 
 static double sample_trip_ms(ff_demand *demand) {

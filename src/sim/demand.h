@@ -31,6 +31,10 @@ void ff_demand_destroy(ff_demand *demand); /* Accepts NULL. */
 /* Takes the next wish. Returns false after the last. */
 bool ff_demand_take(ff_demand *demand, ff_wish *out);
 
+/* Makes up one more wish, with no time, a block or so from the point. False if that is off the map.
+ */
+bool ff_demand_wish_near(ff_demand *demand, ff_point point, ff_wish *out);
+
 /* How many wishes there are in all, and the time of the last. Zero for endless demand. */
 size_t ff_demand_count(const ff_demand *demand);
 int64_t ff_demand_last_ms(const ff_demand *demand);

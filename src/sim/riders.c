@@ -52,7 +52,7 @@ void ff_riders_destroy(ff_riders *riders) {
     g_free(riders);
 }
 
-static void book(ff_riders *riders, int64_t now_ms, ff_act *out) {
+static void book(ff_riders *riders, const ff_wish *wish, int64_t now_ms, ff_act *out) {
     rider *self = g_new(rider, 1);
     *self = (rider){.number = (uint32_t)riders->tally.requests++,
                     .random = ff_random_seeded(ff_random_bits(&riders->seeds)),
@@ -61,9 +61,8 @@ static void book(ff_riders *riders, int64_t now_ms, ff_act *out) {
     g_hash_table_insert(riders->live, &self->number, self);
     *out = (ff_act){.kind = FF_ACT_BOOK,
                     .person = self->number,
-                    .pickup = riders->next.pickup,
-                    .destination = riders->next.destination};
-    fetch_wish(riders);
+                    .pickup = wish->pickup,
+                    .destination = wish->destination};
 }
 
 static void rate_and_leave(ff_riders *riders, rider *self, ff_act *out) {
@@ -93,7 +92,17 @@ bool ff_riders_act(ff_riders *riders, int64_t now_ms, ff_act *out) {
     if (riders->next.at_ms > now_ms) {
         return false;
     }
-    book(riders, now_ms, out);
+    book(riders, &riders->next, now_ms, out);
+    fetch_wish(riders);
+    return true;
+}
+
+bool ff_riders_summon(ff_riders *riders, ff_point near, int64_t now_ms, ff_act *out) {
+    ff_wish wish;
+    if (riders->next.at_ms == FF_NEVER || !ff_demand_wish_near(riders->demand, near, &wish)) {
+        return false;
+    }
+    book(riders, &wish, now_ms, out);
     return true;
 }
 

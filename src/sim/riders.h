@@ -17,6 +17,10 @@ void ff_riders_destroy(ff_riders *riders); /* Accepts NULL. */
 /* Takes an act that is due by now_ms, which never decreases from call to call. */
 bool ff_riders_act(ff_riders *riders, int64_t now_ms, ff_act *out);
 
+/* Gives the booking of one more rider, near the point. False if that is off the map, or if the last
+ * booking has been made. */
+bool ff_riders_summon(ff_riders *riders, ff_point near, int64_t now_ms, ff_act *out);
+
 /* No act is due before this. */
 int64_t ff_riders_next_ms(const ff_riders *riders);
 
