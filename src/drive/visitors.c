@@ -2,8 +2,8 @@
 
 enum { ASK_EVERY_US = 4 * G_USEC_PER_SEC };
 
-/* The pages make up ids that begin with "visitor". */
-#define IDLE_VISITORS "/v1/drivers?q=visitor&state=free&limit=20"
+/* The driver page makes up ids that begin with "guest-driver". */
+#define IDLE_VISITORS "/v1/drivers?q=guest-driver&state=free&limit=20"
 
 void ff_visitors_init(ff_visitors *visitors, ff_run *run) {
     ff_person asker = {FF_OPERATOR, ff_id_of(run->name)};
