@@ -1,0 +1,212 @@
+/** A driver's shift: what the server says of it, and the steps that change it. No drawing. */
+
+import { ApiError } from "../lib/api.js";
+import { messageOf, toast } from "../lib/dom.js";
+import { isLive } from "../lib/format.js";
+import { findLatest } from "../phone/ended.js";
+import { Kept } from "../phone/kept.js";
+
+/** @import { Session } from "../lib/session.js" */
+/** @import { DriverState, DriverStreamMessage, Offer, Point, Ride } from "../lib/types.js" */
+/** @import { Pinger } from "./pinger.js" */
+/** @typedef {"arrived" | "picked_up" | "completed" | "no_show" | "cancelled"} Step */
+
+const RETRY_MS = 1000;
+
+export class Duty {
+  /** False until the server has said where things stand. */
+  known = false;
+  connected = false;
+  /** @type {(Offer & {expiresAt: number}) | null} */
+  offer = null;
+  /** @type {Ride | null} Live, or ended and not yet dismissed. */
+  ride = null;
+  /** @type {Point | null} */
+  riderAt = null;
+  #wanted;
+  #rideId;
+  #pending;
+  #heard = { id: "", version: 0 };
+  #retry = 0;
+  #api;
+  #pinger;
+  #onChange;
+
+  /**
+   * @param {Session} session
+   * @param {Pinger} pinger
+   * @param {() => void} onChange
+   */
+  constructor(session, pinger, onChange) {
+    this.#api = session.api;
+    this.#pinger = pinger;
+    this.#onChange = onChange;
+    // The server takes whoever never went offline for online. The page tracks only those who ask.
+    this.#wanted = new Kept(session, "online", false);
+    this.#rideId = new Kept(session, "trip", "");
+    this.#pending = new Kept(session, "step", /** @type {{id: string, step: Step} | null} */ (null));
+  }
+
+  get trip() {
+    return this.ride && isLive(this.ride) ? this.ride : null;
+  }
+
+  get online() {
+    return this.known && (this.#wanted.value || this.trip !== null);
+  }
+
+  /** A step that was taken on the phone, and that the server has yet to confirm. */
+  get pendingStep() {
+    return this.#pending.value?.step;
+  }
+
+  connect() {
+    this.#api.stream("/v1/driver/stream", {
+      onMessage: (message) => this.#hear(message),
+      onStatus: (connected) => {
+        this.connected = connected;
+        this.#onChange();
+      },
+    });
+  }
+
+  /** @param {"online" | "offline"} status */
+  async go(status) {
+    /** @type {DriverState} */
+    const state = await this.#api.post("/v1/driver/status", { status }, { retry: true });
+    this.#wanted.value = status === "online";
+    this.#hearState(state);
+  }
+
+  /** @param {"accept" | "reject"} response */
+  async answer(response) {
+    if (!this.offer) return;
+    const { offer_id } = this.offer;
+    try {
+      /** @type {Ride | Offer} */
+      const reply = await this.#api.post(`/v1/driver/offers/${offer_id}/respond`, { response });
+      if ("request_id" in reply) this.#hearRide(reply);
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.transient) throw error;
+      toast("That offer is no longer open.");
+    }
+    if (this.offer?.offer_id === offer_id) this.offer = null;
+    this.#onChange();
+  }
+
+  /**
+   * Takes a step now, or as soon as there is a network, even if that is after a reload.
+   * @param {Step} step
+   */
+  async take(step) {
+    if (!this.trip) return;
+    if (step === "completed") this.#pinger.ping();
+    this.#pending.value = { id: this.trip.request_id, step };
+    this.#onChange();
+    await this.#sendStep();
+  }
+
+  dismiss() {
+    this.ride = null;
+    this.#rideId.value = "";
+    this.#onChange();
+  }
+
+  /** For a driver whom the server holds to be offline. */
+  stand() {
+    this.#wanted.value = false;
+    this.#onChange();
+  }
+
+  async #sendStep() {
+    clearTimeout(this.#retry);
+    const pending = this.#pending.value;
+    if (!pending) return;
+    try {
+      // The fare is worked out on completion, from the pings that have come by then.
+      await this.#pinger.flush();
+      const path = `/v1/driver/trips/${pending.id}/status`;
+      this.#hearRide(await this.#api.post(path, { status: pending.step }));
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      if (error.transient) {
+        this.#retry = window.setTimeout(() => this.#sendStep(), RETRY_MS);
+        return;
+      }
+      toast(messageOf(error), "bad");
+    }
+    if (this.#pending.value === pending) this.#pending.value = null;
+    this.#onChange();
+  }
+
+  /** @param {DriverStreamMessage} message */
+  #hear(message) {
+    if (message.type === "state") {
+      this.#hearState(message);
+      return;
+    }
+    if (message.type === "offer") {
+      this.#hearOffer(message);
+    } else if (message.type === "offer_closed" && message.offer_id === this.offer?.offer_id) {
+      this.offer = null;
+      if (message.status === "expired") toast("You missed an offer.");
+      if (message.status === "withdrawn") toast("That offer was withdrawn.");
+    } else if (message.type === "ride") {
+      this.#hearRide(message);
+    } else if (message.type === "rider_location") {
+      this.riderAt = message;
+    }
+    this.#onChange();
+  }
+
+  /** @param {Offer} offer */
+  #hearOffer(offer) {
+    if (offer.offer_id === this.offer?.offer_id) return;
+    this.offer = { ...offer, expiresAt: this.#api.clock.now() + offer.expires_in_ms };
+  }
+
+  /**
+   * A reply and the stream may overtake each other, so the versions decide.
+   * @param {Ride} ride
+   */
+  #hearRide(ride) {
+    const id = ride.request_id;
+    if (id === this.#heard.id && ride.version <= this.#heard.version) return;
+    const wasEnded = id === this.#heard.id && !this.trip;
+    if (!isLive(ride) && (wasEnded || (this.trip && id !== this.trip.request_id))) return;
+    this.#heard = { id, version: ride.version };
+    if (ride.status !== "matched" && ride.status !== "arrived") this.riderAt = null;
+    if (ride.status === "searching") {
+      this.#loseRide();
+      return;
+    }
+    if (isLive(ride)) this.offer = null;
+    this.ride = ride;
+    this.#rideId.value = id;
+  }
+
+  #loseRide() {
+    if (this.trip) toast("The ride has gone back to dispatch.");
+    this.dismiss();
+  }
+
+  /** @param {DriverState} state */
+  async #hearState({ status, offer, ride }) {
+    if (status === "offline") this.#wanted.value = false;
+    if (offer) this.#hearOffer(offer);
+    else this.offer = null;
+    if (ride) this.#hearRide(ride);
+    if (this.#pending.value?.id !== ride?.request_id) this.#pending.value = null;
+
+    const id = this.#rideId.value;
+    if (!ride && id && (this.trip || !this.ride)) {
+      const ended = await findLatest(this.#api, id).catch(() => null);
+      if (ended) this.#hearRide(ended);
+      else if (this.#rideId.value === id) this.#loseRide();
+    }
+    this.known = true;
+    this.#onChange();
+    this.#pinger.flush().catch(() => {}); // The next ping tries again.
+    this.#sendStep();
+  }
+}

@@ -1,0 +1,60 @@
+/** One's own profile, the theme, and signing out. */
+
+import { errorState, field, fill, h, skeleton, toast, whileBusy } from "../lib/dom.js";
+import { productName } from "../lib/format.js";
+import { themeButton } from "../lib/theme.js";
+import { personCard } from "./parts.js";
+import { action, openPage } from "./shell.js";
+
+/** @import { Session } from "../lib/session.js" */
+/** @import { DriverProfile } from "../lib/types.js" */
+/** @import { Side } from "./ended.js" */
+
+const LABELS = { name: "Name", plate: "Plate", make: "Make", model: "Model" };
+const FIELDS = /** @type {const} */ ({ rider: ["name"], driver: ["name", "plate", "make", "model"] });
+
+/**
+ * @param {Session} session
+ * @param {Side} side
+ */
+export function openAccount({ api, id, demo, signOut }, side) {
+  const path = `/v1/${side}s/${id}`;
+  const slot = h("div", { class: "stack" });
+  const page = openPage(
+    "Account",
+    slot,
+    h("div", { class: "setting row" }, h("span", { class: "grow" }, "Light or dark"), themeButton()),
+    !demo && action("Sign out", signOut, "danger"),
+  );
+
+  /** @param {DriverProfile} profile */
+  const formOf = (profile) => {
+    const inputs = FIELDS[side].map((name) =>
+      field(LABELS[name], h("input", { class: "input", name, value: profile[name] })),
+    );
+    const button = h("button", { class: "button large primary" }, "Save");
+    const form = h("form", { class: "stack" }, inputs, button);
+    const save = async () => {
+      await api.put(path, { ...profile, ...Object.fromEntries(new FormData(form)) });
+      page.close();
+      toast("Saved");
+    };
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      whileBusy(button, save);
+    });
+    return form;
+  };
+  const load = async () => {
+    fill(slot, skeleton());
+    try {
+      /** @type {DriverProfile} */
+      const profile = await api.get(path);
+      const detail = profile.product ? `${productName(profile.product)} · ${id}` : id;
+      fill(slot, personCard(profile, "No name yet", detail), formOf(profile));
+    } catch (error) {
+      fill(slot, errorState("Your profile did not load", error, load));
+    }
+  };
+  load();
+}
