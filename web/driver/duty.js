@@ -72,10 +72,9 @@ export class Duty {
 
   /** @param {"online" | "offline"} status */
   async go(status) {
-    /** @type {DriverState} */
-    const state = await this.#api.post("/v1/driver/status", { status }, { retry: true });
+    await this.#api.post("/v1/driver/status", { status }, { retry: true });
     this.#wanted.value = status === "online";
-    this.#hearState(state);
+    this.#onChange();
   }
 
   /** @param {"accept" | "reject"} response */

@@ -14,6 +14,7 @@ const BACKLOG_MAX = 10_000;
 export class Pinger {
   /** Whether pings now belong to a trip. Others are worthless once they are late. */
   metered = false;
+  #starved = false;
   #intervalMs = 4000;
   #timer = 0;
   /** @type {Promise<void> | null} */
@@ -47,11 +48,17 @@ export class Pinger {
     this.#timer = 0;
   }
 
+  /** Says that there is a position, which goes at once if the last tick had none. */
+  feed() {
+    if (this.#timer && this.#starved) this.ping();
+  }
+
   /** Sends one now, and the next after the interval. */
   ping() {
     clearTimeout(this.#timer);
     this.#timer = window.setTimeout(() => this.ping(), this.#intervalMs / this.#api.clock.rate);
     const ping = this.#read();
+    this.#starved = !ping;
     if (ping && this.metered) {
       // It is stored before it is sent, as the page may be gone before the reply.
       this.#backlog.value = [...this.#backlog.value, ping].slice(-BACKLOG_MAX);

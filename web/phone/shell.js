@@ -1,15 +1,20 @@
 /** The frame of both pages: a sheet at the bottom, pages that slide over it, and the offline bar. */
 
-import { byId, fill, h, iconButton, whileBusy } from "../lib/dom.js";
+import { fill, h, icon, iconButton, skeleton, whileBusy } from "../lib/dom.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
 const TICK_MS = 250;
 const SWIPE_PX = 24;
 
-const sheet = byId("sheet");
-const grip = byId("grip");
-const content = byId("content");
+const grip = h("button", { class: "grip", "aria-label": "Details", "aria-expanded": true });
+const content = h("div", { class: "content" }, skeleton(2));
+const offline = h("p", { class: "offline", role: "status" });
+
+export const sheet = h("main", { class: "sheet" }, grip, content);
+export const bar = h("nav", { class: "bar" });
+export const backdrop = h("div", { class: "backdrop" });
+document.body.append(sheet, h("div", { class: "top" }, bar, offline), backdrop);
 
 /** @type {WeakMap<Element, () => void>} */
 const painters = new WeakMap();
@@ -110,10 +115,17 @@ export function openPage(title, ...children) {
   const back = iconButton("back", "Back", () => page.close());
   const page = h(
     "dialog",
-    { class: "page", "aria-label": title, onclose: () => page.remove() },
+    { class: "page", "aria-label": title },
     h("header", { class: "row" }, back, h("h2", null, title)),
     h("div", { class: "body stack" }, ...children),
   );
+  // Nothing can cover a modal dialog, so the toasts move into it.
+  const toasts = document.querySelectorAll(".toasts");
+  page.append(...toasts);
+  page.addEventListener("close", () => {
+    page.remove();
+    ([...document.querySelectorAll(".page[open]")].at(-1) ?? document.body).append(...toasts);
+  });
   document.body.append(page);
   page.showModal();
   return page;
@@ -125,7 +137,8 @@ export function closePages() {
 
 /** @param {boolean} connected */
 export function setConnected(connected) {
-  fill(byId("offline"), !connected && "No connection. Trying again…");
+  if (connected !== offline.hasChildNodes()) return;
+  fill(offline, !connected && [icon("offline"), "No connection. Trying again…"]);
 }
 
 addEventListener("offline", () => setConnected(false));

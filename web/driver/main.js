@@ -1,0 +1,152 @@
+/** The driver page: joins the shift, the car's position and the map, and draws them. */
+
+import { ApiError } from "../lib/api.js";
+import { h, iconButton, messageOf } from "../lib/dom.js";
+import { signIn } from "../lib/session.js";
+import { openAccount } from "../phone/account.js";
+import { Guide } from "../phone/guide.js";
+import { Kept } from "../phone/kept.js";
+import { openScene } from "../phone/scene.js";
+import { bar, closePages, setConnected, show } from "../phone/shell.js";
+import { chime, keepAwake } from "./alerts.js";
+import { Autopilot } from "./autopilot.js";
+import { Duty } from "./duty.js";
+import { earningsButton } from "./earnings.js";
+import { Gps } from "./gps.js";
+import { Pinger } from "./pinger.js";
+import { watchSurge } from "./surge.js";
+import { endedView, offerView, offlineView, tripView, waitingView } from "./views.js";
+
+const CHIME_EVERY_MS = 3000;
+const EARNINGS_EVERY_MS = 20_000;
+
+const session = await signIn("driver");
+const { api } = session;
+const scene = await openScene(api);
+const guide = new Guide(api, drawMap);
+const gps = new Gps(api.clock, moved);
+const autopilot = new Autopilot(session, scene, guide, moved);
+const selfDriving = new Kept(session, "self-driving", true);
+const car = () => (session.demo && selfDriving.value ? autopilot : gps);
+const pinger = new Pinger(session, () => car().read(), hearVerdict);
+const duty = new Duty(session, pinger, update);
+const earnings = earningsButton(api);
+const surge = watchSurge(session, scene);
+
+let refusal = ""; // Of the last ping.
+let shown = "";
+let chiming = 0;
+
+/** @type {import("./views.js").Cab} */
+const cab = {
+  session,
+  duty,
+  guide,
+  pinger,
+  position: () => car().pose,
+  trouble() {
+    const { pose, trouble } = car();
+    const outside = duty.online && !duty.trip && pose && !scene.covers(pose);
+    return trouble || refusal || (outside ? `You are outside the map of this service.` : "");
+  },
+};
+
+/** @param {import("./pinger.js").Verdict | ApiError} verdict */
+function hearVerdict(verdict) {
+  if (verdict instanceof ApiError) {
+    if (!verdict.transient) refusal = messageOf(verdict);
+    return;
+  }
+  refusal = verdict.reason === "full" ? "The service has no room for another driver." : "";
+  if (verdict.reason === "offline") duty.stand();
+  // The phone's clock was changed, or the server's.
+  if (verdict.reason === "future") api.status().catch(() => {});
+}
+
+async function goOnline() {
+  await car().prepare();
+  if (!car().trouble) await duty.go("online");
+}
+
+function autopilotSwitch() {
+  const box = h("input", { type: "checkbox", role: "switch", checked: selfDriving.value });
+  box.addEventListener("change", () => {
+    selfDriving.value = box.checked;
+    drawMap();
+  });
+  const words = [h("strong", null, "Let the car drive itself"), h("small", { class: "muted" }, "Demo only. Turn it off to use your own position.")];
+  return h("label", { class: "setting row" }, h("span", { class: "lines grow" }, words), box);
+}
+
+/** @returns {[key: string, make: () => import("../phone/shell.js").View]} */
+function currentView() {
+  const { offer, trip, ride } = duty;
+  if (trip) return [`${trip.request_id} ${trip.status} ${duty.pendingStep}`, () => tripView(cab, trip)];
+  if (offer) return [offer.offer_id, () => offerView(cab, offer)];
+  if (ride) return [ride.request_id, () => endedView(cab, ride)];
+  if (duty.online) return ["online", () => waitingView(cab, surge.key)];
+  return ["offline", () => offlineView(cab, goOnline, session.demo && autopilotSwitch())];
+}
+
+/** Where the car is to go now. */
+function target() {
+  const { trip } = duty;
+  if (trip?.status === "matched") return trip.pickup;
+  return trip?.status === "in_progress" ? trip.destination : null;
+}
+
+function drawMap() {
+  const { pose } = car();
+  const journey = duty.trip ?? duty.offer;
+  const onBoard = duty.trip?.status === "in_progress";
+  guide.follow(pose, target());
+  scene.draw({
+    car: pose,
+    pickup: onBoard ? null : journey?.pickup,
+    destination: duty.trip?.status === "matched" ? null : journey?.destination,
+    person: duty.riderAt,
+    line: guide.ahead?.points,
+  });
+}
+
+/** The car has a new position, or has lost it. */
+function moved() {
+  drawMap();
+  pinger.feed();
+}
+
+function update() {
+  setConnected(duty.connected);
+  if (!duty.known) return;
+  pinger.metered = duty.trip?.status === "in_progress";
+  // Once the trip is over for the driver, what they drive next must not be billed.
+  const running = duty.online && duty.pendingStep !== "completed";
+  keepAwake(duty.online);
+  gps.run(duty.online && car() === gps);
+  autopilot.run(running && car() === autopilot);
+  pinger.run(running);
+
+  const [key, make] = currentView();
+  if (key !== shown) {
+    shown = key;
+    show(make());
+    scene.recentre();
+    surge.show(!duty.trip);
+    if (!duty.trip && !duty.offer) earnings.refresh();
+    if (running && duty.trip && !duty.pendingStep) pinger.ping();
+    clearInterval(chiming);
+    if (duty.offer) announceOffer();
+  }
+  drawMap();
+}
+
+function announceOffer() {
+  closePages();
+  chime();
+  chiming = window.setInterval(() => duty.connected && chime(), CHIME_EVERY_MS);
+}
+
+bar.append(iconButton("user", "Account", () => openAccount(session, "driver")), earnings.element, scene.recentreButton);
+setInterval(() => duty.connected && earnings.refresh(), EARNINGS_EVERY_MS);
+earnings.refresh();
+duty.connect();

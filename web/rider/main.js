@@ -1,0 +1,245 @@
+/** The rider page: joins the plan, the ride and the map, and draws them. */
+
+import { ApiError } from "../lib/api.js";
+import { iconButton, messageOf, toast } from "../lib/dom.js";
+import { isLive } from "../lib/format.js";
+import { signIn } from "../lib/session.js";
+import { openAccount } from "../phone/account.js";
+import { findLatest, historyList } from "../phone/ended.js";
+import { Guide } from "../phone/guide.js";
+import { Kept } from "../phone/kept.js";
+import { pointOf } from "../phone/path.js";
+import { mayLocate, watchPosition } from "../phone/position.js";
+import { openScene } from "../phone/scene.js";
+import { bar, closePages, openPage, setConnected, show } from "../phone/shell.js";
+import { pickingView, quotesView, startView, unconfirmedView } from "./booking-views.js";
+import { Plan } from "./plan.js";
+import { endedView, liveView } from "./ride-views.js";
+import { openSearch, ownSpot } from "./search.js";
+import { Trip } from "./trip.js";
+
+/** @import { NearbyCar, Point, Ride, RiderState } from "../lib/types.js" */
+/** @import { View } from "../phone/shell.js" */
+/** @import { End, Spot } from "./plan.js" */
+
+const POLL_MS = 2000;
+const NEARBY = { limit: 30, radius_m: 3000 };
+
+const session = await signIn("rider");
+const { api } = session;
+const scene = await openScene(api);
+const guide = new Guide(api, drawMap);
+const plan = new Plan(session, redraw);
+const followed = new Kept(session, "ride", "");
+
+/** @type {Trip | null} */
+let trip = null;
+/** @type {End | null} The end that is being chosen on the map. */
+let picking = null;
+/** @type {NearbyCar[] | null} */
+let nearby = null;
+/** @type {Point | null} */
+let me = null;
+let watching = false;
+let known = false; // Whether the server has said if there is a ride.
+let shown = "";
+let expiry = 0;
+let polling = 0;
+
+/** @type {import("./booking-views.js").Desk} */
+const desk = { session, plan, search, book, redraw };
+
+/** @param {End} end */
+function search(end) {
+  const near = plan.draft.pickup ?? scene.centre();
+  const onMap = () => pick(end);
+  openSearch({ api, scene, end, near, onMap, onSpot: (spot) => place(end, spot) });
+}
+
+/** @param {End | null} end */
+function pick(end) {
+  picking = end;
+  redraw();
+  if (end) scene.aim(plan.draft[end] ?? scene.centre());
+}
+
+/**
+ * @param {End} end
+ * @param {Spot} spot
+ */
+function place(end, spot) {
+  if (!scene.covers(spot)) {
+    toast("That is outside the area that this service covers.", "bad");
+    return;
+  }
+  picking = null;
+  plan.move({ [end]: spot });
+  scene.reveal(spot);
+  watchMe();
+}
+
+/** @param {Point} point */
+function tap(point) {
+  const { pickup, destination } = plan.draft;
+  const end = picking ?? (!pickup ? "pickup" : !destination ? "destination" : null);
+  if (known && end && !trip && !plan.unconfirmed) place(end, pointOf(point));
+}
+
+async function book() {
+  if (!plan.expired) plan.commit();
+  redraw();
+  await poll();
+}
+
+/** @param {Ride} ride */
+function follow(ride) {
+  if (trip) return;
+  plan.settle();
+  picking = null;
+  followed.value = ride.request_id;
+  trip = new Trip(api, ride, update);
+}
+
+/** @param {boolean} again */
+function dismiss(again) {
+  const { pickup, destination } = again && trip ? trip.ride : {};
+  trip?.close();
+  trip = null;
+  followed.value = "";
+  plan.move({ pickup, destination });
+  if (!again) pickUpHere();
+  poll();
+}
+
+/** Finds a ride that is being booked, that somebody booked elsewhere, or that ended unseen. */
+async function findRide() {
+  if (plan.unconfirmed) return plan.send();
+  /** @type {RiderState} */
+  const { ride } = await api.get("/v1/rider", {}, { retry: false });
+  return ride ?? (followed.value ? findLatest(api, followed.value) : null);
+}
+
+/** Without a ride there is no stream, so this also tells whether the server can be reached. */
+async function poll() {
+  clearTimeout(polling);
+  if (trip) return;
+  try {
+    const ride = await findRide();
+    if (ride) {
+      follow(ride);
+    } else {
+      followed.value = "";
+      const query = { ...pointOf(plan.draft.pickup ?? scene.centre()), ...NEARBY };
+      nearby = /** @type {{drivers: NearbyCar[]}} */ (await api.get("/v1/drivers/nearby", query)).drivers;
+    }
+    setConnected(true);
+    if (!known && !ride) resumePlan();
+    known = true;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (error.transient) setConnected(false);
+    else if (error.code !== "quote_expired") toast(messageOf(error), "bad");
+  }
+  clearTimeout(polling);
+  polling = window.setTimeout(poll, POLL_MS);
+  update();
+}
+
+function resumePlan() {
+  const { pickup, destination } = plan.draft;
+  if ([pickup, destination].some((spot) => spot && !scene.covers(spot))) {
+    plan.move({ pickup: null, destination: null });
+  } else if (!plan.expired) {
+    plan.quote();
+  }
+  pickUpHere();
+}
+
+/** Starts from the rider's own position, if the browser gives it without asking. */
+async function pickUpHere() {
+  const spot = (await mayLocate()) && (await ownSpot(scene).catch(() => null));
+  if (spot && !trip && !plan.draft.pickup) place("pickup", spot);
+}
+
+async function watchMe() {
+  if (!(await mayLocate()) || watching) return;
+  watching = true;
+  /** @param {Point | null} point */
+  const move = (point) => {
+    me = point && scene.covers(point) ? point : null;
+    if (me) trip?.share(me);
+    drawMap();
+  };
+  watchPosition(move, () => move(null));
+}
+
+function carsNearby() {
+  if (!nearby) return "Looking for cars…";
+  if (nearby.length === 0) return "No free car is nearby now";
+  const count = `${nearby.length}${nearby.length === NEARBY.limit ? "+" : ""}`;
+  return `${count} free ${nearby.length === 1 ? "car" : "cars"} nearby`;
+}
+
+/** @returns {[key: string, make: () => View]} */
+function currentView() {
+  const [current, end, booked] = [trip, picking, plan.unconfirmed];
+  if (current) {
+    const { ride } = current;
+    const key = `${ride.request_id} ${ride.status} ${ride.driver?.id}`;
+    return [key, () => (isLive(ride) ? liveView(session, current) : endedView(session, ride, dismiss))];
+  }
+  if (booked) return ["unconfirmed", () => unconfirmedView(desk, booked)];
+  if (end) return ["picking", () => pickingView(end, () => place(end, pointOf(scene.centre())), () => pick(null))];
+  const { pickup, destination } = plan.draft;
+  if (pickup && destination) return [`quotes ${plan.expired}`, () => quotesView(desk)];
+  return ["start", () => startView(desk, carsNearby)];
+}
+
+function drawMap() {
+  const { pickup, destination } = trip?.ride ?? plan.draft;
+  const status = trip?.ride.status;
+  const fetching = status === "matched" || status === "arrived";
+  if (trip?.car) guide.follow(trip.car, trip.target);
+  else guide.follow(null, null);
+  scene.draw({
+    car: trip?.car,
+    cars: !trip || status === "searching" ? nearby : null,
+    pickup: picking === "pickup" || status === "in_progress" ? null : pickup,
+    destination: picking === "destination" || fetching ? null : destination,
+    person: status === "in_progress" ? null : me,
+    line: guide.ahead?.points,
+    searching: status === "searching",
+    aiming: picking,
+  });
+}
+
+function update() {
+  if (trip) setConnected(trip.connected);
+  if (!known && !plan.unconfirmed) return;
+  const [key, make] = currentView();
+  if (key !== shown) {
+    shown = key;
+    show(make());
+    if (trip) closePages();
+    if (me) trip?.share(me);
+    if (key !== "picking" && key !== "start") scene.recentre();
+  }
+  clearTimeout(expiry);
+  if (plan.quotes && !plan.expired) expiry = window.setTimeout(update, (plan.secondsLeft * 1000) / api.clock.rate);
+  drawMap();
+}
+
+function redraw() {
+  shown = "";
+  update();
+}
+
+bar.append(
+  iconButton("user", "Account", () => openAccount(session, "rider")),
+  iconButton("clock", "Your rides", () => openPage("Your rides", historyList(api, "rider"))),
+  scene.recentreButton,
+);
+scene.onTap(tap);
+addEventListener("online", poll);
+watchMe();
+poll();

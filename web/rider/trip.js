@@ -1,0 +1,75 @@
+/** One ride, as its stream tells it. No drawing. */
+
+import { isLive } from "../lib/format.js";
+
+/** @import { Api } from "../lib/api.js" */
+/** @import { Point, Ride, RideStreamMessage } from "../lib/types.js" */
+/** @typedef {Point & {heading?: number | null, seen_at?: string}} Car */
+
+export class Trip {
+  connected = true;
+  /** @type {Car | null} */
+  car = null;
+  /** @type {number | undefined} */
+  etaS;
+  #stream;
+  #onChange;
+
+  /**
+   * @param {Api} api
+   * @param {Ride} ride
+   * @param {() => void} onChange
+   */
+  constructor(api, ride, onChange) {
+    this.ride = ride;
+    this.#onChange = onChange;
+    this.#hearRide(ride);
+    this.#stream = api.stream(`/v1/rides/${ride.request_id}/stream`, {
+      onMessage: (message) => this.#hear(message),
+      onStatus: (connected) => {
+        this.connected = connected;
+        onChange();
+      },
+    });
+  }
+
+  /** Where the car is going now. */
+  get target() {
+    const { status, pickup, destination } = this.ride;
+    if (status === "matched") return pickup;
+    return status === "in_progress" ? destination : null;
+  }
+
+  /**
+   * Shows the driver where the rider stands, until the pickup.
+   * @param {Point} point
+   */
+  share({ lat, lng }) {
+    if (this.ride.status === "matched" || this.ride.status === "arrived") {
+      this.#stream.send({ type: "location", lat, lng });
+    }
+  }
+
+  close() {
+    this.#stream.close();
+  }
+
+  /** @param {RideStreamMessage} message */
+  #hear(message) {
+    if (message.type === "ride") {
+      this.#hearRide(message);
+    } else if (message.type === "driver_location" && this.ride.driver && isLive(this.ride)) {
+      this.car = message;
+      this.etaS = message.eta_seconds ?? this.etaS;
+    }
+    this.#onChange();
+  }
+
+  /** @param {Ride} ride */
+  #hearRide(ride) {
+    const { lat, lng } = ride.driver ?? {};
+    this.ride = ride;
+    this.car = lat === undefined || lng === undefined ? null : { ...ride.driver, lat, lng };
+    this.etaS = ride.eta_seconds;
+  }
+}
