@@ -60,11 +60,11 @@ part(pricing index roads)
 part(city match pricing)
 
 # The edges.
-part(sys base Threads::Threads)
+part(sys base dep::yyjson Threads::Threads)
 part(maps roads sys dep::readosm)
 part(trips geo sys dep::csv dep::yyjson)
 part(settings city sys dep::inih)
-part(wire city dep::yyjson)
+part(wire city dep::csv dep::yyjson)
 part(net sys dep::uv dep::llhttp dep::wslay)
 part(bus city)
 part(store wire sys dep::sqlite3)

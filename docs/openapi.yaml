@@ -345,15 +345,91 @@ paths:
       operationId: listRides
       summary: List one's own rides, newest first
       description: >-
-        An operator who names nobody gets everyone's.
+        An operator who names nobody gets everyone's. A search looks through 20,000 rides for one
+        page, so a page may be short or empty and still have a `next_cursor`.
       x-roles: [rider, driver, operator]
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
         - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
         - $ref: '#/components/parameters/ForRider'
         - $ref: '#/components/parameters/ForDriver'
+        - $ref: '#/components/parameters/Words'
+        - $ref: '#/components/parameters/RideStatus'
+        - $ref: '#/components/parameters/RideType'
+        - $ref: '#/components/parameters/From'
+        - $ref: '#/components/parameters/To'
       responses:
         '200': {$ref: '#/components/responses/Rides'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides.csv:
+    get:
+      operationId: exportRides
+      summary: Export rides for a spreadsheet, newest first
+      description: Only the first page has a header row, so pages can be joined as they are.
+      x-roles: [operator]
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 5000}}
+        - {name: cursor, in: query, description: The last page's `Flagfall-Next-Cursor`., schema: {type: string}}
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+        - $ref: '#/components/parameters/Words'
+        - $ref: '#/components/parameters/RideStatus'
+        - $ref: '#/components/parameters/RideType'
+        - $ref: '#/components/parameters/From'
+        - $ref: '#/components/parameters/To'
+      responses:
+        '200':
+          description: A page of rides.
+          headers:
+            Flagfall-Next-Cursor: {description: Absent from the last page., schema: {type: string}}
+          content:
+            text/csv:
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/timeline:
+    get:
+      operationId: timeline
+      summary: Get a ride's events, and why each driver was offered it
+      x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+      responses:
+        '200':
+          description: The timeline.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Timeline'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/earnings:
+    get:
+      operationId: earnings
+      summary: Add up a driver's rides that ended in a period
+      description: >-
+        `from` and `to` default to today's start and end in the city's time zone. Rides in another
+        currency than the city's present one are left out.
+      x-roles: [driver, operator]
+      parameters:
+        - {name: from, in: query, schema: {type: string, format: date-time}}
+        - {name: to, in: query, schema: {type: string, format: date-time}}
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200':
+          description: The sums.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Earnings'}
         '400': {$ref: '#/components/responses/Problem'}
         '401': {$ref: '#/components/responses/Problem'}
         '403': {$ref: '#/components/responses/Problem'}
@@ -604,11 +680,14 @@ paths:
       security: [{bearer: []}, {queryToken: []}]
       x-client-sends:
         - $ref: '#/components/schemas/LocationsMessage'
+        - $ref: '#/components/schemas/ViewportMessage'
       x-server-pushes:
         - $ref: '#/components/schemas/OfferMessage'
         - $ref: '#/components/schemas/OfferClosedMessage'
         - $ref: '#/components/schemas/RideMessage'
         - $ref: '#/components/schemas/FleetStateMessage'
+        - $ref: '#/components/schemas/CarsMessage'
+        - $ref: '#/components/schemas/CellsMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
         - $ref: '#/components/schemas/ErrorMessage'
       responses:
@@ -617,6 +696,40 @@ paths:
         '401': {$ref: '#/components/responses/Problem'}
         '403': {$ref: '#/components/responses/Problem'}
         '426': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/drivers:
+    get:
+      operationId: listDrivers
+      summary: Search the drivers, in the order in which the city met them
+      x-roles: [operator]
+      parameters:
+        - name: q
+          in: query
+          description: Words, each of which must be in the id, the name or the plate.
+          schema: {type: string, maxLength: 128}
+        - {name: state, in: query, schema: {$ref: '#/components/schemas/Activity'}}
+        - {name: product, in: query, schema: {$ref: '#/components/schemas/Product'}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+        - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
+      responses:
+        '200': {$ref: '#/components/responses/Drivers'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/stats:
+    get:
+      operationId: stats
+      summary: Read the city's figures, with their recent history
+      x-roles: [operator]
+      responses:
+        '200': {$ref: '#/components/responses/Stats'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
 
   /v1/status:
@@ -868,6 +981,21 @@ components:
       description: The same token, for a browser's WebSocket.
 
   parameters:
+    Words:
+      name: q
+      in: query
+      description: >-
+        Part of the ride's id, of its people's ids or of the plate, or the beginnings of words in
+        their names. Case and accents do not matter.
+      schema: {type: string, maxLength: 128}
+    RideStatus:
+      name: status
+      in: query
+      schema:
+        enum: [live, searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
+    RideType: {name: ride_type, in: query, schema: {type: string, maxLength: 32}}
+    From: {name: from, in: query, description: Booked at or after., schema: {type: string, format: date-time}}
+    To: {name: to, in: query, description: Booked before., schema: {type: string, format: date-time}}
     DriverId:
       {name: driver_id, in: path, required: true, schema: {$ref: '#/components/schemas/Id'}}
     RiderId:
@@ -983,6 +1111,16 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Route'}
+    Drivers:
+      description: A page of drivers.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Drivers'}
+    Stats:
+      description: The figures.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Stats'}
     Status:
       description: The status.
       content:
@@ -990,6 +1128,68 @@ components:
           schema: {$ref: '#/components/schemas/Status'}
 
   schemas:
+    Timeline:
+      type: object
+      required: [events, offers]
+      properties:
+        events:
+          type: array
+          description: Oldest first.
+          items:
+            type: object
+            required: [type, at, author]
+            properties:
+              type: {type: string, examples: [ride.matched, ride.fare_final, offer.rejected]}
+              at: {type: string, format: date-time}
+              author:
+                type: object
+                required: [role]
+                properties:
+                  role: {enum: [system, rider, driver, operator]}
+                  id: {type: string}
+              driver_id: {type: string}
+              reason: {type: string}
+        offers:
+          type: array
+          description: Oldest first.
+          items:
+            type: object
+            required: [offer_id, driver_id, state, eta_seconds, made_at, candidates]
+            properties:
+              offer_id: {type: string}
+              driver_id: {type: string}
+              state: {enum: [open, accepted, rejected, expired, withdrawn, finished, abandoned, lost]}
+              eta_seconds: {type: integer}
+              made_at: {type: string, format: date-time}
+              closed_at: {type: string, format: date-time}
+              candidates:
+                type: array
+                description: >-
+                  First the car that the batch assigned, which is not the cheapest if another rider
+                  needed that one more. Then those to fall back on, by cost.
+                items:
+                  type: object
+                  required: [driver_id, eta_seconds, cost_seconds]
+                  properties:
+                    driver_id: {type: string}
+                    eta_seconds: {type: integer}
+                    cost_seconds: {type: integer}
+    Earnings:
+      type: object
+      required:
+        [from, to, currency, currency_decimals, trips, fare_cents, tax_cents, distance_m, duration_s,
+         provisional]
+      properties:
+        from: {type: string, format: date-time}
+        to: {type: string, format: date-time}
+        currency: {type: string}
+        currency_decimals: {type: integer}
+        trips: {type: integer, description: Completed rides.}
+        fare_cents: {type: integer, description: 'What riders owe, with fees and tax.'}
+        tax_cents: {type: integer}
+        distance_m: {type: integer}
+        duration_s: {type: integer}
+        provisional: {type: integer, description: How many of the fares may still change.}
     Id: {type: string, pattern: '^[A-Za-z0-9_.:@+-]{1,64}$'}
     Time: {type: string, format: date-time}
     Lat: {type: number, minimum: -90, maximum: 90}
@@ -1479,6 +1679,65 @@ components:
         status: {enum: [idle, searching, matched, arrived, in_progress]}
         offer: {type: 'null'}
         ride: {oneOf: [{$ref: '#/components/schemas/Ride'}, {type: 'null'}]}
+    Count: {type: integer, minimum: 0}
+    Rate: {type: [number, 'null'], minimum: 0, maximum: 1}
+    Activity: {enum: [free, offered, to_pickup, waiting, on_trip, offline, silent]}
+    ListedDriver:
+      allOf:
+        - $ref: '#/components/schemas/DriverDetails'
+        - $ref: '#/components/schemas/Reputation'
+        - required: [driver_id, state, product, acceptance]
+          properties:
+            driver_id: {$ref: '#/components/schemas/Id'}
+            state: {$ref: '#/components/schemas/Activity'}
+            acceptance: {type: number, minimum: 0, maximum: 1, description: Of their recent offers.}
+            lat: {$ref: '#/components/schemas/Lat'}
+            lng: {$ref: '#/components/schemas/Lng'}
+            seen_at: {$ref: '#/components/schemas/Time'}
+            ride_id: {$ref: '#/components/schemas/Id', description: That they hold or are offered.}
+    Drivers:
+      type: object
+      required: [drivers, next_cursor]
+      properties:
+        drivers: {type: array, items: {$ref: '#/components/schemas/ListedDriver'}}
+        next_cursor: {type: [string, 'null'], description: Null on the last page.}
+    Figures:
+      description: Events, waits and rates are over the 5 minutes before `at_ms`, and null without data.
+      type: object
+      required: [at_ms, drivers, searching, booked, completed, wait_mean_s, wait_p95_s, match_rate,
+                 accept_rate, surge_max, surged_cells]
+      properties:
+        at_ms: {type: integer}
+        drivers:
+          type: object
+          required: [free, offered, to_pickup, waiting, on_trip]
+          properties:
+            free: {$ref: '#/components/schemas/Count'}
+            offered: {$ref: '#/components/schemas/Count'}
+            to_pickup: {$ref: '#/components/schemas/Count'}
+            waiting: {$ref: '#/components/schemas/Count'}
+            on_trip: {$ref: '#/components/schemas/Count'}
+        searching: {$ref: '#/components/schemas/Count'}
+        booked: {$ref: '#/components/schemas/Count'}
+        completed: {$ref: '#/components/schemas/Count'}
+        wait_mean_s: {type: [number, 'null'], minimum: 0, description: From booking to pickup.}
+        wait_p95_s: {type: [number, 'null'], minimum: 0}
+        match_rate: {$ref: '#/components/schemas/Rate', description: Of the searches that ended.}
+        accept_rate: {$ref: '#/components/schemas/Rate', description: Of offers answered or expired.}
+        surge_max: {$ref: '#/components/schemas/Multiplier'}
+        surged_cells: {$ref: '#/components/schemas/Count'}
+    Stats:
+      type: object
+      required: [now_ms, interval_s, now, history]
+      properties:
+        now_ms: {type: integer}
+        interval_s: {type: integer, description: Between the points of the history.}
+        now: {$ref: '#/components/schemas/Figures'}
+        history:
+          description: Oldest first.
+          type: array
+          maxItems: 120
+          items: {$ref: '#/components/schemas/Figures'}
     Status:
       type: object
       required: [version, now_ms, clock_rate, cities]
@@ -1522,6 +1781,57 @@ components:
         - required: [type]
           properties:
             type: {const: locations}
+    ViewportMessage:
+      description: Either all four sides, or none, which stops the frames.
+      type: object
+      required: [type]
+      properties:
+        type: {const: viewport}
+        south: {type: number}
+        west: {type: number}
+        north: {type: number}
+        east: {type: number, description: 'Across the 180th meridian, under `west` or over 180.'}
+    CarsMessage:
+      type: object
+      required: [type, now_ms, cars]
+      properties:
+        type: {const: cars}
+        now_ms: {type: integer}
+        cars:
+          type: array
+          maxItems: 6000
+          items:
+            type: array
+            minItems: 6
+            maxItems: 6
+            prefixItems:
+              - $ref: '#/components/schemas/Id'
+              - $ref: '#/components/schemas/Lat'
+              - $ref: '#/components/schemas/Lng'
+              - $ref: '#/components/schemas/Heading'
+              - enum: [free, offered, to_pickup, waiting, on_trip]
+              - {type: integer, minimum: 0, description: Milliseconds since the car was there.}
+    CellsMessage:
+      type: object
+      required: [type, now_ms, resolution, cells]
+      properties:
+        type: {const: cells}
+        now_ms: {type: integer}
+        resolution: {type: integer, minimum: 0, maximum: 8}
+        cells:
+          type: array
+          items:
+            type: object
+            required: [cell, count, free, boundary]
+            properties:
+              cell: {type: string, pattern: '^[0-9a-f]{15}$', description: H3.}
+              count: {type: integer, minimum: 1}
+              free: {$ref: '#/components/schemas/Count'}
+              boundary:
+                description: Each corner as [lat, lng]. At the 180th meridian, lng runs on past it.
+                type: array
+                minItems: 5
+                items: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
     RideMessage:
       allOf:
         - $ref: '#/components/schemas/Ride'

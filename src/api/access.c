@@ -99,6 +99,11 @@ static ff_status name_by_field(const ff_input *input, const ff_fields *fields, f
     return ff_id_is_set(&named.id) ? act_for(input, &named) : FF_OK;
 }
 
+ff_status ff_access_narrow(const ff_input *input) {
+    FF_TRY(name_by_field(input, &input->query, FF_RIDER));
+    return name_by_field(input, &input->query, FF_DRIVER);
+}
+
 static const char *subject_fields(const ff_api_route *route) {
     if (!ff_route_admits(route, FF_RIDER)) {
         return id_fields[FF_DRIVER];

@@ -11,4 +11,7 @@ ff_status ff_access_admit(ff_verifier *verifier, const ff_api_route *route, cons
  * ride or an offer. */
 ff_status ff_access_name(const ff_route_match *match, const ff_input *input, ff_id *target);
 
+/* The same for an operators' route, whose query may name a rider or a driver. */
+ff_status ff_access_narrow(const ff_input *input);
+
 #endif

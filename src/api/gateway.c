@@ -2,6 +2,7 @@
 
 #include "api/access.h"
 #include "api/maps.h"
+#include "api/records.h"
 #include "api/streams.h"
 #include "base/check.h"
 #include "sys/clock.h"
@@ -38,6 +39,8 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
         refuse(gateway, waiter->peer, &reply->error, NULL);
     } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
         refuse(gateway, waiter->peer, &error, NULL);
+    } else if (route->document != NULL) {
+        ff_respond_with_document(gateway->services.server, waiter->peer, route->document, reply);
     } else {
         ff_draft draft = ff_draft_start(gateway->services.memory);
         route->write(&draft, &waiter->question, reply);

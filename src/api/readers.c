@@ -218,13 +218,11 @@ ff_status ff_read_profile(const ff_input *input, ff_command *command) {
     return FF_OK;
 }
 
-ff_status ff_read_page(const ff_input *input, ff_command *command) {
-    const ff_fields *query = &input->query;
-    int64_t limit = DEFAULT_LIMIT;
-    FF_TRY(ff_fields_integer(query, "limit", FF_OPTIONAL, 1, FF_PAGE_MAX, &limit));
-    command->page.limit = (uint32_t)limit;
-    if (ff_fields_integer(query, "cursor", FF_OPTIONAL, 1, INT64_MAX, &command->page.cursor) !=
-        FF_OK) {
+ff_status ff_read_paging(const ff_fields *query, int64_t limit, int64_t most,
+                         ff_page_request *out) {
+    FF_TRY(ff_fields_integer(query, "limit", FF_OPTIONAL, 1, most, &limit));
+    out->limit = (uint32_t)limit;
+    if (ff_fields_integer(query, "cursor", FF_OPTIONAL, 1, INT64_MAX, &out->cursor) != FF_OK) {
         return ff_fields_refuse(query, "cursor", "must be the next_cursor of an earlier page");
     }
     return FF_OK;

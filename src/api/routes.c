@@ -1,9 +1,11 @@
 #include "api/routes.h"
 
+#include "api/fleet.h"
 #include "api/geojson.h"
 #include "api/maps.h"
 #include "api/pages.h"
 #include "api/prices.h"
+#include "api/records.h"
 
 enum {
     PUBLIC = 0,
@@ -38,7 +40,9 @@ static const ff_api_route routes[] = {
      .needs_subject = true},
     {"POST", "/v1/rides", RIDER, FF_COMMAND_BOOK, ff_read_booking, .write = ff_write_news,
      .needs_subject = true, .accepted = true},
-    {"GET", "/v1/rides", ANYONE, FF_COMMAND_LIST_RIDES, ff_read_page, .write = ff_write_rides},
+    {"GET", "/v1/rides", ANYONE, FF_COMMAND_LIST_RIDES, ff_read_search, .write = ff_write_rides},
+    {"GET", "/v1/rides.csv", OPERATOR, FF_COMMAND_EXPORT_RIDES, ff_read_export,
+     .document = "text/csv; charset=utf-8"},
     {"GET", "/v1/rides/{ride_id}", ANYONE, FF_COMMAND_GET_RIDE, .write = ff_write_news},
     {"POST", "/v1/rides/{ride_id}/cancel", ANYONE, FF_COMMAND_STEP, ff_read_cancel,
      .write = ff_write_news},
@@ -51,6 +55,8 @@ static const ff_api_route routes[] = {
     {"GET", "/v1/rides/{ride_id}/receipt", ANYONE, FF_COMMAND_GET_RIDE, .write = ff_write_receipt,
      .check = ff_check_ended},
     {"GET", "/v1/rides/{ride_id}/route", ANYONE, FF_COMMAND_GET_ROUTE, .write = ff_write_route},
+    {"GET", "/v1/rides/{ride_id}/timeline", OPERATOR, FF_COMMAND_GET_TIMELINE,
+     .document = "application/json"},
     {"POST", "/v1/rides/{ride_id}/rating", ANYONE, FF_COMMAND_RATE, ff_read_rating,
      .write = ff_write_news, .needs_subject = true},
     {"GET", "/v1/surge", DRIVER, FF_COMMAND_GET_SURGE, ff_read_surge, .write = ff_write_surge},
@@ -60,6 +66,8 @@ static const ff_api_route routes[] = {
      .write = ff_write_state, .needs_subject = true},
     {"GET", "/v1/driver", DRIVER, FF_COMMAND_GET_STATE, .write = ff_write_state,
      .needs_subject = true},
+    {"GET", "/v1/driver/earnings", DRIVER, FF_COMMAND_GET_EARNINGS, ff_read_period,
+     .write = ff_write_earnings, .needs_subject = true},
     {"GET", "/v1/rider", RIDER, FF_COMMAND_GET_STATE, .write = ff_write_state,
      .needs_subject = true},
     {"GET", "/v1/drivers/{driver_id}", DRIVER, FF_COMMAND_GET_PROFILE, .write = ff_write_profile},
@@ -74,6 +82,9 @@ static const ff_api_route routes[] = {
     {"GET", "/v1/rides/{ride_id}/stream", ANYONE, FF_COMMAND_GET_RIDE, .stream = FF_RIDE_STREAM},
     {"GET", "/v1/fleet/stream", OPERATOR, FF_COMMAND_LIST_LIVE, .stream = FF_FLEET_STREAM},
 
+    {"GET", "/v1/drivers", OPERATOR, FF_COMMAND_LIST_DRIVERS, ff_read_driver_query,
+     .write = ff_write_drivers},
+    {"GET", "/v1/stats", OPERATOR, FF_COMMAND_GET_FIGURES, .write = ff_write_figures},
     {"GET", "/v1/status", ANYONE, FF_COMMAND_GET_STATUS, .write = ff_write_status},
     {"GET", "/healthz", PUBLIC, .answer = answer_health},
     {"GET", "/readyz", PUBLIC, FF_COMMAND_GET_STATUS, .write = ff_write_done,

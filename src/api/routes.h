@@ -23,7 +23,8 @@ typedef struct ff_api_route {
     ff_reader *read;  /* NULL if the command takes no arguments. */
     ff_writer *write; /* NULL for a stream, whose command fetches the state that it opens with. */
     ff_reply_check *check; /* Or NULL. */
-    ff_answerer *answer;   /* In place of a command, for what the gateway knows by itself. */
+    const char *document; /* In place of a writer: the content type of a reply that comes worded. */
+    ff_answerer *answer;  /* In place of a command, for what the gateway knows by itself. */
     ff_stream_kind stream;
     bool needs_subject; /* An operator must say for whom. */
     bool bulk;          /* May have a large body. */

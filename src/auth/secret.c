@@ -84,8 +84,8 @@ ff_status ff_secret_load(const char *data_dir, bool generate, GBytes **out, ff_e
         *out = g_bytes_new(given, strlen(given));
     }
     if (g_bytes_get_size(*out) < KEY_BYTES) {
-        ff_say(FF_WARNING, "the signing key is short enough to guess; use %d bytes or more",
-               KEY_BYTES);
+        ff_say(FF_WARNING, "weak_key",
+               "the signing key is short enough to guess; use %d bytes or more", KEY_BYTES);
     }
     return FF_OK;
 }

@@ -3,6 +3,7 @@
 #define FF_CITY_CHANGE_H
 
 #include "city/command.h"
+#include "match/match.h"
 #include "pricing/surge.h"
 
 enum { FF_CHUNK_MAX = 100, FF_DEMAND_WINDOW_MAX_S = 15 * 60 };
@@ -54,6 +55,16 @@ typedef struct {
     ff_profile profile;
 } ff_profile_record;
 
+/* Why this driver: the cars that the matcher named for a ride, in its order. */
+typedef struct {
+    size_t count;
+    struct {
+        ff_id driver_id;
+        uint32_t eta_ms;
+        int32_t cost_ms;
+    } cars[FF_CHOICES_MAX];
+} ff_shortlist;
+
 /* The whole new value of one thing. Within a step the offer changes before its ride does, except
  * that a ride is booked before it is offered. */
 typedef struct {
@@ -63,7 +74,10 @@ typedef struct {
     ff_news news; /* Of a ride. */
     union {
         ff_ride ride;
-        ff_offer offer;
+        struct {
+            ff_offer offer;
+            ff_shortlist shortlist; /* Of an open one. */
+        };
         ff_standing standing;
         ff_profile_record profile;
         struct {

@@ -3,7 +3,7 @@
 #ifndef FF_CITY_COMMAND_H
 #define FF_CITY_COMMAND_H
 
-#include "city/model.h"
+#include "city/fleet.h"
 
 enum {
     FF_PINGS_MAX = 10000,
@@ -37,7 +37,10 @@ typedef enum {
     FF_COMMAND_RESPOND,        /* target, accept -> RIDE if accepted, else OFFER */
     FF_COMMAND_GET_PROFILE,    /* Of the subject. -> PROFILE */
     FF_COMMAND_PUT_PROFILE,    /* profile -> PROFILE */
-    FF_COMMAND_LIST_RIDES,     /* page -> RIDES */
+    FF_COMMAND_LIST_RIDES,     /* search -> RIDES */
+    FF_COMMAND_EXPORT_RIDES,   /* search -> DOCUMENT of CSV */
+    FF_COMMAND_GET_TIMELINE,   /* target -> DOCUMENT of JSON */
+    FF_COMMAND_GET_EARNINGS,   /* The search's two times, on when rides ended. -> EARNINGS */
     FF_COMMAND_LIST_LIVE,      /* -> a RIDE for each live ride, an OFFER for each open one, DONE */
     FF_COMMAND_GET_STATUS,     /* -> STATUS */
     FF_COMMAND_QUOTE,          /* booking -> QUOTE */
@@ -45,6 +48,10 @@ typedef enum {
     FF_COMMAND_GET_ROUTE,      /* target -> ROUTE */
     FF_COMMAND_GET_SURGE,      /* product -> SURGE */
     FF_COMMAND_LIST_PRODUCTS,  /* -> PRODUCTS */
+    FF_COMMAND_VIEW,           /* viewport -> VIEWED_CARS, or VIEWED_CELLS if they are many */
+    FF_COMMAND_LIST_DRIVERS,   /* driver_query -> DRIVERS */
+    FF_COMMAND_GET_FIGURES,    /* -> FIGURES */
+    FF_COMMAND_GET_VITALS,     /* -> VITALS */
     FF_COMMAND_COUNT
 } ff_command_kind;
 
@@ -64,9 +71,18 @@ typedef struct {
 } ff_booking;
 
 typedef struct {
-    uint32_t limit; /* 1 to FF_PAGE_MAX. */
-    int64_t cursor; /* From the page before; zero for the first. */
+    uint32_t limit;         /* 1 to FF_PAGE_MAX. */
+    int64_t cursor;         /* From the page before; zero for the first. */
+    int64_t from_ms, to_ms; /* Booked from the one, and before the other; zero for no bound. */
 } ff_page_request;
+
+/* What is zero or empty leaves no ride out. */
+typedef struct {
+    ff_page_request page; /* Its limit may be higher. */
+    uint32_t statuses;    /* A bit for each. */
+    char product[FF_NAME_MAX + 1];
+    char words[128 + 1]; /* In an id, a name or a plate. */
+} ff_ride_search;
 
 typedef struct {
     ff_command_kind kind;
@@ -88,13 +104,15 @@ typedef struct {
             uint32_t limit;                /* 1 to FF_NEARBY_MAX. */
             char product[FF_NAME_MAX + 1]; /* Empty for all. */
         } nearby;
+        ff_viewport viewport;
+        ff_driver_query driver_query;
         ff_point location;
         bool offline;
         ff_booking booking;
         ff_step step;
         bool accept;
         ff_profile profile;
-        ff_page_request page;
+        ff_ride_search search;
         int64_t stars;                 /* 1 to 5, by the subject, who is a rider or a driver. */
         char product[FF_NAME_MAX + 1]; /* Empty for all. */
     };

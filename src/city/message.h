@@ -45,6 +45,17 @@ typedef struct {
     ff_terms terms;
 } ff_offer_view;
 
+/* The sums over a driver's rides that ended in a period. */
+typedef struct {
+    int64_t from_ms, to_ms;
+    ff_tariff tariff; /* For its currency. */
+    int64_t trips, provisional;
+    int64_t fare_cents, tax_cents;
+    int64_t distance_m, duration_s;
+} ff_earnings;
+
+typedef struct ff_vitals ff_vitals;
+
 typedef enum {
     /* Replies. */
     FF_MESSAGE_DONE,
@@ -54,11 +65,18 @@ typedef enum {
     FF_MESSAGE_STATE,
     FF_MESSAGE_PROFILE,
     FF_MESSAGE_RIDES,
+    FF_MESSAGE_DOCUMENT, /* Already worded, as that is too much work for a gateway. */
+    FF_MESSAGE_EARNINGS,
     FF_MESSAGE_STATUS,
     FF_MESSAGE_QUOTE,
     FF_MESSAGE_ROUTE,
     FF_MESSAGE_SURGE,
     FF_MESSAGE_PRODUCTS,
+    FF_MESSAGE_VIEWED_CARS,
+    FF_MESSAGE_VIEWED_CELLS,
+    FF_MESSAGE_DRIVERS,
+    FF_MESSAGE_FIGURES,
+    FF_MESSAGE_VITALS,
     /* Replies or pushes. */
     FF_MESSAGE_RIDE,
     FF_MESSAGE_OFFER, /* Pushed when it opens, and once more when it ceases to be open. */
@@ -101,6 +119,12 @@ typedef struct {
             int64_t next_cursor; /* Zero on the last page. */
         } rides;
         struct {
+            const char *text;
+            size_t length;
+            int64_t next_cursor;
+        } document;
+        ff_earnings earnings;
+        struct {
             char city[FF_NAME_MAX + 1];
             bool owned; /* False while the store is failing. */
             double clock_rate;
@@ -130,6 +154,26 @@ typedef struct {
             size_t count;
             const char *time_zone; /* Of their nights. */
         } products;
+        struct {
+            const ff_viewed_car *items;
+            size_t count;
+        } viewed_cars;
+        struct {
+            const ff_viewed_cell *items;
+            size_t count;
+            int resolution;
+        } viewed_cells;
+        struct {
+            const ff_listed_driver *items;
+            size_t count;
+            int64_t next_cursor; /* Zero on the last page. */
+        } drivers;
+        struct {
+            ff_figures now;
+            const ff_figures *history; /* Oldest first. */
+            size_t history_count;
+        } figures;
+        const ff_vitals *vitals;
         size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
         ff_ride_view ride;
         ff_offer_view offer;

@@ -130,6 +130,10 @@ static inline bool ff_ride_is_open(const ff_ride *ride) {
     return ff_ride_is_live(ride->status) || ride->final_by_ms != 0;
 }
 
+static inline const char *ff_fare_status_name(const ff_ride *ride) {
+    return ff_ride_is_open(ride) ? "provisional" : "final";
+}
+
 /* Whether the person may see the ride. */
 static inline bool ff_ride_admits(const ff_ride *ride, const ff_person *who) {
     return who->role == FF_OPERATOR ||

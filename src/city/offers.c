@@ -1,8 +1,23 @@
 /* Offers: leased claims on one driver and one ride. */
 #include "city/state.h"
 
+static ff_shortlist shortlist_of(const ff_city *city, const ff_proposal *proposal) {
+    ff_shortlist list = {.count = proposal->choice_count};
+    for (size_t i = 0; i < list.count; i++) {
+        const ff_choice *choice = &proposal->choices[i];
+        list.cars[i].driver_id = ff_id_of(ff_roster_at(&city->drivers, choice->driver)->id);
+        list.cars[i].eta_ms = choice->eta_ms;
+        list.cars[i].cost_ms = choice->cost_ms;
+    }
+    return list;
+}
+
 static void publish(ff_city *city, const ff_claim *claim, bool push) {
-    ff_city_record(city, &(ff_change){.kind = FF_CHANGE_OFFER, .offer = claim->offer});
+    ff_change change = {.kind = FF_CHANGE_OFFER, .offer = claim->offer};
+    if (claim->offer.state == FF_OFFER_OPEN) {
+        change.shortlist = shortlist_of(city, &claim->ride->proposal);
+    }
+    ff_city_record(city, &change);
     if (push) {
         ff_message message = {.kind = FF_MESSAGE_OFFER,
                               .to_driver = claim->offer.driver_id,

@@ -100,7 +100,8 @@ ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
 
 ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_error *error) {
     if (settings->map[0] == '\0') {
-        ff_say(FF_INFO, "no map was given: serving the whole globe with straight-line times");
+        ff_say(FF_INFO, "no_map",
+               "no map was given: serving the whole globe with straight-line times");
         *out = ff_roads_create_straight(settings->roads);
         return FF_OK;
     }

@@ -126,7 +126,8 @@ static void meter_rows(job *work) {
         }
     }
     fflush(stdout);
-    ff_say(FF_INFO, "metered %zu of %zu trails", work->billed, work->billed + work->refused);
+    ff_say(FF_INFO, "metered", "metered %zu of %zu trails", work->billed,
+           work->billed + work->refused);
 }
 
 static ff_status fail_to_write(const char *path, ff_error *error) {

@@ -113,7 +113,7 @@ static ff_status answer_rows(const job *work, ff_csv *csv, ff_error *error) {
         }
         if (work->wants_json) {
             print_json_error(refusal.status);
-            ff_say(FF_WARNING, "line %u: %s", ff_csv_line(csv), refusal.detail);
+            ff_say(FF_WARNING, "row_refused", "line %u: %s", ff_csv_line(csv), refusal.detail);
         } else {
             printf("line %u: %s\n", ff_csv_line(csv), refusal.detail);
         }

@@ -2,6 +2,7 @@
 #include "auth/token.h"
 #include "cli/cli.h"
 #include "server/node.h"
+#include "sys/say.h"
 
 #include <signal.h>
 
@@ -35,7 +36,9 @@ ff_status ff_cli_serve(char **arguments, ff_error *error) {
         handle_stop_signals(stop);
         printf("Flagfall is listening on %s\n", ff_node_url(node));
         fflush(stdout);
+        ff_say(FF_INFO, "started", "version " FF_VERSION " serves %s", settings.city.name);
         ff_node_run(node);
+        ff_say(FF_INFO, "stopped", "stopped, with all that was acknowledged stored");
         handle_stop_signals(SIG_DFL);
     }
     ff_node_destroy(node);

@@ -5,19 +5,34 @@
 
 enum { DAYS_MAX = 3650 };
 
+/* A browser keeps what follows the # to itself, so the token stays out of proxies' logs. */
+static char *link_to_page(const ff_settings *settings, ff_role role, const char *token) {
+    static const char *const pages[] = {
+        [FF_RIDER] = "rider", [FF_DRIVER] = "driver", [FF_OPERATOR] = ""};
+    g_autofree char *base = settings->public_url[0] != '\0'
+                                ? g_strdup(settings->public_url)
+                                : g_strconcat("http://", settings->listen, NULL);
+    return g_strdup_printf("%s%s%s#token=%s", base, g_str_has_suffix(base, "/") ? "" : "/",
+                           pages[role], token);
+}
+
 ff_status ff_cli_token(char **arguments, ff_error *error) {
     g_autofree char *role = NULL, *id = NULL;
     double days = 30;
+    gboolean link_only = false;
     const GOptionEntry options[] = {
         {"role", 0, 0, G_OPTION_ARG_STRING, &role, "rider, driver or operator", "ROLE"},
         {"id", 0, 0, G_OPTION_ARG_STRING, &id, "Whom the token names", "ID"},
         {"days", 0, 0, G_OPTION_ARG_DOUBLE, &days, "How long it lasts (30)", "N"},
+        {"link", 0, 0, G_OPTION_ARG_NONE, &link_only, "Print the link in place of the token", NULL},
         G_OPTION_ENTRY_NULL,
     };
     ff_settings settings;
-    FF_TRY(ff_cli_parse(arguments,
-                        "Prints a token, signed with FLAGFALL_SECRET or the data folder's key.",
-                        FF_CLI_SETTINGS | FF_CLI_DATA, options, &settings, error));
+    FF_TRY(
+        ff_cli_parse(arguments,
+                     "Prints a token, signed with FLAGFALL_SECRET or the data folder's key, and\n"
+                     "on stderr a link that opens the person's page with it.",
+                     FF_CLI_SETTINGS | FF_CLI_DATA | FF_CLI_LISTEN, options, &settings, error));
 
     int found = role != NULL ? ff_name_find(ff_role_names, role) : -1;
     if (found <= FF_SYSTEM) {
@@ -35,6 +50,10 @@ ff_status ff_cli_token(char **arguments, ff_error *error) {
     FF_TRY(ff_secret_load(settings.data_dir, true, &secret, error));
     int64_t life_ms = llround(days * G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND);
     g_autofree char *token = ff_token_mint(secret, &person, ff_wall_ms() + life_ms);
-    puts(token);
+    g_autofree char *link = link_to_page(&settings, person.role, token);
+    puts(link_only ? link : token);
+    if (!link_only) {
+        fprintf(stderr, "To sign in as %s, open %s\n", person.id.text, link);
+    }
     return FF_OK;
 }

@@ -75,10 +75,10 @@ static void say_plan(const player *self) {
     size_t count = ff_demand_count(plan->demand);
     double city_s = (double)ff_demand_last_ms(plan->demand) / 1000;
     if (count == 0) {
-        ff_say(FF_INFO, "playing %u drivers and made-up riders at clock rate %g",
+        ff_say(FF_INFO, "playing", "playing %u drivers and made-up riders at clock rate %g",
                plan->driver_count, rate);
     } else {
-        ff_say(FF_INFO,
+        ff_say(FF_INFO, "playing",
                "playing %u drivers and %zu trips; at clock rate %g the last is booked in %.0f s",
                plan->driver_count, count, rate, city_s / rate);
     }
@@ -105,7 +105,7 @@ static phase connect_drivers(player *self) {
 static void say_progress(player *self) {
     ff_rider_tally riders = ff_riders_tally(self->riders);
     int64_t city_s = self->run.now_ms / 1000;
-    ff_say(FF_INFO,
+    ff_say(FF_INFO, "progress",
            "%" PRId64 ":%02d:%02d played: %" PRIu64 " requests, %" PRIu64 " served, %" PRIu64
            " live; %u of %u drivers busy",
            city_s / 3600, (int)(city_s / 60 % 60), (int)(city_s % 60), riders.requests,
@@ -137,7 +137,8 @@ static phase play(player *self) {
     }
     uint64_t live = ff_riders_tally(self->riders).live;
     if (live > 0) {
-        ff_say(FF_INFO, "winding up %" PRIu64 " live ride%s", live, live == 1 ? "" : "s");
+        ff_say(FF_INFO, "winding_up", "winding up %" PRIu64 " live ride%s", live,
+               live == 1 ? "" : "s");
     }
     ff_drivers_wind_up(self->drivers, self->run.now_ms);
     ff_riders_wind_up(self->riders, self->run.now_ms);

@@ -104,7 +104,8 @@ static void hear_refusal(phone *self, const char *what, int status, yyjson_val *
         ff_run_fail_on_reply(phones->run, what, status, problem);
     } else if (!phones->said_refusal) {
         phones->said_refusal = true;
-        ff_say(FF_WARNING, "the server refused %s (%s); does it have the same map?", what, code);
+        ff_say(FF_WARNING, "refused", "the server refused %s (%s); does it have the same map?",
+               what, code);
     }
     tell_rider(self, NULL);
 }

@@ -24,7 +24,7 @@ void ff_run_fail_on_reply(ff_run *run, const char *what, int status, yyjson_val 
 
 void ff_run_note(ff_run *run, const char *broken, const ff_id *about) {
     if (broken != NULL && run->report.violations++ < VIOLATIONS_SAID) {
-        ff_say(FF_ERROR, "broken promise: %s (%s)", broken, about->text);
+        ff_say(FF_ERROR, "violation", "broken promise: %s (%s)", broken, about->text);
     }
 }
 

@@ -114,7 +114,8 @@ static int write_frame(file_sink *sink, series_writer *writer) {
     FF_CHECK(!ZSTD_isError(size));
     int cause = append(writer, sink->compressed, size) ? 0 : errno;
     if (cause != 0 && ftruncate(writer->fd, writer->file_size) != 0) {
-        ff_say(FF_WARNING, "the log file %s may end in an unfinished write", writer->path);
+        ff_say(FF_WARNING, "log_failed", "the log file %s may end in an unfinished write",
+               writer->path);
     }
     if (cause != 0 || writer->file_size >= sink->rules.file_bytes) {
         close_file(writer);
@@ -129,10 +130,10 @@ static void flush(file_sink *sink, ff_log_series series) {
     }
     int cause = write_frame(sink, writer);
     if (cause != 0 && !writer->failing) {
-        ff_say(FF_WARNING, "the log is dropping %s, as it cannot write to %s: %s",
+        ff_say(FF_WARNING, "log_failed", "the log is dropping %s, as it cannot write to %s: %s",
                series_names[series], writer->folder, g_strerror(cause));
     } else if (cause == 0 && writer->failing) {
-        ff_say(FF_INFO, "the log is writing %s again", series_names[series]);
+        ff_say(FF_INFO, "log_recovered", "the log is writing %s again", series_names[series]);
     }
     writer->failing = cause != 0;
     (writer->failing ? sink->base.lost : sink->base.written)[series] += writer->line_count;

@@ -42,7 +42,7 @@ static void mend(const char *path) {
     g_autoptr(GError) failure = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, &failure);
     if (file == NULL) {
-        ff_say(FF_WARNING, "cannot check the log's last file: %s", failure->message);
+        ff_say(FF_WARNING, "log_failed", "cannot check the log's last file: %s", failure->message);
         return;
     }
     size_t size = g_mapped_file_get_length(file);
@@ -51,10 +51,12 @@ static void mend(const char *path) {
         return;
     }
     if ((whole == 0 ? unlink(path) : truncate(path, (off_t)whole)) != 0) {
-        ff_say(FF_WARNING, "cannot mend the log file %s: %s", path, g_strerror(errno));
+        ff_say(FF_WARNING, "log_failed", "cannot mend the log file %s: %s", path,
+               g_strerror(errno));
         return;
     }
-    ff_say(FF_INFO, "removed an unfinished write of %zu bytes from %s", size - whole, path);
+    ff_say(FF_INFO, "log_mended", "removed an unfinished write of %zu bytes from %s", size - whole,
+           path);
 }
 
 void ff_log_folder_mend(const char *folder) {
@@ -76,7 +78,8 @@ void ff_log_folder_expire(const char *folder, int64_t before_ms) {
         const char *path = paths->pdata[i];
         GStatBuf status;
         if (g_stat(path, &status) == 0 && status.st_mtime < before_ms / 1000 && unlink(path) != 0) {
-            ff_say(FF_WARNING, "cannot remove the old log file %s: %s", path, g_strerror(errno));
+            ff_say(FF_WARNING, "log_failed", "cannot remove the old log file %s: %s", path,
+                   g_strerror(errno));
         }
     }
 }

@@ -80,7 +80,7 @@ static bool say_drops(const ff_log *log, uint64_t *said) {
     if (dropped == *said) {
         return false;
     }
-    ff_say(FF_WARNING,
+    ff_say(FF_WARNING, "log_dropped",
            "the log has dropped %" PRIu64 " pings and %" PRIu64
            " events so far, as its disk is slow or full; dispatch is unaffected",
            counters.pings_dropped, counters.events_dropped);

@@ -37,7 +37,8 @@ static ff_roads *read_cache(const char *path, ff_road_options options, ff_progre
         }
     }
     if (roads == NULL) {
-        ff_say(FF_WARNING, "the prepared map %s is corrupt, so it is being rebuilt", path);
+        ff_say(FF_WARNING, "map_cache_corrupt",
+               "the prepared map %s is corrupt, so it is being rebuilt", path);
     }
     return roads;
 }
@@ -51,8 +52,9 @@ static void write_cache(const char *cache_dir, const char *path, const ff_roads 
     g_autoptr(GError) failure = NULL;
     if (g_mkdir_with_parents(cache_dir, 0777) != 0 ||
         !g_file_set_contents(path, bytes->str, (gssize)bytes->len, &failure)) {
-        ff_say(FF_WARNING, "cannot keep the prepared map in %s, so every start will be slow: %s",
-               cache_dir, failure != NULL ? failure->message : g_strerror(errno));
+        ff_say(FF_WARNING, "map_cache_failed",
+               "cannot keep the prepared map in %s, so every start will be slow: %s", cache_dir,
+               failure != NULL ? failure->message : g_strerror(errno));
     }
 }
 

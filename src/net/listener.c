@@ -43,7 +43,7 @@ static void rest(ff_listener *listener, int cause) {
     uint64_t now_ms = uv_now(listener->poll.loop);
     if (now_ms >= listener->next_warning_ms) {
         listener->next_warning_ms = now_ms + WARNING_INTERVAL_MS;
-        ff_say(FF_WARNING, "new connections have to wait: %s%s", g_strerror(cause),
+        ff_say(FF_WARNING, "accept_failed", "new connections have to wait: %s%s", g_strerror(cause),
                cause == EMFILE ? "; raise the limit with ulimit -n or LimitNOFILE" : "");
     }
 }

@@ -2,7 +2,7 @@
 #include "server/errand.h"
 #include "sys/say.h"
 
-static void reply(const ff_runner *runner, const ff_command *command, ff_message *message) {
+void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message) {
     message->ticket = command->ticket;
     message->now_ms = ff_runner_now_ms(runner);
     if (message->ticket != 0) {
@@ -13,18 +13,18 @@ static void reply(const ff_runner *runner, const ff_command *command, ff_message
 static void refuse(const ff_runner *runner, const ff_command *command, const char *why) {
     ff_message message = {.kind = FF_MESSAGE_ERROR};
     ff_error_set(&message.error, FF_UNAVAILABLE, "%s; try again shortly", why);
-    reply(runner, command, &message);
+    ff_runner_reply(runner, command, &message);
 }
 
-static ff_errand *errand_for(ff_runner *runner, const ff_command *command) {
+ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command) {
     ff_errand *e = ff_errand_create(runner);
     e->command = *command;
     return e;
 }
 
-static bool was_read(const ff_errand *e) {
+bool ff_errand_was_read(const ff_errand *e) {
     if (e->status != FF_OK) {
-        ff_say(FF_ERROR, "%s", e->error.detail);
+        ff_say(FF_ERROR, "store_unreadable", "%s", e->error.detail);
         refuse(e->runner, &e->command, "the store cannot be read");
     }
     return e->status == FF_OK;
@@ -37,7 +37,7 @@ static void recall(ff_job *job) {
 
 static void recalled(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
-    if (was_read(e)) {
+    if (ff_errand_was_read(e)) {
         ff_city_handle(e->runner->city, &e->command, &e->recalled, ff_runner_now_ms(e->runner));
     }
     ff_errand_end(e);
@@ -56,25 +56,7 @@ static void metered(ff_job *job) {
     }
 }
 
-/* History and routes come from the store, which holds all that a client can have been told. */
-
-static void list_rides(ff_job *job) {
-    ff_errand *e = (ff_errand *)job;
-    e->page = g_new(ff_ride_page, 1);
-    e->status = ff_store_list_rides(e->runner->parts.store, &e->command.subject, e->command.page,
-                                    e->page, &e->error);
-}
-
-static void rides_listed(ff_job *job) {
-    ff_errand *e = (ff_errand *)job;
-    if (was_read(e)) {
-        ff_message page = {.kind = FF_MESSAGE_RIDES,
-                           .rides = {e->page->rides, e->page->count, e->page->next_cursor}};
-        reply(e->runner, &e->command, &page);
-    }
-    g_free(e->page);
-    ff_errand_end(e);
-}
+/* A route comes from the store once it is final, and until then from the meter. */
 
 static void read_route(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
@@ -95,7 +77,7 @@ static void reply_route(const ff_errand *e, const GArray *route, int64_t distanc
                                     .distance_m = distance_m,
                                     .method = method,
                                     .final = !ff_ride_is_open(&e->recalled.ride)}};
-    reply(e->runner, &e->command, &message);
+    ff_runner_reply(e->runner, &e->command, &message);
 }
 
 static void route_metered(ff_job *job) {
@@ -114,7 +96,7 @@ static void answer_route(ff_errand *e) {
         ff_message message = {.kind = FF_MESSAGE_ERROR};
         ff_error_set(&message.error, FF_NOT_FOUND, "there is no ride %s of yours",
                      e->command.target.text);
-        reply(runner, &e->command, &message);
+        ff_runner_reply(runner, &e->command, &message);
     } else if (!ff_ride_is_open(ride) || ride->picked_up_ms == 0 ||
                !ff_city_made(runner->city, &ride->id)) {
         reply_route(e, e->fixes, ride->usage.distance_m, ride->method);
@@ -122,7 +104,7 @@ static void answer_route(ff_errand *e) {
         /* The fare has just become final, and its route is on the way to the store. */
         ff_runner_take_command(runner, &e->command);
     } else {
-        ff_errand *next = errand_for(runner, &e->command);
+        ff_errand *next = ff_errand_for(runner, &e->command);
         next->recalled.ride = *ride;
         next->metering = ff_metering_create(ride, trail, ff_runner_now_ms(runner));
         ff_errand_send(next, runner->meter_thread, ff_errand_meter, route_metered);
@@ -133,7 +115,7 @@ static void route_read(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     if (!ff_city_is_loaded(e->runner->city)) {
         refuse(e->runner, &e->command, "the store is not available");
-    } else if (was_read(e)) {
+    } else if (ff_errand_was_read(e)) {
         answer_route(e);
     }
     g_array_unref(e->fixes);
@@ -145,7 +127,7 @@ static void report_status(const ff_runner *runner, const ff_command *command) {
         .kind = FF_MESSAGE_STATUS,
         .status = {.owned = ff_city_is_loaded(runner->city), .clock_rate = runner->clock.rate}};
     memcpy(message.status.city, runner->rules.name, sizeof message.status.city);
-    reply(runner, command, &message);
+    ff_runner_reply(runner, command, &message);
 }
 
 static void hand_to_city(ff_runner *runner, const ff_command *command) {
@@ -153,11 +135,11 @@ static void hand_to_city(ff_runner *runner, const ff_command *command) {
     ff_lookup lookup;
     ff_metering *metering = ff_city_needs_meter(runner->city, command, now_ms);
     if (metering != NULL) {
-        ff_errand *e = errand_for(runner, command);
+        ff_errand *e = ff_errand_for(runner, command);
         e->metering = metering;
         ff_errand_send(e, runner->meter_thread, ff_errand_meter, metered);
     } else if (ff_city_needs(runner->city, command, &lookup)) {
-        ff_errand *e = errand_for(runner, command);
+        ff_errand *e = ff_errand_for(runner, command);
         e->lookup = lookup;
         ff_errand_send(e, runner->store_thread, recall, recalled);
     } else {
@@ -172,13 +154,11 @@ void ff_runner_take_command(void *context, const ff_command *command) {
         refuse(runner, command, "the server is stopping");
     } else if (command->kind == FF_COMMAND_GET_STATUS) {
         report_status(runner, command);
-    } else if (command->kind == FF_COMMAND_LIST_RIDES) {
-        ff_errand_send(errand_for(runner, command), runner->store_thread, list_rides, rides_listed);
     } else if (command->kind == FF_COMMAND_GET_ROUTE) {
-        ff_errand *e = errand_for(runner, command);
+        ff_errand *e = ff_errand_for(runner, command);
         e->lookup.ride_id = command->target;
         ff_errand_send(e, runner->store_thread, read_route, route_read);
-    } else {
+    } else if (!ff_records_take(runner, command)) {
         hand_to_city(runner, command);
     }
 }

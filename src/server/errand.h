@@ -14,7 +14,7 @@ struct ff_runner {
     ff_city *city;
     ff_matcher *matcher;
     ff_meter *meter;
-    ff_worker *store_thread, *matcher_thread, *meter_thread;
+    ff_worker *store_thread, *archive_thread, *matcher_thread, *meter_thread;
 
     uv_idle_t soon; /* Started whenever the city may have something new. */
     uv_timer_t due, retry;
@@ -36,7 +36,12 @@ typedef struct {
         ff_group group;
         ff_snapshot snapshot;
         ff_batch *batch;
-        ff_ride_page *page;
+        struct {
+            GArray *rides;
+            GString *text;
+            int64_t next_cursor;
+            ff_earnings earnings;
+        } found;
         struct {
             ff_lookup lookup;
             ff_recollection recalled;
@@ -60,5 +65,11 @@ static inline int64_t ff_runner_now_ms(const ff_runner *runner) {
 
 /* commands.c */
 void ff_runner_take_command(void *context, const ff_command *command);
+void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message);
+ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command);
+bool ff_errand_was_read(const ff_errand *e); /* If not, the command has been refused. */
+
+/* records.c */
+bool ff_records_take(ff_runner *runner, const ff_command *command); /* If it is about those. */
 
 #endif

@@ -13,7 +13,7 @@ struct ff_node {
     uv_loop_t loop;
     uv_async_t stop; /* Open for as long as the node, so that stopping is always safe. */
     int lock;
-    ff_store *store;
+    ff_store *store, *archive;
     ff_log *log;
     ff_bus *bus;
     ff_runner *runner;
@@ -56,10 +56,12 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
     FF_TRY(lock_folder(settings->data_dir, &node->lock, error));
     FF_TRY(ff_store_open(settings->store_url, settings->data_dir, FF_STORE_WRITE, &node->store,
                          error));
+    FF_TRY(ff_store_open(settings->store_url, settings->data_dir, FF_STORE_READ, &node->archive,
+                         error));
     ff_log_options log = {settings->log_url, settings->data_dir, settings->log_retention_days};
     FF_TRY(ff_log_open(&log, &node->log, error));
     node->bus = ff_bus_create_local();
-    ff_runner_parts parts = {&node->loop, roads, node->store, node->bus, node->log};
+    ff_runner_parts parts = {&node->loop, roads, node->store, node->archive, node->bus, node->log};
     FF_TRY(ff_runner_start(settings, parts, &node->runner, error));
     ff_site site = {.listen = settings->listen,
                     .secret = secret,
@@ -112,6 +114,7 @@ void ff_node_destroy(ff_node *node) {
     FF_CHECK(uv_loop_close(&node->loop) == 0);
     ff_bus_destroy(node->bus);
     ff_log_close(node->log);
+    ff_store_close(node->archive);
     ff_store_close(node->store);
     if (node->lock >= 0) {
         close(node->lock);

@@ -34,8 +34,8 @@ static void warn_of_strays(const ff_rules *rules, const ff_snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->profile_count; i++) {
         const char *product = snapshot->profiles[i].profile.product;
         if (product[0] != '\0' && ff_rules_find_product(rules, product) < 0) {
-            ff_say(FF_WARNING, "drivers of '%s' get no rides, as the settings have no such product",
-                   product);
+            ff_say(FF_WARNING, "unknown_product",
+                   "drivers of '%s' get no rides, as the settings have no such product", product);
             return;
         }
     }
@@ -59,7 +59,7 @@ static void city_taken(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     if (e->status == FF_OK) {
         load(e->runner, &e->snapshot);
-        ff_say(FF_INFO, "the store works again");
+        ff_say(FF_INFO, "store_recovered", "the store works again");
     } else {
         retry_later(e->runner);
     }
@@ -92,7 +92,8 @@ static void committed(ff_job *job) {
         ff_log_events(runner->parts.log, runner->rules.name, &e->group);
         ff_city_stored(runner->city, ff_runner_now_ms(runner));
     } else {
-        ff_say(FF_ERROR, "%s; only pings are taken until the store works again", e->error.detail);
+        ff_say(FF_ERROR, "store_failed", "%s; only pings are taken until the store works again",
+               e->error.detail);
         ff_city_store_failed(runner->city, ff_runner_now_ms(runner));
         retry_later(runner);
     }
@@ -136,6 +137,7 @@ static void handle_closed(uv_handle_t *handle) {
 static void shut_down(ff_runner *runner) {
     ff_bus_attach_city(runner->parts.bus, NULL, NULL);
     ff_worker_stop(runner->store_thread);
+    ff_worker_stop(runner->archive_thread);
     ff_worker_stop(runner->matcher_thread);
     ff_worker_stop(runner->meter_thread);
     runner->open_handles = 3;
@@ -175,6 +177,7 @@ static void pump(uv_idle_t *soon) {
         uint64_t wait_ms = ff_clock_wait_ms(&runner->clock, ff_city_due_ms(runner->city));
         uv_timer_start(&runner->due, on_due, wait_ms, 0);
     } else if (ff_worker_is_idle(runner->store_thread) &&
+               ff_worker_is_idle(runner->archive_thread) &&
                ff_worker_is_idle(runner->matcher_thread) &&
                ff_worker_is_idle(runner->meter_thread)) {
         shut_down(runner);
@@ -195,7 +198,7 @@ static void witness(void *context, int64_t at_ms, const ff_ping *pings, const ui
 static ff_clock start_clock(int64_t stored_ms, double rate) {
     int64_t wall_ms = ff_wall_ms();
     if (stored_ms > wall_ms + CLOCK_AHEAD_WARNING_MS) {
-        ff_say(FF_WARNING,
+        ff_say(FF_WARNING, "clock_ahead",
                "the store is %.0f s ahead of this machine's clock, as after a run with clock.rate; "
                "city time goes on from there",
                (double)(stored_ms - wall_ms) / 1000);
@@ -220,6 +223,7 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
         .matcher = ff_matcher_create(parts.roads),
         .meter = ff_meter_create(parts.roads),
         .store_thread = ff_worker_start(parts.loop, "store"),
+        .archive_thread = ff_worker_start(parts.loop, "archive"),
         .matcher_thread = ff_worker_start(parts.loop, "matcher"),
         .meter_thread = ff_worker_start(parts.loop, "meter"),
         .retry_ms = RETRY_FIRST_MS,

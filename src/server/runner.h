@@ -17,6 +17,7 @@ typedef struct {
     uv_loop_t *loop;
     const ff_roads *roads;
     ff_store *store;
+    ff_store *archive; /* The same store, opened again for reading. */
     ff_bus *bus;
     ff_log *log;
 } ff_runner_parts;

@@ -17,6 +17,8 @@ typedef struct {
     ff_status (*read_head)(ff_store *store, ff_store_head *out, ff_error *error);
     ff_status (*read_events)(ff_store *store, int64_t after, int64_t until, ff_event_visitor *visit,
                              void *context, ff_error *error);
+    ff_status (*read_ride_events)(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
+                                  void *context, ff_error *error);
 } ff_store_backend;
 
 /* The first member of each back end's own state. Out-parameters reach it zeroed. */

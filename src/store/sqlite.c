@@ -114,8 +114,9 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
 
 /* Clears the event. */
 static ff_status write_event(sqlite_store *store, ff_event event, ff_error *error) {
-    ff_query_bind_row(&store->queries[FF_SQL_INSERT_EVENT], &event);
-    ff_status status = ff_query_run(&store->queries[FF_SQL_INSERT_EVENT], error);
+    const ff_query *query = query_with(store, FF_SQL_INSERT_EVENT, "$ride_id", event.ride_id.text);
+    ff_query_bind_row(query, &event);
+    ff_status status = ff_query_run(query, error);
     ff_event_clear(&event);
     return status;
 }
@@ -257,18 +258,17 @@ static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection
 typedef struct {
     ff_ride_page *page;
     size_t limit;
-    int64_t last_number;
 } page_filler;
 
 /* A ride past the limit only shows that there is another page. */
 static void add_to_page(void *context, int64_t number, const void *ride) {
     page_filler *filler = context;
     if (filler->page->count == filler->limit) {
-        filler->page->next_cursor = filler->last_number;
+        filler->page->next_cursor = filler->page->cursors[filler->limit - 1];
         return;
     }
+    filler->page->cursors[filler->page->count] = number;
     filler->page->rides[filler->page->count++] = *(const ff_ride *)ride;
-    filler->last_number = number;
 }
 
 static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_request request,
@@ -280,6 +280,8 @@ static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_req
         query = query_with(store, name, "$id", person->id.text);
     }
     ff_query_bind_int(query, "$before", request.cursor != 0 ? request.cursor : INT64_MAX);
+    ff_query_bind_int(query, "$from_ms", request.from_ms);
+    ff_query_bind_int(query, "$to_ms", request.to_ms != 0 ? request.to_ms : INT64_MAX);
     ff_query_bind_int(query, "$limit", request.limit + 1);
     page_filler filler = {.page = out, .limit = request.limit};
     return ff_query_each(query, add_to_page, &filler, error);
@@ -327,6 +329,12 @@ static ff_status read_events(ff_store *base, int64_t after, int64_t until, ff_ev
     return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
 }
 
+static ff_status read_ride_events(ff_store *base, const ff_id *ride_id, ff_event_visitor *visit,
+                                  void *context, ff_error *error) {
+    const ff_query *query = query_with(own(base), FF_SQL_EVENTS_OF_RIDE, "$ride_id", ride_id->text);
+    return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
+}
+
 /* Opening and closing. */
 
 static void close_store(ff_store *base) {
@@ -347,6 +355,7 @@ static const ff_store_backend sqlite_backend = {
     .read_fixes = read_fixes,
     .read_head = read_head,
     .read_events = read_events,
+    .read_ride_events = read_ride_events,
 };
 
 ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **out,

@@ -8,16 +8,16 @@
     "  base INTEGER, per_km INTEGER, per_min INTEGER, minimum INTEGER,\n"                          \
     "  free_wait_s INTEGER, wait_per_min INTEGER,\n"                                               \
     "  free_cancel_s INTEGER, cancel_fee INTEGER, no_show_fee INTEGER,\n"                          \
-    "  night_ppm INTEGER, tax_ppm INTEGER, upfront INTEGER, margin_ppm INTEGER, margin_s "         \
-    "INTEGER,\n"                                                                                   \
+    "  night_ppm INTEGER, tax_ppm INTEGER,\n"                                                      \
+    "  upfront INTEGER, margin_ppm INTEGER, margin_s INTEGER,\n"                                   \
     "  surge INTEGER, night INTEGER,\n"                                                            \
     "  quoted_distance_m INTEGER, quoted_duration_s INTEGER, quoted_fare_cents INTEGER\n"
 
 /* A released migration never changes: add another.
  *
  * Ids are random, so each index on one costs a page write per row. That is why there are few, and
- * why claims and chunks find their ride by its number, which keeps recent rows together. An index
- * by time grows at its end, and costs a page per group.
+ * why claims, chunks and events find their ride by its number, which keeps recent rows together. An
+ * index by time grows at its end, and costs a page per group.
  *
  * Conditions use OR, not IN, for which SQLite would build a temporary table on every write. */
 const char *const ff_sqlite_migrations[] = {
@@ -131,8 +131,10 @@ const char *const ff_sqlite_migrations[] = {
     "  epoch INTEGER NOT NULL,\n"
     "  at_ms INTEGER NOT NULL,\n"
     "  author_role TEXT NOT NULL, author_id TEXT,\n"
+    "  ride_number INTEGER,\n"
     "  data TEXT NOT NULL\n"
-    ") STRICT;\n",
+    ") STRICT;\n"
+    "CREATE INDEX events_by_ride ON events (ride_number) WHERE ride_number IS NOT NULL;\n",
 };
 
 const int ff_sqlite_version = G_N_ELEMENTS(ff_sqlite_migrations);

@@ -11,9 +11,18 @@
 #define CHUNKS(condition)                                                                          \
     "SELECT rides.id, fixes FROM rides CROSS JOIN chunks ON ride_number = rides.number "           \
     "WHERE " condition " ORDER BY rides.number, chunks.number"
+#define RIDE_NUMBER "(SELECT number FROM rides WHERE id = $ride_id)"
+
+/* Each city books in the order of time, so a period is a stretch of numbers. */
+#define EDGE(extreme, condition, order)                                                            \
+    "(SELECT " extreme "((SELECT number FROM rides WHERE city = cities.name AND " condition        \
+    " ORDER BY requested_ms " order ", number " order " LIMIT 1)) FROM cities)"
+#define FIRST_IN_PERIOD EDGE("min", "requested_ms >= $from_ms", "ASC")
+#define LAST_IN_PERIOD EDGE("max", "requested_ms < $to_ms", "DESC")
 #define PAGE(whose)                                                                                \
-    "SELECT {columns}, number FROM rides WHERE " whose " number < $before "                        \
-    "ORDER BY number DESC LIMIT $limit"
+    "SELECT {columns}, number FROM rides WHERE " whose " number >= " FIRST_IN_PERIOD               \
+    " AND number <= min($before - 1, " LAST_IN_PERIOD ") "                                         \
+    "AND requested_ms >= $from_ms AND requested_ms < $to_ms ORDER BY number DESC LIMIT $limit"
 
 /* OR FAIL spares SQLite a journal for undoing one statement: any failure undoes the whole group. */
 const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
@@ -66,7 +75,8 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
                              "WHERE id = $ride_id AND city = $city "
                              "AND (status = 'in_progress' OR final_by_ms IS NOT NULL)"},
     [FF_SQL_INSERT_EVENT] = {&ff_events_table,
-                             "INSERT OR FAIL INTO events ({columns}) VALUES ({values})"},
+                             "INSERT OR FAIL INTO events (ride_number, {columns}) "
+                             "VALUES (" RIDE_NUMBER ", {values})"},
 
     [FF_SQL_OPEN_RIDES] = {&ff_rides_table, "SELECT {columns} FROM rides "
                                             "WHERE number IN (" OPEN_RIDES ") ORDER BY number"},
@@ -99,6 +109,9 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
     [FF_SQL_PAGE_OF_RIDER] = {&ff_rides_table, PAGE("rider_id = $id AND")},
     [FF_SQL_PAGE_OF_DRIVER] = {&ff_rides_table, PAGE("driver_id = $id AND")},
     [FF_SQL_PAGE_OF_ALL] = {&ff_rides_table, PAGE("")},
+    [FF_SQL_EVENTS_OF_RIDE] = {&ff_events_table,
+                               "SELECT {columns}, position FROM events "
+                               "WHERE ride_number = " RIDE_NUMBER " ORDER BY position"},
     [FF_SQL_EVENT_RANGE] = {&ff_events_table,
                             "SELECT {columns}, position FROM events "
                             "WHERE position > $after AND position <= $until ORDER BY position"},

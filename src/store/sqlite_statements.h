@@ -41,6 +41,7 @@ typedef enum {
     FF_SQL_PAGE_OF_RIDER,
     FF_SQL_PAGE_OF_DRIVER,
     FF_SQL_PAGE_OF_ALL,
+    FF_SQL_EVENTS_OF_RIDE,
     FF_SQL_EVENT_RANGE,
     FF_SQL_COUNT
 } ff_sql_name;

@@ -69,3 +69,8 @@ ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error) {
     return store->backend->read_events(store, after, until, visit, context, error);
 }
+
+ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
+                                    void *context, ff_error *error) {
+    return store->backend->read_ride_events(store, ride_id, visit, context, error);
+}

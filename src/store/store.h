@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct {
     ff_ride rides[FF_PAGE_MAX];
+    int64_t cursors[FF_PAGE_MAX]; /* Each asks for the rides after its own. */
     size_t count;
     int64_t next_cursor; /* Zero on the last page. */
 } ff_ride_page;
@@ -69,5 +70,9 @@ ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *erro
 /* Visits the events whose positions are above `after` and at most `until`, in the order stored. */
 ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error);
+
+/* The same for the events of one ride and of its offers. */
+ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
+                                    void *context, ff_error *error);
 
 #endif

@@ -8,7 +8,9 @@
 
 typedef enum { FF_INFO, FF_WARNING, FF_ERROR } ff_level;
 
-void ff_say(ff_level level, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Writes a sentence to a terminal, and a line of JSON to anything else. Programs may depend on the
+ * event's name, so it never changes. */
+void ff_say(ff_level level, const char *event, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Says each step of long work when it starts, and then once a second. One thread only. */
 typedef struct {

@@ -315,7 +315,8 @@ void ff_trips_skip(ff_trips *trips, const char *reason, uint32_t line) {
 void ff_trips_say_skipped(const ff_trips *trips) {
     for (size_t i = 0; i < trips->reason_count; i++) {
         const ff_skipped *skipped = &trips->skipped[i];
-        ff_say(FF_WARNING, "skipped %zu row%s, the first on line %u: %s", skipped->count,
-               skipped->count == 1 ? "" : "s", skipped->first_line, skipped->reason);
+        ff_say(FF_WARNING, "rows_skipped", "skipped %zu row%s, the first on line %u: %s",
+               skipped->count, skipped->count == 1 ? "" : "s", skipped->first_line,
+               skipped->reason);
     }
 }

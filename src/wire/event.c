@@ -56,6 +56,7 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
                                 [FF_NEWS_FARE_FINAL] = "fare_final",
                                 [FF_NEWS_RATED] = "rated"};
     snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
+    event->ride_id = ride->id;
     set_type(event, "ride", news[change->news]);
     ff_json_add_ride(doc, doc->root, ride, NULL);
     if (ride->status == FF_RIDE_SEARCHING) {
@@ -70,7 +71,20 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
     }
 }
 
-static void describe_offer(ff_event *event, yyjson_mut_doc *doc, const ff_offer *offer) {
+/* Each is [driver_id, eta_ms, cost_ms], as names for these would double the event. */
+static void add_candidates(yyjson_mut_doc *doc, const ff_shortlist *list) {
+    yyjson_mut_val *candidates = yyjson_mut_obj_add_arr(doc, doc->root, "candidates");
+    for (size_t i = 0; i < list->count; i++) {
+        yyjson_mut_val *car = yyjson_mut_arr_add_arr(doc, candidates);
+        yyjson_mut_arr_add_str(doc, car, list->cars[i].driver_id.text);
+        yyjson_mut_arr_add_uint(doc, car, list->cars[i].eta_ms);
+        yyjson_mut_arr_add_int(doc, car, list->cars[i].cost_ms);
+    }
+}
+
+static void describe_offer(ff_event *event, yyjson_mut_doc *doc, const ff_change *change) {
+    const ff_offer *offer = &change->offer;
+    event->ride_id = offer->ride_id;
     const char *state = ff_offer_state_names[offer->state];
     snprintf(event->id, sizeof event->id, "%s_%s", offer->id.text, state);
     set_type(event, "offer", state);
@@ -80,6 +94,7 @@ static void describe_offer(ff_event *event, yyjson_mut_doc *doc, const ff_offer 
     if (offer->state == FF_OFFER_OPEN) {
         yyjson_mut_obj_add_uint(doc, doc->root, "eta_ms", offer->eta_ms);
         ff_json_add_time(doc, doc->root, "expires_at", offer->expires_ms);
+        add_candidates(doc, &change->shortlist);
     }
 }
 
@@ -111,7 +126,7 @@ ff_event ff_event_of_change(const ff_change *change, const ff_change_place *plac
         describe_ride(&event, doc, change);
         break;
     case FF_CHANGE_OFFER:
-        describe_offer(&event, doc, &change->offer);
+        describe_offer(&event, doc, change);
         break;
     case FF_CHANGE_DUTY:
         set_id_by_place(&event, place);

@@ -12,7 +12,8 @@ typedef struct {
     int64_t epoch;
     int64_t at_ms;
     ff_person author;
-    char *data; /* A JSON object. */
+    ff_id ride_id; /* Of a ride's or an offer's event, on its way into the store. */
+    char *data;    /* A JSON object. */
 } ff_event;
 
 /* Where a change stands in its city's history. */

@@ -86,8 +86,7 @@ static void add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride 
     yyjson_mut_obj_add_int(doc, object, "quoted_fare_cents", ride->terms.fare_cents);
     if (!ff_ride_is_live(ride->status)) {
         yyjson_mut_obj_add_int(doc, object, "fare_cents", ff_fare_total(&ride->fare));
-        yyjson_mut_obj_add_str(doc, object, "fare_status",
-                               ff_ride_is_open(ride) ? "provisional" : "final");
+        yyjson_mut_obj_add_str(doc, object, "fare_status", ff_fare_status_name(ride));
         ff_json_add_time(doc, object, "fare_final_by", ride->final_by_ms);
     }
     if (ride->status == FF_RIDE_COMPLETED) {
