@@ -45,7 +45,7 @@ export class Autopilot {
   /** Puts a new car on a street, beside the free one that is nearest to the middle of the map. */
   async prepare() {
     if (this.pose) return;
-    const middle = this.#scene.centre();
+    const middle = this.#scene.map.centre();
     /** @type {{drivers: NearbyCar[]}} */
     const { drivers } = await this.#api.get("/v1/drivers/nearby", { ...middle, limit: 1 });
     const near = pointOf(drivers[0] ?? middle);

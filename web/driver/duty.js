@@ -44,7 +44,11 @@ export class Duty {
     // The server takes whoever never went offline for online. The page tracks only those who ask.
     this.#wanted = new Kept(session, "online", false);
     this.#rideId = new Kept(session, "trip", "");
-    this.#pending = new Kept(session, "step", /** @type {{id: string, step: Step} | null} */ (null));
+    this.#pending = new Kept(
+      session,
+      "step",
+      /** @type {{id: string, step: Step} | null} */ (null),
+    );
   }
 
   get trip() {

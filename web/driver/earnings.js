@@ -13,13 +13,19 @@ import { openPage } from "../phone/shell.js";
 function summary(day) {
   const tax = day.tax_cents > 0 && `, with ${money(day.tax_cents, day)} of tax`;
   return [
-    h("div", { class: "takings" }, h("strong", { class: "amount" }, money(day.fare_cents, day)), h("p", { class: "muted" }, "Today's fares and fees", tax)),
+    h(
+      "div",
+      { class: "takings" },
+      h("strong", { class: "amount" }, money(day.fare_cents, day)),
+      h("p", { class: "muted" }, "Today's fares and fees", tax),
+    ),
     figures([
       ["Trips", number(day.trips)],
       ["Driven", distance(day.distance_m)],
       ["On trips", (day.duration_s < 60 ? duration : minutes)(day.duration_s)],
     ]),
-    day.provisional > 0 && notice("warn", `Provisional fares, which may still change: ${day.provisional}`),
+    day.provisional > 0 &&
+      notice("warn", `Provisional fares, which may still change: ${day.provisional}`),
   ];
 }
 

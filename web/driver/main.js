@@ -74,17 +74,21 @@ function autopilotSwitch() {
     selfDriving.value = box.checked;
     drawMap();
   });
-  const words = [h("strong", null, "Let the car drive itself"), h("small", { class: "muted" }, "Demo only. Turn it off to use your own position.")];
+  const words = [
+    h("strong", null, "Let the car drive itself"),
+    h("small", { class: "muted" }, "Demo only. Turn it off to use your own position."),
+  ];
   return h("label", { class: "setting row" }, h("span", { class: "lines grow" }, words), box);
 }
 
 /** @returns {[key: string, make: () => import("../phone/shell.js").View]} */
 function currentView() {
   const { offer, trip, ride } = duty;
-  if (trip) return [`${trip.request_id} ${trip.status} ${duty.pendingStep}`, () => tripView(cab, trip)];
+  if (trip)
+    return [`${trip.request_id} ${trip.status} ${duty.pendingStep}`, () => tripView(cab, trip)];
   if (offer) return [offer.offer_id, () => offerView(cab, offer)];
   if (ride) return [ride.request_id, () => endedView(cab, ride)];
-  if (duty.online) return ["online", () => waitingView(cab, surge.key)];
+  if (duty.online) return ["online", () => waitingView(cab, surge.summary)];
   return ["offline", () => offlineView(cab, goOnline, session.demo && autopilotSwitch())];
 }
 
@@ -104,7 +108,7 @@ function drawMap() {
     car: pose,
     pickup: onBoard ? null : journey?.pickup,
     destination: duty.trip?.status === "matched" ? null : journey?.destination,
-    person: duty.riderAt,
+    rider: duty.riderAt,
     line: guide.ahead?.points,
   });
 }
@@ -146,7 +150,11 @@ function announceOffer() {
   chiming = window.setInterval(() => duty.connected && chime(), CHIME_EVERY_MS);
 }
 
-bar.append(iconButton("user", "Account", () => openAccount(session, "driver")), earnings.element, scene.recentreButton);
+bar.append(
+  iconButton("user", "Account", () => openAccount(session, "driver")),
+  earnings.element,
+  scene.recentreButton,
+);
 setInterval(() => duty.connected && earnings.refresh(), EARNINGS_EVERY_MS);
 earnings.refresh();
 duty.connect();

@@ -3,7 +3,15 @@
 import { chip, confirmed, h, icon } from "../lib/dom.js";
 import { distance, minutes, money, productName, stopwatch, time } from "../lib/format.js";
 import { fareCard, outcomeOf, ratingCard } from "../phone/ended.js";
-import { figures, itinerary, notice, personCard, placeName, progress, surgeChip } from "../phone/parts.js";
+import {
+  figures,
+  itinerary,
+  notice,
+  personCard,
+  placeName,
+  progress,
+  surgeChip,
+} from "../phone/parts.js";
 import { metresBetween } from "../phone/path.js";
 import { action, live, liveText } from "../phone/shell.js";
 
@@ -41,8 +49,12 @@ function warnings({ trouble, pinger, duty }) {
     live(notice(tone, null), (element) => {
       if (element.textContent !== read()) element.textContent = read();
     });
-  const kept = () => `Positions kept on this phone: ${pinger.unsent}. They will be sent, and count toward the fare.`;
-  return [note("bad", trouble), note("warn", () => (!duty.connected && pinger.unsent ? kept() : ""))];
+  const kept = () =>
+    `Positions kept on this phone: ${pinger.unsent}. They will be sent, and count toward the fare.`;
+  return [
+    note("bad", trouble),
+    note("warn", () => (!duty.connected && pinger.unsent ? kept() : "")),
+  ];
 }
 
 /**
@@ -62,15 +74,18 @@ export function offlineView(cab, goOnline, autopilotSwitch) {
 
 /**
  * @param {Cab} cab
- * @param {HTMLElement} surgeKey
+ * @param {HTMLElement} surge
  * @returns {View}
  */
-export function waitingView(cab, surgeKey) {
-  const hint = () => (cab.trouble() || !cab.duty.connected ? "No offer can reach you now." : "Looking for a rider near you.");
+export function waitingView(cab, surge) {
+  const hint = () =>
+    cab.trouble() || !cab.duty.connected
+      ? "No offer can reach you now."
+      : "Looking for a rider near you.";
   return {
     title: "You're online",
     hint: liveText(hint),
-    body: [progress("Waiting for an offer"), warnings(cab), surgeKey],
+    body: [progress("Waiting for an offer"), warnings(cab), surge],
     actions: [action("Go offline", () => cab.duty.go("offline"), "grow")],
   };
 }
@@ -83,7 +98,11 @@ export function waitingView(cab, surgeKey) {
 export function offerView({ session: { api }, duty }, offer) {
   const leftMs = () => Math.max(0, offer.expiresAt - api.clock.now());
   const seconds = liveText(() => String(Math.ceil(leftMs() / 1000)));
-  const ring = h("span", { class: "countdown", role: "timer", "aria-label": "Seconds to answer" }, seconds);
+  const ring = h(
+    "span",
+    { class: "countdown", role: "timer", "aria-label": "Seconds to answer" },
+    seconds,
+  );
   live(ring, () => ring.style.setProperty("--left", String(leftMs() / offer.expires_in_ms)));
   const notes = {
     pickup: `${minutes(offer.eta_seconds)} away`,
@@ -92,10 +111,19 @@ export function offerView({ session: { api }, duty }, offer) {
   const fare = h("strong", { class: "amount" }, money(offer.fare_cents, offer));
   return {
     title: "New ride offer",
-    hint: [fare, " ", chip({ label: productName(offer.ride_type), tone: "neutral" }), " ", surgeChip(offer)],
+    hint: [
+      fare,
+      " ",
+      chip({ label: productName(offer.ride_type), tone: "neutral" }),
+      " ",
+      surgeChip(offer),
+    ],
     aside: ring,
     body: [itinerary(api, offer, notes)],
-    actions: [action("Decline", () => duty.answer("reject"), ""), action("Accept", () => duty.answer("accept"), "go grow")],
+    actions: [
+      action("Decline", () => duty.answer("reject"), ""),
+      action("Accept", () => duty.answer("accept"), "go grow"),
+    ],
   };
 }
 
@@ -109,10 +137,18 @@ export function tripView(cab, ride) {
   const rider = personCard(ride.rider, "Your rider", productName(ride.ride_type), surgeChip(ride));
   const step = cab.duty.pendingStep;
   const pending = step && [
-    h("p", { class: "pending row grow", role: "status" }, h("span", { class: "spinner" }),
-      liveText(() => `${PENDING[step]}${cab.duty.connected ? "…" : " once you're connected"}`)),
+    h(
+      "p",
+      { class: "pending row grow", role: "status" },
+      h("span", { class: "spinner" }),
+      liveText(() => `${PENDING[step]}${cab.duty.connected ? "…" : " once you're connected"}`),
+    ),
   ];
-  return { ...view, body: [warnings(cab), rider, ...(view.body ?? [])], actions: pending ?? view.actions };
+  return {
+    ...view,
+    body: [warnings(cab), rider, ...(view.body ?? [])],
+    actions: pending ?? view.actions,
+  };
 }
 
 /**
@@ -120,7 +156,8 @@ export function tripView(cab, ride) {
  * @param {Point} target
  */
 function wayTo({ session, guide }, target) {
-  const left = () => (guide.ahead ? ` · ${minutes(guide.ahead.seconds)} · ${distance(guide.ahead.metres)}` : "");
+  const left = () =>
+    guide.ahead ? ` · ${minutes(guide.ahead.seconds)} · ${distance(guide.ahead.metres)}` : "";
   return [placeName(session.api, target), liveText(left)];
 }
 
@@ -135,7 +172,10 @@ function stepAt({ duty, position }, label, step, place) {
   const work = async () => {
     const metres = metresBetween(position() ?? place, place);
     const text = `You are ${distance(metres)} from the ${step === "arrived" ? "pickup" : "destination"}.`;
-    if (metres < FAR_M || (await confirmed({ title: "Already there?", text, yes: label, no: "Not yet" }))) {
+    if (
+      metres < FAR_M ||
+      (await confirmed({ title: "Already there?", text, yes: label, no: "Not yet" }))
+    ) {
       await duty.take(step);
     }
   };
@@ -151,13 +191,24 @@ function fetchingView(cab, ride) {
   const { session, duty } = cab;
   /** @type {(label: string, step: Step, title: string, text: () => string) => HTMLElement} */
   const exit = (label, step, title, text) =>
-    action(label, async () => (await confirmed({ title, text: text(), yes: label, no: "Keep the ride" })) && duty.take(step), "danger");
+    action(
+      label,
+      async () =>
+        (await confirmed({ title, text: text(), yes: label, no: "Keep the ride" })) &&
+        duty.take(step),
+      "danger",
+    );
   if (ride.status === "matched") {
     return {
       title: "Drive to the pickup",
       hint: wayTo(cab, ride.pickup),
       actions: [
-        exit("Give up", "cancelled", "Give up this ride?", () => "It goes to another driver, and will not come back to you."),
+        exit(
+          "Give up",
+          "cancelled",
+          "Give up this ride?",
+          () => "It goes to another driver, and will not come back to you.",
+        ),
         stepAt(cab, "I've arrived", "arrived", ride.pickup),
       ],
     };
@@ -166,10 +217,20 @@ function fetchingView(cab, ride) {
   return {
     title: "Wait for your rider",
     hint: "They know that you are here.",
-    aside: h("span", { class: "badge", role: "timer" }, icon("clock"), liveText(() => stopwatch(waited()))),
+    aside: h(
+      "span",
+      { class: "badge", role: "timer" },
+      icon("clock"),
+      liveText(() => stopwatch(waited())),
+    ),
     body: [itinerary(session.api, ride)],
     actions: [
-      exit("No-show", "no_show", "Did the rider not come?", () => `You have waited ${stopwatch(waited())}. This ends the ride.`),
+      exit(
+        "No-show",
+        "no_show",
+        "Did the rider not come?",
+        () => `You have waited ${stopwatch(waited())}. This ends the ride.`,
+      ),
       action("Start trip", () => duty.take("picked_up")),
     ],
   };
@@ -188,8 +249,14 @@ function drivingView(cab, ride) {
     hint: wayTo(cab, ride.destination),
     body: [
       figures([
-        ["On trip", liveText(() => stopwatch((clock.now() - Date.parse(ride.picked_up_at ?? "")) / 1000))],
-        ["Arrival", liveText(() => (guide.ahead ? time(clock.now() + guide.ahead.seconds * 1000) : "–"))],
+        [
+          "On trip",
+          liveText(() => stopwatch((clock.now() - Date.parse(ride.picked_up_at ?? "")) / 1000)),
+        ],
+        [
+          "Arrival",
+          liveText(() => (guide.ahead ? time(clock.now() + guide.ahead.seconds * 1000) : "–")),
+        ],
         ["Quoted", money(ride.quoted_fare_cents, ride)],
       ]),
     ],
@@ -207,7 +274,10 @@ export function endedView({ session: { api }, duty }, ride) {
   return {
     title: completed ? "Trip complete" : "Ride cancelled",
     hint: outcomeOf(ride),
-    body: [ride.fare_cents ? fareCard(api, ride) : itinerary(api, ride), completed && ratingCard(api, ride, "driver")],
+    body: [
+      ride.fare_cents ? fareCard(api, ride) : itinerary(api, ride),
+      completed && ratingCard(api, ride, "driver"),
+    ],
     actions: [action("Done", () => duty.dismiss())],
   };
 }

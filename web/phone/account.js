@@ -11,7 +11,10 @@ import { action, openPage } from "./shell.js";
 /** @import { Side } from "./ended.js" */
 
 const LABELS = { name: "Name", plate: "Plate", make: "Make", model: "Model" };
-const FIELDS = /** @type {const} */ ({ rider: ["name"], driver: ["name", "plate", "make", "model"] });
+const FIELDS = /** @type {const} */ ({
+  rider: ["name"],
+  driver: ["name", "plate", "make", "model"],
+});
 
 /**
  * @param {Session} session
@@ -23,7 +26,12 @@ export function openAccount({ api, id, demo, signOut }, side) {
   const page = openPage(
     "Account",
     slot,
-    h("div", { class: "setting row" }, h("span", { class: "grow" }, "Light or dark"), themeButton()),
+    h(
+      "div",
+      { class: "setting row" },
+      h("span", { class: "grow" }, "Light or dark"),
+      themeButton(),
+    ),
     !demo && action("Sign out", signOut, "danger"),
   );
 

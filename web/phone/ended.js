@@ -1,7 +1,15 @@
 /** Rides that are over: the fare, the receipt, the stars and the history. */
 
 import { chip, emptyState, errorState, fill, h, icon, skeleton, whileBusy } from "../lib/dom.js";
-import { dateTime, distance, isLive, minutes, money, RIDE_REASON, RIDE_STATUS } from "../lib/format.js";
+import {
+  dateTime,
+  distance,
+  isLive,
+  minutes,
+  money,
+  RIDE_REASON,
+  RIDE_STATUS,
+} from "../lib/format.js";
 import { receiptView } from "../lib/receipt.js";
 import { itinerary, personCard } from "./parts.js";
 import { openPage } from "./shell.js";
@@ -142,15 +150,23 @@ export function historyList(api, side) {
     try {
       /** @type {Rides} */
       const { rides, next_cursor } = await api.get("/v1/rides", { limit: 15, cursor });
-      list.append(...rides.filter((ride) => !isLive(ride)).map((ride) => historyItem(api, ride, side)));
+      list.append(
+        ...rides.filter((ride) => !isLive(ride)).map((ride) => historyItem(api, ride, side)),
+      );
       if (next_cursor) {
-        fill(foot, h("button", { class: "button", onclick: () => load(next_cursor) }, "Show older"));
+        fill(
+          foot,
+          h("button", { class: "button", onclick: () => load(next_cursor) }, "Show older"),
+        );
       } else {
         const hint = "Each one will be here once it has ended, with its receipt.";
         fill(foot, !list.firstChild && emptyState("receipt", "No rides yet", hint));
       }
     } catch (error) {
-      fill(foot, errorState("Your rides did not load", error, () => load(cursor)));
+      fill(
+        foot,
+        errorState("Your rides did not load", error, () => load(cursor)),
+      );
     }
   };
   load(null);

@@ -34,6 +34,7 @@ export class Guide {
   #target = null;
   #askedMs = 0;
   #metres = 0;
+  #metresBefore = 0; // Where the car on the map is still gliding from.
   #api;
   #onWay;
 
@@ -58,7 +59,9 @@ export class Guide {
     }
     if (!car || !target) return;
     const place = this.way?.path.locate(car);
-    this.#metres = place?.metres ?? 0;
+    if (place && place.metres !== this.#metres) {
+      [this.#metresBefore, this.#metres] = [this.#metres, place.metres];
+    }
     if ((!place || place.awayM > ASTRAY_M) && Date.now() - this.#askedMs > ASK_EVERY_MS) {
       this.#ask(car, this.#target);
     }
@@ -69,7 +72,7 @@ export class Guide {
     if (!this.way) return null;
     const { path, speed } = this.way;
     const metres = path.length - this.#metres;
-    return { points: path.after(this.#metres), metres, seconds: metres / speed };
+    return { points: path.after(this.#metresBefore), metres, seconds: metres / speed };
   }
 
   /**
@@ -82,7 +85,7 @@ export class Guide {
     const way = await findWay(this.#api, car, target).catch(() => null);
     if (!way || this.#target !== target) return;
     this.way = way;
-    this.#metres = 0;
+    this.#metres = this.#metresBefore = 0;
     this.#onWay();
   }
 }

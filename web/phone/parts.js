@@ -96,7 +96,9 @@ export function personCard(person, fallback, detail, aside) {
 
 /** @param {{surge_multiplier: number}} priced */
 export function surgeChip({ surge_multiplier }) {
-  return surge_multiplier > 1 && chip({ label: `${multiplier(surge_multiplier)} surge`, tone: "warn" });
+  return (
+    surge_multiplier > 1 && chip({ label: `${multiplier(surge_multiplier)} surge`, tone: "warn" })
+  );
 }
 
 /**
@@ -109,7 +111,9 @@ export function notice(tone, text) {
 
 /** @param {[label: string, value: Child][]} pairs */
 export function figures(pairs) {
-  const cells = pairs.map(([label, value]) => h("div", null, h("dt", null, label), h("dd", null, value)));
+  const cells = pairs.map(([label, value]) =>
+    h("div", null, h("dt", null, label), h("dd", null, value)),
+  );
   return h("dl", { class: "figures" }, cells);
 }
 

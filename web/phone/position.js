@@ -3,7 +3,8 @@
 /** @typedef {import("./path.js").Pose & {speed: number | null}} Fix */
 
 const OPTIONS = { enableHighAccuracy: true, maximumAge: 2000 };
-const INSECURE = "Browsers give a position only on HTTPS or localhost, and this page is on neither.";
+const INSECURE =
+  "Browsers give a position only on HTTPS or localhost, and this page is on neither.";
 const REFUSED = "Location is blocked. Allow it for this site in the browser's settings.";
 const MISSING = "This device cannot find its position. Check that its location services are on.";
 

@@ -32,7 +32,12 @@ function ends({ session, plan, search }) {
   const buttons = /** @type {const} */ (["pickup", "destination"]).map((end) => {
     const spot = plan.draft[end];
     const name = spot ? placeName(session.api, spot) : h("span", { class: "muted" }, PROMPTS[end]);
-    return h("button", { class: "stop", id: end, onclick: () => search(end) }, stop(end, name), icon("search"));
+    return h(
+      "button",
+      { class: "stop", id: end, onclick: () => search(end) },
+      stop(end, name),
+      icon("search"),
+    );
   });
   return h("div", { class: "itinerary ends" }, buttons);
 }
@@ -77,14 +82,31 @@ function productOption({ session, plan, redraw }, quote) {
     plan.choose(name);
     redraw();
   };
-  const eta = quote.eta_seconds === null ? "No car nearby now" : `${minutes(quote.eta_seconds)} away`;
+  const eta =
+    quote.eta_seconds === null ? "No car nearby now" : `${minutes(quote.eta_seconds)} away`;
   return h(
     "label",
     { class: "product" },
-    h("input", { type: "radio", name: "product", id: `product-${name}`, checked: quote === plan.chosen, onchange }),
+    h("input", {
+      type: "radio",
+      name: "product",
+      id: `product-${name}`,
+      checked: quote === plan.chosen,
+      onchange,
+    }),
     icon("car"),
-    h("span", { class: "lines grow" }, h("strong", null, productName(name), " ", surgeChip(quote)), h("small", { class: "muted" }, `${eta} · ${seats} seats`)),
-    h("span", { class: "lines price" }, h(plan.expired ? "s" : "strong", null, money(quote.fare_cents, quote)), h("small", { class: "muted" }, quote.upfront ? "fixed" : "estimate")),
+    h(
+      "span",
+      { class: "lines grow" },
+      h("strong", null, productName(name), " ", surgeChip(quote)),
+      h("small", { class: "muted" }, `${eta} · ${seats} seats`),
+    ),
+    h(
+      "span",
+      { class: "lines price" },
+      h(plan.expired ? "s" : "strong", null, money(quote.fare_cents, quote)),
+      h("small", { class: "muted" }, quote.upfront ? "fixed" : "estimate"),
+    ),
   );
 }
 
@@ -95,7 +117,10 @@ function productOption({ session, plan, redraw }, quote) {
 export function quotesView(desk) {
   const { plan } = desk;
   const { quotes, chosen, failure } = plan;
-  const frame = { title: "Choose a ride", lead: iconButton("back", "Start again", () => plan.move({ pickup: null, destination: null })) };
+  const frame = {
+    title: "Choose a ride",
+    lead: iconButton("back", "Start again", () => plan.move({ pickup: null, destination: null })),
+  };
   if (failure) {
     const refusal = failure instanceof ApiError && REFUSALS[failure.code];
     return {
@@ -105,10 +130,19 @@ export function quotesView(desk) {
       actions: [!refusal && action("Try again", () => plan.quote())],
     };
   }
-  if (!quotes || !chosen) return { ...frame, hint: "Finding prices…", body: [ends(desk), skeleton(desk.session.products.length + 1)] };
+  if (!quotes || !chosen)
+    return {
+      ...frame,
+      hint: "Finding prices…",
+      body: [ends(desk), skeleton(desk.session.products.length + 1)],
+    };
 
   const trip = `${distance(chosen.distance_m)} · ${minutes(chosen.duration_s)}${chosen.night ? " · night rate" : ""}`;
-  const options = h("div", { role: "radiogroup", "aria-label": "Product" }, quotes.map((quote) => productOption(desk, quote)));
+  const options = h(
+    "div",
+    { role: "radiogroup", "aria-label": "Product" },
+    quotes.map((quote) => productOption(desk, quote)),
+  );
   if (plan.expired) {
     return {
       ...frame,
@@ -121,7 +155,12 @@ export function quotesView(desk) {
     ...frame,
     hint: liveText(() => `${trip} · held for ${stopwatch(plan.secondsLeft)}`),
     body: [ends(desk), options],
-    actions: [action(`Book ${productName(chosen.ride_type)} · ${money(chosen.fare_cents, chosen)}`, desk.book)],
+    actions: [
+      action(
+        `Book ${productName(chosen.ride_type)} · ${money(chosen.fare_cents, chosen)}`,
+        desk.book,
+      ),
+    ],
   };
 }
 

@@ -51,16 +51,17 @@ const desk = { session, plan, search, book, redraw };
 
 /** @param {End} end */
 function search(end) {
-  const near = plan.draft.pickup ?? scene.centre();
+  const near = plan.draft.pickup ?? scene.map.centre();
   const onMap = () => pick(end);
   openSearch({ api, scene, end, near, onMap, onSpot: (spot) => place(end, spot) });
 }
 
 /** @param {End | null} end */
 function pick(end) {
+  const middle = scene.map.centre();
   picking = end;
   redraw();
-  if (end) scene.aim(plan.draft[end] ?? scene.centre());
+  if (end) scene.reveal(plan.draft[end] ?? middle, true);
 }
 
 /**
@@ -74,7 +75,7 @@ function place(end, spot) {
   }
   picking = null;
   plan.move({ [end]: spot });
-  scene.reveal(spot);
+  if (!plan.draft.pickup || !plan.draft.destination) scene.reveal(spot);
   watchMe();
 }
 
@@ -129,8 +130,9 @@ async function poll() {
       follow(ride);
     } else {
       followed.value = "";
-      const query = { ...pointOf(plan.draft.pickup ?? scene.centre()), ...NEARBY };
-      nearby = /** @type {{drivers: NearbyCar[]}} */ (await api.get("/v1/drivers/nearby", query)).drivers;
+      const query = { ...pointOf(plan.draft.pickup ?? scene.map.centre()), ...NEARBY };
+      nearby = /** @type {{drivers: NearbyCar[]}} */ (await api.get("/v1/drivers/nearby", query))
+        .drivers;
     }
     setConnected(true);
     if (!known && !ride) resumePlan();
@@ -186,10 +188,22 @@ function currentView() {
   if (current) {
     const { ride } = current;
     const key = `${ride.request_id} ${ride.status} ${ride.driver?.id}`;
-    return [key, () => (isLive(ride) ? liveView(session, current) : endedView(session, ride, dismiss))];
+    return [
+      key,
+      () => (isLive(ride) ? liveView(session, current) : endedView(session, ride, dismiss)),
+    ];
   }
   if (booked) return ["unconfirmed", () => unconfirmedView(desk, booked)];
-  if (end) return ["picking", () => pickingView(end, () => place(end, pointOf(scene.centre())), () => pick(null))];
+  if (end)
+    return [
+      "picking",
+      () =>
+        pickingView(
+          end,
+          () => place(end, pointOf(scene.map.centre())),
+          () => pick(null),
+        ),
+    ];
   const { pickup, destination } = plan.draft;
   if (pickup && destination) return [`quotes ${plan.expired}`, () => quotesView(desk)];
   return ["start", () => startView(desk, carsNearby)];
@@ -206,7 +220,7 @@ function drawMap() {
     cars: !trip || status === "searching" ? nearby : null,
     pickup: picking === "pickup" || status === "in_progress" ? null : pickup,
     destination: picking === "destination" || fetching ? null : destination,
-    person: status === "in_progress" ? null : me,
+    me: status === "in_progress" ? null : me,
     line: guide.ahead?.points,
     searching: status === "searching",
     aiming: picking,
@@ -225,7 +239,8 @@ function update() {
     if (key !== "picking" && key !== "start") scene.recentre();
   }
   clearTimeout(expiry);
-  if (plan.quotes && !plan.expired) expiry = window.setTimeout(update, (plan.secondsLeft * 1000) / api.clock.rate);
+  if (plan.quotes && !plan.expired)
+    expiry = window.setTimeout(update, (plan.secondsLeft * 1000) / api.clock.rate);
   drawMap();
 }
 
@@ -239,7 +254,7 @@ bar.append(
   iconButton("clock", "Your rides", () => openPage("Your rides", historyList(api, "rider"))),
   scene.recentreButton,
 );
-scene.onTap(tap);
+scene.map.onClick(tap);
 addEventListener("online", poll);
 watchMe();
 poll();

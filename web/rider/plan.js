@@ -30,7 +30,11 @@ export class Plan {
     this.#session = session;
     this.#onChange = onChange;
     this.#draft = new Kept(session, "journey", /** @type {Draft} */ ({}));
-    this.#booking = new Kept(session, "booking", /** @type {{key: string, quote: Quote} | null} */ (null));
+    this.#booking = new Kept(
+      session,
+      "booking",
+      /** @type {{key: string, quote: Quote} | null} */ (null),
+    );
   }
 
   get draft() {
@@ -81,7 +85,9 @@ export class Plan {
     try {
       /** @type {Quote[]} */
       const quotes = await Promise.all(
-        products.map(({ name }) => api.post("/v1/quotes", { ...journey, ride_type: name }, { signal })),
+        products.map(({ name }) =>
+          api.post("/v1/quotes", { ...journey, ride_type: name }, { signal }),
+        ),
       );
       this.quotes = quotes;
       this.#expiresAt = askedAt + Math.min(...quotes.map((quote) => quote.expires_in_ms));
@@ -106,7 +112,11 @@ export class Plan {
     const { key, quote } = this.#booking.value;
     const { quote_id, pickup, destination, ride_type } = quote;
     try {
-      return await this.#session.api.post("/v1/rides", { quote_id, pickup, destination, ride_type }, { key });
+      return await this.#session.api.post(
+        "/v1/rides",
+        { quote_id, pickup, destination, ride_type },
+        { key },
+      );
     } catch (error) {
       if (error instanceof ApiError && !error.transient) {
         this.#booking.value = null;

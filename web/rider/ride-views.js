@@ -30,7 +30,9 @@ function costOfCancelling(session, ride) {
   if (!ride.driver || !tariff?.cancel_fee_cents) return "It costs nothing.";
   const fee = `${money(tariff.cancel_fee_cents, tariff)}${tariff.tax_percent ? " plus tax" : ""}`;
   const freeS = tariff.free_cancel_s - secondsSince(session, ride.matched_at);
-  return freeS > 0 ? `It is free for another ${stopwatch(freeS)}, and then costs ${fee}.` : `It costs ${fee}, as your driver set off a while ago.`;
+  return freeS > 0
+    ? `It is free for another ${stopwatch(freeS)}, and then costs ${fee}.`
+    : `It costs ${fee}, as your driver set off a while ago.`;
 }
 
 /**
@@ -39,7 +41,12 @@ function costOfCancelling(session, ride) {
  */
 function cancelButton(session, { ride }) {
   const cancel = async () => {
-    const question = { title: "Cancel this ride?", text: costOfCancelling(session, ride), yes: "Cancel ride", no: "Keep it" };
+    const question = {
+      title: "Cancel this ride?",
+      text: costOfCancelling(session, ride),
+      yes: "Cancel ride",
+      no: "Keep it",
+    };
     if (await confirmed(question)) {
       await session.api.post(`/v1/rides/${ride.request_id}/cancel`, {}, { retry: true });
     }
@@ -51,7 +58,12 @@ function cancelButton(session, { ride }) {
 function driverCard({ driver }) {
   if (!driver) return null;
   const car = [driver.make, driver.model].filter(Boolean).join(" ");
-  return personCard(driver, "Your driver", car, driver.plate ? h("span", { class: "plate" }, driver.plate) : null);
+  return personCard(
+    driver,
+    "Your driver",
+    car,
+    driver.plate ? h("span", { class: "plate" }, driver.plate) : null,
+  );
 }
 
 /**
@@ -65,20 +77,39 @@ export function liveView(session, trip) {
   const route = itinerary(session.api, ride);
   const actions = [cancelButton(session, trip)];
   if (ride.status === "searching") {
-    const again = ride.reason && notice("warn", "Your driver cannot come, so we are finding you another.");
-    return { title: "Finding you a driver", hint: price, body: [progress("Searching"), again, route], actions };
+    const again =
+      ride.reason && notice("warn", "Your driver cannot come, so we are finding you another.");
+    return {
+      title: "Finding you a driver",
+      hint: price,
+      body: [progress("Searching"), again, route],
+      actions,
+    };
   }
-  const silence = live(notice("warn", "We have lost the car's signal, and show where it last was."), (note) => {
-    note.hidden = !trip.connected || secondsSince(session, trip.car?.seen_at) < SILENT_S;
-  });
+  const silence = live(
+    notice("warn", "We have lost the car's signal, and show where it last was."),
+    (note) => {
+      note.hidden = !trip.connected || secondsSince(session, trip.car?.seen_at) < SILENT_S;
+    },
+  );
   const body = [silence, driverCard(ride), route];
-  const eta = h("span", { class: "badge", role: "timer" }, liveText(() => (trip.etaS === undefined ? "" : minutes(trip.etaS))));
-  if (ride.status === "matched") return { title: "Your driver is coming", hint: price, aside: eta, body, actions };
+  const eta = h(
+    "span",
+    { class: "badge", role: "timer" },
+    liveText(() => (trip.etaS === undefined ? "" : minutes(trip.etaS))),
+  );
+  if (ride.status === "matched")
+    return { title: "Your driver is coming", hint: price, aside: eta, body, actions };
   if (ride.status === "arrived") {
-    const waited = liveText(() => `Waiting at the pickup for ${stopwatch(secondsSince(session, ride.arrived_at))}`);
+    const waited = liveText(
+      () => `Waiting at the pickup for ${stopwatch(secondsSince(session, ride.arrived_at))}`,
+    );
     return { title: "Your driver is here", hint: waited, body, actions };
   }
-  const arrival = () => (trip.etaS === undefined ? price : `Arriving at about ${time(session.api.clock.now() + trip.etaS * 1000)}`);
+  const arrival = () =>
+    trip.etaS === undefined
+      ? price
+      : `Arriving at about ${time(session.api.clock.now() + trip.etaS * 1000)}`;
   return { title: "On your way", hint: liveText(arrival), aside: eta, body };
 }
 

@@ -28,7 +28,13 @@ export async function ownSpot(scene) {
  * @param {Child} [note]
  */
 function choice(name, label, work, note) {
-  const button = h("button", { class: "choice" }, icon(name), h("span", { class: "grow clip" }, label), note && h("small", { class: "muted" }, note));
+  const button = h(
+    "button",
+    { class: "choice" },
+    icon(name),
+    h("span", { class: "grow clip" }, label),
+    note && h("small", { class: "muted" }, note),
+  );
   button.addEventListener("click", () => whileBusy(button, async () => work()));
   return h("li", null, button);
 }
@@ -72,7 +78,15 @@ export function openSearch({ api, scene, end, near, onSpot, onMap }) {
     choice("frame", "Choose on the map", toMap),
   );
   const results = h("div", { "aria-live": "polite" });
-  const input = h("input", { class: "input", type: "search", placeholder: "Street name", "aria-label": "Street name", autocomplete: "off", maxlength: 60, autofocus: true });
+  const input = h("input", {
+    class: "input",
+    type: "search",
+    placeholder: "Street name",
+    "aria-label": "Street name",
+    autocomplete: "off",
+    maxlength: 60,
+    autofocus: true,
+  });
 
   let asking = new AbortController();
   /** @returns {Promise<Place[]>} */
@@ -85,9 +99,19 @@ export function openSearch({ api, scene, end, near, onSpot, onMap }) {
     if (!q) return [];
     try {
       /** @type {{places: Place[]}} */
-      const { places } = await api.get("/v1/map/places", { q, ...pointOf(near), limit: 8 }, { signal });
-      const found = places.map((place) => choice("pin", place.name, () => pick(place), distance(metresBetween(near, place))));
-      const none = emptyState("search", "No street of that name", "Try fewer letters, or choose the place on the map.");
+      const { places } = await api.get(
+        "/v1/map/places",
+        { q, ...pointOf(near), limit: 8 },
+        { signal },
+      );
+      const found = places.map((place) =>
+        choice("pin", place.name, () => pick(place), distance(metresBetween(near, place))),
+      );
+      const none = emptyState(
+        "search",
+        "No street of that name",
+        "Try fewer letters, or choose the place on the map.",
+      );
       fill(results, found.length ? h("ul", { class: "list" }, found) : none);
       return places;
     } catch (error) {
@@ -107,6 +131,10 @@ export function openSearch({ api, scene, end, near, onSpot, onMap }) {
     if (first) pick(first);
   });
 
-  const page = openPage(end === "pickup" ? "Pickup" : "Destination", scene.hasStreets && input, h("div", null, results, others));
+  const page = openPage(
+    end === "pickup" ? "Pickup" : "Destination",
+    scene.map.info.has_streets && input,
+    h("div", null, results, others),
+  );
   page.addEventListener("keydown", (event) => walk(page, event));
 }

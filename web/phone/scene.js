@@ -1,0 +1,197 @@
+/** The map behind the sheet. It is told what to show, and keeps that in view until it is moved. */
+
+import { h, iconButton, messageOf } from "../lib/dom.js";
+import { createMap } from "../lib/map.js";
+import { findWay } from "./guide.js";
+import { action, backdrop, bar, sheet, show } from "./shell.js";
+
+/** @import { Api } from "../lib/api.js" */
+/** @import { CityMap, MapPin, PinKind } from "../lib/map.js" */
+/** @import { NearbyCar, Point } from "../lib/types.js" */
+/** @import { Pose } from "./path.js" */
+/**
+ * @typedef {object} Picture Whatever it leaves out is removed.
+ * @property {Pose | null} [car] The one that matters.
+ * @property {NearbyCar[] | null} [cars]
+ * @property {Point | null} [pickup]
+ * @property {Point | null} [destination]
+ * @property {Point | null} [me]
+ * @property {Point | null} [rider]
+ * @property {Point[]} [line] By default, the way from the pickup to the destination.
+ * @property {boolean} [searching]
+ * @property {"pickup" | "destination" | null} [aiming] A pin that stays in the middle.
+ */
+
+const REFRAME_MS = 4000;
+const STREET_ZOOM = 15;
+const MARGIN_DEG = 0.003; // A place just beyond the last street can still be served.
+
+/** @param {Api} api */
+export async function openScene(api) {
+  for (;;) {
+    try {
+      const options = { zoomButtons: false, legendPosition: /** @type {const} */ ("topleft") };
+      return new Scene(api, await createMap(backdrop, (path) => api.get(path), options));
+    } catch (error) {
+      await new Promise((resolve) => {
+        const again = action("Try again", () => resolve(null));
+        show({ title: "The map did not load", hint: messageOf(error), actions: [again] });
+      });
+    }
+  }
+}
+
+export class Scene {
+  recentreButton = iconButton("locate", "Recentre the map", () => this.recentre());
+  /** @type {Picture} */
+  #picture = {};
+  /** @type {Map<PinKind, MapPin>} */
+  #pins = new Map();
+  /** @type {{key: string, points: Point[]}} */
+  #preview = { key: "", points: [] };
+  #following = true;
+  #framedMs = 0;
+  #sight = h("div", { class: "sight" }, h("div", null, h("span", { class: "map-pin-head" })));
+  #line;
+  #api;
+
+  /**
+   * @param {Api} api
+   * @param {CityMap} map
+   */
+  constructor(api, map) {
+    this.#api = api;
+    this.map = map;
+    this.#line = map.addLine("route", []);
+    backdrop.after(this.#sight);
+    backdrop.role = "application";
+    backdrop.ariaLabel = "Map. The arrow keys move it, and plus and minus zoom.";
+
+    const letGo = () => {
+      this.#following = false;
+    };
+    map.onDrag(letGo);
+    for (const type of ["wheel", "dblclick", "touchmove", "keydown"]) {
+      backdrop.addEventListener(type, letGo, { passive: true });
+    }
+    new ResizeObserver(() => this.#frame()).observe(sheet);
+    addEventListener("resize", () => this.#frame());
+  }
+
+  /** @param {Point} point */
+  covers({ lat, lng }) {
+    const { bounds } = this.map.info;
+    if (!bounds) return true;
+    const eastOfEdge = (/** @type {number} */ of) => (of - bounds.west + MARGIN_DEG + 360) % 360;
+    const inBand = lat > bounds.south - MARGIN_DEG && lat < bounds.north + MARGIN_DEG;
+    return inBand && eastOfEdge(lng) < eastOfEdge(bounds.east) + MARGIN_DEG;
+  }
+
+  /** @param {Picture} picture */
+  draw(picture) {
+    const { car, cars, pickup, destination, line, searching, aiming } = picture;
+    const appeared = (car && !this.#picture.car) || (line && !this.#picture.line);
+    this.#picture = picture;
+    for (const kind of /** @type {const} */ (["pickup", "destination", "me", "rider"])) {
+      this.#pin(kind, picture[kind]);
+    }
+    // Riders are not told which car is which, so these do not glide.
+    const others = (cars ?? []).map((other) => ({ ...other, id: `${other.lat} ${other.lng}` }));
+    this.map.cars.set(car ? [...others, { ...car, id: "mine", state: "mine" }] : others);
+    this.#previewWay(pickup, destination);
+    this.#line.set(line ?? this.#preview.points);
+    backdrop.classList.toggle("searching", searching === true);
+    this.#sight.hidden = !aiming;
+    this.#sight.children[0].className = `map-pin map-pin-${aiming}`;
+    if (appeared || (line && Date.now() - this.#framedMs > REFRAME_MS)) this.#frame();
+    else if (car && !this.#shows(car) && Date.now() - this.#framedMs > REFRAME_MS) this.#frame();
+  }
+
+  /** Takes up following again. */
+  recentre() {
+    this.#following = true;
+    requestAnimationFrame(() => this.#frame());
+  }
+
+  /**
+   * Brings a point into view if it is not, and leaves the map to the person.
+   * @param {Point} point
+   * @param {boolean} [middle] Right into the middle.
+   */
+  reveal(point, middle = false) {
+    this.#following = false;
+    this.#measure();
+    const zoom = this.map.leaflet.getZoom();
+    const isLost = !this.#shows(point) || zoom < STREET_ZOOM - 5;
+    if (isLost) this.map.panTo(point, { zoom: Math.max(zoom, STREET_ZOOM), animate: !middle });
+    else if (middle) this.map.panTo(point, { animate: false });
+  }
+
+  /**
+   * @param {PinKind} kind
+   * @param {Point | null | undefined} point
+   */
+  #pin(kind, point) {
+    const pin = this.#pins.get(kind);
+    if (point && pin) {
+      pin.move(point);
+    } else if (point) {
+      this.#pins.set(kind, this.map.addPin(kind, point));
+    } else {
+      pin?.remove();
+      this.#pins.delete(kind);
+    }
+  }
+
+  /**
+   * @param {Point | null | undefined} from
+   * @param {Point | null | undefined} to
+   */
+  async #previewWay(from, to) {
+    const key = from && to ? [from.lat, from.lng, to.lat, to.lng].join() : "";
+    if (key === this.#preview.key) return;
+    this.#preview = { key, points: [] };
+    // The pins will do without it, and the quote says why if there is no way.
+    const way = from && to && (await findWay(this.#api, from, to).catch(() => null));
+    if (!way || key !== this.#preview.key) return;
+    this.#preview.points = way.path.points;
+    this.draw(this.#picture);
+    this.#frame();
+  }
+
+  /** Tells the map and the style sheet which edges are covered. */
+  #measure() {
+    const box = sheet.getBoundingClientRect();
+    const isBeside = box.width < innerWidth * 0.6;
+    const insets = {
+      top: isBeside ? 16 : bar.getBoundingClientRect().bottom,
+      left: isBeside ? box.right : 0,
+      bottom: isBeside ? 0 : innerHeight - box.top,
+    };
+    this.map.setInsets(insets);
+    for (const [edge, pixels] of Object.entries(insets)) {
+      document.body.style.setProperty(`--covered-${edge}`, `${pixels}px`);
+    }
+    return insets;
+  }
+
+  /** @param {Point} point */
+  #shows(point) {
+    const { top, left, bottom } = this.#measure();
+    const { x, y } = this.map.leaflet.latLngToContainerPoint(point);
+    return x > left && x < innerWidth && y > top && y < innerHeight - bottom;
+  }
+
+  #frame() {
+    this.#measure();
+    if (!this.#following) return;
+    this.#framedMs = Date.now();
+    const { car, pickup, destination, me, line } = this.#picture;
+    const points = [car, pickup, destination, ...(line ?? this.#preview.points)].filter(
+      (point) => !!point,
+    );
+    const only = points[0] ?? me;
+    if (points.length > 1) this.map.fit(points);
+    else if (only) this.map.panTo(only, { zoom: STREET_ZOOM });
+  }
+}
