@@ -112,7 +112,7 @@ def test_the_timeline_says_who_refused_and_who_else_could_have_come(city):
         ("ride.searching", ride.rider.id),
         ("offer.open", None),
         ("offer.rejected", near.id),
-        ("offer.open", near.id),
+        ("offer.open", None),
         ("offer.accepted", middle.id),
         ("ride.matched", middle.id),
     ]

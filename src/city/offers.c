@@ -34,7 +34,11 @@ void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_
                       .eta_ms = eta_ms,
                       .made_ms = city->now_ms,
                       .expires_ms = city->now_ms + city->rules.offer.timeout_ms};
+    /* The choice is ours, even when someone's refusal led to it. */
+    ff_person author = city->author;
+    city->author = (ff_person){.role = FF_SYSTEM};
     publish(city, ff_claim_add(city, ride, driver, &offer), true);
+    city->author = author;
     ff_ride_set_timer(city, ride);
 }
 

@@ -42,6 +42,7 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
     FF_TRY(ff_node_start(settings, traffic.roads, traffic.plan.secret, &node, error));
     printf("Flagfall is listening on %s\n", ff_node_url(node));
     fflush(stdout);
+    ff_say(FF_INFO, "started", "open %s to watch the city and book a ride", ff_node_url(node));
     GThread *server = g_thread_new("server", serve, node);
 
     traffic.plan.url = ff_node_url(node);

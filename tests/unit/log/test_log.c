@@ -202,7 +202,7 @@ TEST(a_stalled_disk_drops_pings_says_so_and_blocks_nobody) {
     g_mutex_unlock(&sink.stall);
     ff_log_close(log);
 
-    assert_contains(said, "warning: the log has dropped");
+    assert_contains(said, "\"warning\",\"event\":\"log_dropped\"");
     assert_in_range(counters.pings_dropped, COUNT * 9 / 10, COUNT - 1);
     assert_int_equal(counters.pings_dropped + sink.base.written[FF_LOG_PINGS], COUNT);
     assert_int_equal(counters.events_dropped, 0);

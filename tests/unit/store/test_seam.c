@@ -1,5 +1,6 @@
 /* What any store must do, through store.h alone. */
 #include "seam.h"
+#include "store/search.h"
 
 static ff_change with_key(const char *key, ff_change change) {
     g_strlcpy(change.ride.idempotency_key, key, sizeof change.ride.idempotency_key);
@@ -214,6 +215,37 @@ static void history_is_ones_own_and_newest_first(void **state) {
     assert_history(city, FF_OPERATOR, "desk", "bc|ad|");
 }
 
+static void list_ride(void *list, const ff_ride *ride) {
+    g_string_append_printf(list, "%s ", ride->id.text);
+}
+
+static void a_long_search_goes_a_page_at_a_time_and_misses_nothing(void **state) {
+    enum { RIDES = FF_SEARCHED_MAX + 500, GROUP = 500 };
+    stored_city *city = *state;
+    g_autofree ff_change *group = g_new(ff_change, GROUP);
+    for (int i = 0; i < RIDES; i++) {
+        g_autofree char *id = g_strdup_printf("r%d", i);
+        group[i % GROUP] = booking(id, id);
+        if (i == 7 || i == RIDES - 7) {
+            g_strlcpy(group[i % GROUP].ride.rider.name, "Zoë", sizeof group->ride.rider.name);
+        }
+        if (i % GROUP == GROUP - 1) {
+            commit(city, group, GROUP);
+        }
+    }
+    g_autoptr(GString) seen = g_string_new("");
+    ff_ride_search search = {.page.limit = 10, .words = "zoe"};
+    do {
+        int64_t next;
+        assert_int_equal(ff_store_search(city->store, &(ff_person){.role = FF_OPERATOR}, &search,
+                                         list_ride, seen, &next, &city->error),
+                         FF_OK);
+        g_string_append_c(seen, '|');
+        search.page.cursor = next;
+    } while (search.page.cursor != 0);
+    assert_string_equal(seen->str, "r20493 |r7 |");
+}
+
 static void every_change_but_a_standing_is_an_event(void **state) {
     stored_city *city = *state;
     commit(city, CHANGES(booking("r1", "ana"), offer_change("o1", FF_OFFER_OPEN, "r1", "rui"),
@@ -251,6 +283,7 @@ int main(void) {
         STORE_TEST(a_refused_group_leaves_nothing),
         STORE_TEST(a_key_belongs_to_one_ride_of_one_rider),
         STORE_TEST(history_is_ones_own_and_newest_first),
+        STORE_TEST(a_long_search_goes_a_page_at_a_time_and_misses_nothing),
         STORE_TEST(every_change_but_a_standing_is_an_event),
         cmocka_unit_test(an_unknown_scheme_is_named_and_its_password_is_not),
     };
