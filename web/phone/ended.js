@@ -65,12 +65,13 @@ export function ratingCard(api, ride, side) {
   const other = side === "rider" ? "driver" : "rider";
   const field = /** @type {const} */ (`stars_by_${side}`);
   const caption = h("p", { class: "muted", role: "status" });
+  const group = h("div", { class: "stars", role: "group", "aria-label": "Rating" });
   const stars = [1, 2, 3, 4, 5].map((count) => {
     const label = count === 1 ? "1 star" : `${count} stars`;
     const onclick = () => ride[field] || whileBusy(group, () => rate(count));
     return h("button", { type: "button", "aria-label": label, onclick }, icon("star"));
   });
-  const group = h("div", { class: "stars", role: "group", "aria-label": "Rating" }, stars);
+  group.append(...stars);
   const paint = () => {
     const given = ride[field] ?? 0;
     caption.textContent = given ? `You gave your ${other} ${given} of 5` : `Rate your ${other}`;

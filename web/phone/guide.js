@@ -52,7 +52,7 @@ export class Guide {
    * @param {Point | null} target
    */
   follow(car, target) {
-    if (!target || !this.#target || metresBetween(target, this.#target) > 0) {
+    if (!target || !this.#aimsAt(target)) {
       this.#target = target;
       this.way = null;
       this.#askedMs = 0;
@@ -63,7 +63,7 @@ export class Guide {
       [this.#metresBefore, this.#metres] = [this.#metres, place.metres];
     }
     if ((!place || place.awayM > ASTRAY_M) && Date.now() - this.#askedMs > ASK_EVERY_MS) {
-      this.#ask(car, this.#target);
+      this.#ask(car, target);
     }
   }
 
@@ -75,6 +75,11 @@ export class Guide {
     return { points: path.after(this.#metresBefore), metres, seconds: metres / speed };
   }
 
+  /** @param {Point} point */
+  #aimsAt(point) {
+    return this.#target !== null && metresBetween(point, this.#target) === 0;
+  }
+
   /**
    * @param {Pose} car
    * @param {Point} target
@@ -83,7 +88,7 @@ export class Guide {
     this.#askedMs = Date.now();
     // Without a network or a road, the last way stays until the next try.
     const way = await findWay(this.#api, car, target).catch(() => null);
-    if (!way || this.#target !== target) return;
+    if (!way || !this.#aimsAt(target)) return;
     this.way = way;
     this.#metres = this.#metresBefore = 0;
     this.#onWay();
