@@ -1,9 +1,8 @@
 #include "api/geojson.h"
 
 #include "base/check.h"
+#include "index/cell.h"
 #include "wire/json.h"
-
-#include <h3api.h>
 
 static void add_position(yyjson_mut_doc *doc, yyjson_mut_val *list, double lng, double lat) {
     yyjson_mut_val *position = yyjson_mut_arr_add_arr(doc, list);
@@ -121,11 +120,9 @@ static yyjson_mut_val *polygons_of(yyjson_mut_doc *doc, H3Index cell) {
 
 static void add_cell(yyjson_mut_doc *doc, yyjson_mut_val *feature, const ff_surge_cell *cell,
                      const char *product) {
-    char name[16 + 1];
-    FF_CHECK(h3ToString(cell->cell, name, sizeof name) == E_SUCCESS);
     yyjson_mut_val *properties =
         add_feature(doc, feature, "Polygon", "MultiPolygon", polygons_of(doc, cell->cell));
-    yyjson_mut_obj_add_strcpy(doc, properties, "cell", name);
+    yyjson_mut_obj_add_strcpy(doc, properties, "cell", ff_cell_name_of(cell->cell).text);
     yyjson_mut_obj_add_str(doc, properties, "product", product);
     ff_json_add_hundredths(doc, properties, "multiplier", cell->multiplier);
     yyjson_mut_obj_add_uint(doc, properties, "demand", cell->demand);

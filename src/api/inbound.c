@@ -1,5 +1,7 @@
 #include "api/inbound.h"
 
+#include "api/viewports.h"
+
 static void send_error(const ff_services *services, ff_peer stream, const ff_error *error) {
     ff_draft draft = ff_draft_start(services->memory);
     yyjson_mut_obj_add_str(draft.doc, draft.root, "type", "error");
@@ -54,6 +56,7 @@ static const message_kind kinds[] = {
     {FF_RIDE_STREAM, FF_RIDER, "location", FF_COMMAND_RIDER_LOCATION, ff_read_rider_location,
      on_reply},
     {FF_FLEET_STREAM, FF_OPERATOR, "locations", FF_COMMAND_PINGS, ff_read_pings, on_reply},
+    {FF_FLEET_STREAM, FF_OPERATOR, "viewport", .command = FF_COMMAND_VIEW},
 };
 
 static ff_status ask(ff_services *services, ff_peer stream, ff_stream_kind stream_kind,
@@ -74,6 +77,9 @@ static ff_status ask(ff_services *services, ff_peer stream, ff_stream_kind strea
     int choice;
     FF_TRY(ff_fields_choice(&input->body, "type", types, &choice));
     const message_kind *kind = allowed[choice];
+    if (kind->command == FF_COMMAND_VIEW) {
+        return ff_viewports_take(services->viewports, stream, input->question, &input->body);
+    }
     ff_command command = {.kind = kind->command};
     FF_TRY(kind->read(input, &command));
     ff_ask(services, &command,

@@ -22,6 +22,7 @@ typedef struct {
     uv_loop_t *loop;
     ff_server *server;
     ff_tickets *tickets;
+    struct ff_viewports *viewports;
     yyjson_alc *memory; /* A pool: once it is warm, JSON costs no malloc(). */
     ff_ping *pings;     /* Room for one batch. */
 } ff_services;

@@ -1,6 +1,7 @@
 #include "api/streams.h"
 
 #include "api/inbound.h"
+#include "api/viewports.h"
 #include "base/check.h"
 #include "wire/json.h"
 
@@ -41,6 +42,7 @@ struct ff_streams {
 ff_streams *ff_streams_create(ff_services *services) {
     ff_streams *streams = g_new0(ff_streams, 1);
     streams->services = services;
+    services->viewports = ff_viewports_create(services);
     streams->by_peer = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (int kind = FF_DRIVER_STREAM; kind < FF_STREAM_KIND_COUNT; kind++) {
         streams->audiences[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -53,6 +55,7 @@ void ff_streams_destroy(ff_streams *streams) {
         return;
     }
     FF_CHECK(g_queue_is_empty(&streams->all));
+    ff_viewports_destroy(streams->services->viewports);
     g_hash_table_destroy(streams->by_peer);
     for (int kind = FF_DRIVER_STREAM; kind < FF_STREAM_KIND_COUNT; kind++) {
         g_hash_table_destroy(streams->audiences[kind]);
@@ -257,6 +260,7 @@ void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
             ask_for_state(streams, stream);
         }
     }
+    ff_viewports_tend(streams->services->viewports);
 }
 
 /* Opening and closing. */
@@ -330,6 +334,7 @@ static void ignore_reply(const ff_waiter *waiter G_GNUC_UNUSED,
 void ff_streams_forget(ff_streams *streams, ff_stream *stream) {
     ff_stream_kind kind = stream->route->stream;
     audience *listeners = stream->audience;
+    ff_viewports_forget(streams->services->viewports, stream->peer);
     g_hash_table_remove(streams->by_peer, &stream->peer);
     g_queue_unlink(&streams->all, &stream->in_all);
     g_queue_unlink(&listeners->members, &stream->in_audience);

@@ -114,6 +114,16 @@ void ff_write_profile(ff_draft *draft, const ff_question *question, const ff_mes
     ff_json_add_profile(draft->doc, draft->root, question->subject.role, &message->profile);
 }
 
+void ff_add_next_cursor(ff_draft *draft, int64_t cursor) {
+    if (cursor == 0) {
+        yyjson_mut_obj_add_null(draft->doc, draft->root, "next_cursor");
+    } else {
+        char text[24];
+        g_snprintf(text, sizeof text, "%" PRId64, cursor);
+        yyjson_mut_obj_add_strcpy(draft->doc, draft->root, "next_cursor", text);
+    }
+}
+
 void ff_write_rides(ff_draft *draft, const ff_question *question, const ff_message *message) {
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "rides");
@@ -121,13 +131,7 @@ void ff_write_rides(ff_draft *draft, const ff_question *question, const ff_messa
         ff_json_add_ride_for(doc, yyjson_mut_arr_add_obj(doc, list), &message->rides.items[i], NULL,
                              question->subject.role);
     }
-    if (message->rides.next_cursor == 0) {
-        yyjson_mut_obj_add_null(doc, draft->root, "next_cursor");
-    } else {
-        char cursor[24];
-        g_snprintf(cursor, sizeof cursor, "%" PRId64, message->rides.next_cursor);
-        yyjson_mut_obj_add_strcpy(doc, draft->root, "next_cursor", cursor);
-    }
+    ff_add_next_cursor(draft, message->rides.next_cursor);
 }
 
 void ff_write_status(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,

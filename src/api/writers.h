@@ -20,4 +20,6 @@ ff_writer ff_write_done, ff_write_verdict, ff_write_verdicts, ff_write_cars, ff_
 /* Writes a ride, an offer or a party's location. They look the same to everyone of one role. */
 ff_writer ff_write_news;
 
+void ff_add_next_cursor(ff_draft *draft, int64_t cursor); /* Zero, on the last page, is null. */
+
 #endif

@@ -78,6 +78,7 @@ ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_reco
     memcpy(booked.idempotency_key, booking->idempotency_key, sizeof booked.idempotency_key);
     ride = ff_ride_add(city, &booked);
     ff_search_begin(city, ride);
+    ff_census_count_request(&city->census, booking->pickup);
     ff_demand_note(city, rider_id, booking->pickup, product, city->now_ms);
     ff_ride_publish(city, ride, FF_NEWS_STATUS, &ride->ride.driver_id);
     return ff_reply_ride(city, ride, reply);

@@ -13,6 +13,9 @@ static const struct {
     [FF_COMMAND_STREAM_DROPPED] = {ff_handle_stream_dropped, true},
     [FF_COMMAND_GET_SURGE] = {ff_handle_get_surge, true},
     [FF_COMMAND_LIST_PRODUCTS] = {ff_handle_list_products, true},
+    [FF_COMMAND_VIEW] = {ff_handle_view, true},
+    [FF_COMMAND_LIST_DRIVERS] = {ff_handle_list_drivers, true},
+    [FF_COMMAND_GET_FIGURES] = {ff_handle_get_figures, true},
     [FF_COMMAND_QUOTE] = {ff_handle_quote, false},
     [FF_COMMAND_RATE] = {ff_handle_rate, false},
     [FF_COMMAND_SET_DUTY] = {ff_handle_set_duty, false},
@@ -37,6 +40,11 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     ff_roster_init(&city->drivers);
     city->silence_ms = FF_NEVER;
     city->index = ff_index_create();
+    ff_census_init(&city->census);
+    ff_pulse_init(city);
+    city->directory.keys = g_ptr_array_new_with_free_func(g_free);
+    city->viewed.cars = g_array_new(false, false, sizeof(ff_viewed_car));
+    city->viewed.cells = g_array_new(false, false, sizeof(ff_viewed_cell));
     ff_rides_init(city);
     ff_matching_init(city);
     ff_trails_init(city);
@@ -54,6 +62,11 @@ void ff_city_destroy(ff_city *city) {
     ff_trails_clear(city);
     ff_matching_clear(city);
     ff_rides_clear(city);
+    g_array_unref(city->viewed.cells);
+    g_array_unref(city->viewed.cars);
+    g_ptr_array_unref(city->directory.keys);
+    ff_pulse_clear(city);
+    ff_census_clear(&city->census);
     ff_index_destroy(city->index);
     ff_roster_clear(&city->drivers);
     ff_gate_clear(&city->gate);
@@ -65,8 +78,15 @@ bool ff_city_is_loaded(const ff_city *city) {
     return city->gate.working;
 }
 
-void ff_city_advance(ff_city *city, int64_t now_ms) {
+static void set_time(ff_city *city, int64_t now_ms) {
     city->now_ms = MAX(city->now_ms, now_ms);
+    if (city->pulse.due_ms <= city->now_ms) {
+        ff_pulse_catch_up(city);
+    }
+}
+
+void ff_city_advance(ff_city *city, int64_t now_ms) {
+    set_time(city, now_ms);
     city->author = (ff_person){.role = FF_SYSTEM};
     ff_positions_expire(city);
     if (ff_city_is_loaded(city)) {
@@ -152,13 +172,14 @@ bool ff_city_seal(ff_city *city, ff_group *out) {
 }
 
 void ff_city_stored(ff_city *city, int64_t now_ms) {
-    city->now_ms = MAX(city->now_ms, now_ms);
+    set_time(city, now_ms);
+    ff_pulse_count_stored(city, city->gate.storing.changes);
     ff_gate_release(&city->gate, city->now_ms);
     ff_rides_evict(city);
 }
 
 void ff_city_store_failed(ff_city *city, int64_t now_ms) {
-    city->now_ms = MAX(city->now_ms, now_ms);
+    set_time(city, now_ms);
     ff_gate_fail(&city->gate, city->now_ms);
 }
 

@@ -14,6 +14,7 @@
 #include "city/message.h"
 #include "city/metering.h"
 #include "city/rules.h"
+#include "city/vitals.h"
 
 typedef struct ff_city ff_city;
 
@@ -65,6 +66,8 @@ const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id);
 
 /* Has every trail stored now, as before a stop. */
 void ff_city_save_trails(ff_city *city);
+
+void ff_city_count(const ff_city *city, ff_city_counts *out); /* As of its last advance. */
 
 /* Expires whatever is due. */
 void ff_city_advance(ff_city *city, int64_t now_ms);

@@ -25,14 +25,28 @@ static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff
     return FF_OK;
 }
 
+static ff_driver_state state_of(const ff_driver *driver) {
+    static const ff_driver_state by_ride[FF_RIDE_STATUS_COUNT] = {
+        [FF_RIDE_SEARCHING] = FF_STATE_OFFERED,
+        [FF_RIDE_MATCHED] = FF_STATE_TO_PICKUP,
+        [FF_RIDE_ARRIVED] = FF_STATE_WAITING,
+        [FF_RIDE_IN_PROGRESS] = FF_STATE_ON_TRIP};
+    if (driver->claim != NULL) {
+        return by_ride[driver->claim->ride->ride.status];
+    }
+    return driver->offline ? FF_STATE_OFFLINE : driver->heard ? FF_STATE_FREE : FF_STATE_SILENT;
+}
+
 void ff_driver_index(ff_city *city, ff_driver *driver) {
-    if (driver->heard && !driver->offline && driver->claim == NULL &&
-        driver->product != FF_NO_PRODUCT) {
-        ff_index_put(city->index, driver->number, driver->track.pose.point,
-                     (uint8_t)driver->product, driver->cut_off ? 0 : FF_REACHABLE);
+    ff_driver_state state = state_of(driver);
+    H3Index cell = H3_NULL;
+    if (state == FF_STATE_FREE && driver->product != FF_NO_PRODUCT) {
+        cell = ff_index_put(city->index, driver->number, driver->track.pose.point,
+                            (uint8_t)driver->product, driver->cut_off ? 0 : FF_REACHABLE);
     } else {
         ff_index_remove(city->index, driver->number);
     }
+    ff_census_file(&city->census, driver, state, cell);
 }
 
 void ff_driver_changed(ff_city *city, ff_driver *driver) {
@@ -93,6 +107,7 @@ void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *p
     if (profile != NULL && profile->product[0] != '\0') {
         driver->product = (int8_t)ff_rules_find_product(&city->rules, profile->product);
     }
+    ff_directory_file(city, driver);
     ff_driver_changed(city, driver);
 }
 

@@ -208,7 +208,7 @@ void ff_city_apply(ff_city *city, ff_batch *batch, int64_t now_ms) {
         ride->next_choice = 0;
         if (ride->proposal.outcome == FF_MATCHED) {
             ride->misses = 0;
-            try_next_choice(city, ride, false);
+            city->counts.claim_conflicts += !try_next_choice(city, ride, false);
         } else {
             ride->misses += ride->proposal.outcome == FF_UNMATCHED;
             ride->proposal.choice_count = 0;

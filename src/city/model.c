@@ -1,5 +1,7 @@
 #include "city/model.h"
 
+#include "city/fleet.h"
+
 const char *const ff_role_names[FF_ROLE_COUNT + 1] = {
     [FF_SYSTEM] = "system",
     [FF_RIDER] = "rider",
@@ -32,6 +34,13 @@ const char *const ff_offer_state_names[FF_OFFER_STATE_COUNT + 1] = {
     [FF_OFFER_REJECTED] = "rejected",   [FF_OFFER_EXPIRED] = "expired",
     [FF_OFFER_WITHDRAWN] = "withdrawn", [FF_OFFER_FINISHED] = "finished",
     [FF_OFFER_ABANDONED] = "abandoned", [FF_OFFER_LOST] = "lost",
+};
+
+const char *const ff_driver_state_names[FF_DRIVER_STATE_COUNT + 1] = {
+    [FF_STATE_FREE] = "free",           [FF_STATE_OFFERED] = "offered",
+    [FF_STATE_TO_PICKUP] = "to_pickup", [FF_STATE_WAITING] = "waiting",
+    [FF_STATE_ON_TRIP] = "on_trip",     [FF_STATE_OFFLINE] = "offline",
+    [FF_STATE_SILENT] = "silent",
 };
 
 int ff_name_find(const char *const *names, const char *name) {

@@ -2,6 +2,8 @@
  * pings waits for the store. */
 #include "city/state.h"
 
+enum { LAG_MAX_MS = 600 * 1000 }; /* Or one phone set to 1970 would swamp the mean. */
+
 static void hear(ff_city *city, ff_driver *driver) {
     driver->cut_off = false;
     if (!driver->heard) {
@@ -11,9 +13,9 @@ static void hear(ff_city *city, ff_driver *driver) {
     }
     city->surge.sighted_ms = city->now_ms;
     ff_roster_hear(&city->drivers, driver);
-    if (driver->claim == NULL) {
-        ff_driver_index(city, driver);
-    } else if (driver->claim->offer.state == FF_OFFER_ACCEPTED) {
+    ff_driver_index(city, driver);
+    driver->tract->traffic++;
+    if (driver->claim != NULL && driver->claim->offer.state == FF_OFFER_ACCEPTED) {
         ff_tracking_show_driver(city, driver->claim->ride);
     }
 }
@@ -52,6 +54,13 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) 
     return verdict;
 }
 
+/* By the stamp as it came, whatever the verdict: a steady delay would pass for a wrong clock and be
+ * corrected, and a long one would be refused as stale. */
+static void time_ping(ff_city *city, const ff_ping *ping) {
+    int64_t lag_ms = CLAMP(city->now_ms - ping->ts_ms, 0, LAG_MAX_MS);
+    ff_histogram_add(&city->counts.ingestion_lag, FF_NS_PER_MS * lag_ms);
+}
+
 ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                           ff_error *error) {
@@ -65,6 +74,10 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
         }
         bool amid = command->pings.is_backlog && i + 1 < count;
         city->verdicts[i] = (uint8_t)take_ping(city, &pings[i], amid);
+        city->counts.pings[city->verdicts[i]]++;
+        if (pings[i].ts_ms != 0 && !command->pings.is_backlog) {
+            time_ping(city, &pings[i]);
+        }
     }
     const ff_outlet *outlet = &city->gate.outlet;
     if (outlet->witness != NULL) {
@@ -100,6 +113,7 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
         FF_TRY(ff_city_find_product(city, "product", command->nearby.product, &product, error));
         search.products = 1U << product;
     }
+    ff_census_count_request(&city->census, search.from);
     FF_CHECK(command->nearby.limit <= FF_NEARBY_MAX);
     size_t count = ff_index_nearest(city->index, search, city->hits, command->nearby.limit);
     for (size_t i = 0; i < count; i++) {

@@ -73,6 +73,7 @@ ff_status ff_handle_quote(ff_city *city, const ff_command *command,
                       .expires_ms = city->now_ms + 1000 * city->rules.quote_ttl_s};
     memcpy(quote.product, city->rules.products[trip.product].name, sizeof quote.product);
     ff_city_record(city, &(ff_change){.kind = FF_CHANGE_QUOTE, .quote = quote});
+    ff_census_count_request(&city->census, quote.pickup);
     ff_demand_note(city, &quote.rider_id, quote.pickup, trip.product, city->now_ms);
     reply->kind = FF_MESSAGE_QUOTE;
     reply->quote.quote = quote;

@@ -106,6 +106,9 @@ static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
     ride->ride.reason = transitions[event].reason;
     ride->eta.at_ms = 0;
     enter(city, ride, transitions[event].to);
+    if (ride->claim != NULL) {
+        ff_driver_index(city, ride->claim->driver);
+    }
     ff_ride_publish(city, ride, FF_NEWS_STATUS,
                     event == ON_ACCEPT ? &ride->ride.driver_id : &driver_before);
 }

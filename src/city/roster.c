@@ -87,8 +87,10 @@ ff_driver *ff_roster_add(ff_roster *roster, const char *id) {
         g_ptr_array_add(roster->blocks, g_new(ff_driver, FF_ROSTER_BLOCK));
     }
     ff_driver *driver = ff_roster_at(roster, roster->count);
-    *driver = (ff_driver){
-        .id = g_string_chunk_insert(roster->ids, id), .number = roster->count++, .acceptance = 1};
+    *driver = (ff_driver){.id = g_string_chunk_insert(roster->ids, id),
+                          .number = roster->count++,
+                          .state = FF_STATE_SILENT,
+                          .acceptance = 1};
     g_array_set_size(roster->turns, roster->count + 1);
     file_driver(roster, driver);
     return driver;
@@ -108,7 +110,8 @@ void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_p
         if (numbers[i] < roster->count) {
             const ff_driver *driver = ff_roster_at(roster, numbers[i]);
             __builtin_prefetch(driver);
-            __builtin_prefetch(&driver->product);
+            __builtin_prefetch(&driver->tract);
+            __builtin_prefetch(&driver->state);
             __builtin_prefetch(turn_at(roster, numbers[i] + 1));
         }
     }
@@ -117,6 +120,7 @@ void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_p
         if (numbers[i] < roster->count) {
             const turn *own = turn_at(roster, numbers[i] + 1);
             __builtin_prefetch(ff_roster_at(roster, numbers[i])->id);
+            __builtin_prefetch(ff_roster_at(roster, numbers[i])->tract, 1);
             __builtin_prefetch(turn_at(roster, own->earlier), 1);
             __builtin_prefetch(turn_at(roster, own->later), 1);
         }

@@ -13,14 +13,17 @@
 enum { FF_ROSTER_BLOCK = 1024, FF_ROSTER_LOOK_AHEAD = 16 };
 
 typedef struct ff_claim ff_claim;
+typedef struct ff_tract ff_tract;
 
 /* Never moves, and lasts as long as the roster. */
 typedef struct {
     ff_track track;
     const char *id;
     ff_claim *claim; /* The offer or trip that they hold. */
+    ff_tract *tract; /* Where the census has them; NULL unless they are working and were seen. */
     uint32_t number; /* Their place in the roster and in the index. */
     int8_t product;
+    uint8_t state;      /* An ff_driver_state, as the census has it. */
     bool heard : 1;     /* Within driver.ttl_ms. */
     bool offline : 1;   /* By their own word. */
     bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */

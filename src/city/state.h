@@ -5,8 +5,9 @@
 #include "base/check.h"
 #include "base/random.h"
 #include "base/timers.h"
+#include "city/census.h"
 #include "city/gate.h"
-#include "city/roster.h"
+#include "city/window.h"
 
 enum {
     FF_REACHABLE = 1 << 0, /* The index's trait of a driver who may get offers. */
@@ -75,6 +76,7 @@ struct ff_city {
     ff_roster drivers;
     int64_t silence_ms; /* No driver expires before this. */
     ff_index *index;
+    ff_census census;
 
     GPtrArray *rides; /* By slot, with NULL in the free ones. */
     GArray *free_slots;
@@ -113,7 +115,22 @@ struct ff_city {
         size_t recent_count;
     } matching;
 
+    ff_city_counts counts; /* Without those of the moment. */
+    struct {
+        ff_window window;
+        GArray *history; /* ff_figures, oldest first. */
+        int64_t due_ms;  /* Of the next of them; zero until the city knows the time. */
+    } pulse;
+
+    struct {
+        GPtrArray *keys; /* By driver: their name and plate, folded, or NULL. */
+        ff_listed_driver page[FF_PAGE_MAX];
+    } directory;
+
     /* Borrowed by the replies that bypass the gate. */
+    struct {
+        GArray *cars, *cells;
+    } viewed;
     uint8_t verdicts[FF_PINGS_MAX];
     ff_hit hits[FF_NEARBY_MAX];
     ff_car cars[FF_NEARBY_MAX];
@@ -137,7 +154,7 @@ ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id);
 void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
 void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind);
 void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
-void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move. */
+void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move, or a step of a trip. */
 void ff_driver_changed(ff_city *city, ff_driver *driver); /* After a change of availability. */
 bool ff_city_is_full(const ff_city *city);
 
@@ -232,6 +249,20 @@ uint32_t ff_tracking_time_to(ff_city *city, const ff_driver *driver, const ff_pl
 ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride);
 void ff_tracking_show_driver(ff_city *city, ff_live_ride *ride);
 void ff_tracking_show_rider(ff_city *city, ff_live_ride *ride);
+
+/* viewport.c */
+ff_handler ff_handle_view;
+
+/* directory.c */
+ff_handler ff_handle_list_drivers;
+void ff_directory_file(ff_city *city, const ff_driver *driver); /* After a change of profile. */
+
+/* pulse.c */
+ff_handler ff_handle_get_figures;
+void ff_pulse_init(ff_city *city);
+void ff_pulse_clear(ff_city *city);
+void ff_pulse_catch_up(ff_city *city); /* Once pulse.due_ms has come, before anything changes. */
+void ff_pulse_count_stored(ff_city *city, const GArray *changes);
 
 /* views.c */
 ff_handler ff_handle_get_state, ff_handle_list_live;

@@ -21,6 +21,22 @@ static ff_point offset_of(const ff_cell *cell, ff_point point) {
                       .lng = ff_wrap_degrees(point.lng - cell->centre.lng)};
 }
 
+ff_cell_name ff_cell_name_of(H3Index id) {
+    ff_cell_name name;
+    FF_CHECK(h3ToString(id, name.text, sizeof name.text) == E_SUCCESS);
+    return name;
+}
+
+ff_point ff_cell_centre(H3Index id) {
+    LatLng centre;
+    FF_CHECK(cellToLatLng(id, &centre) == E_SUCCESS);
+    return point_of(centre);
+}
+
+unsigned ff_cell_id_hash(const void *id) {
+    return (unsigned)(*(const H3Index *)id * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 H3Index ff_cell_id_at(ff_point point) {
     LatLng radians = {.lat = ff_radians(point.lat), .lng = ff_radians(point.lng)};
     H3Index id;

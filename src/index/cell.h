@@ -24,6 +24,15 @@ typedef struct {
     uint16_t row, column;
 } ff_spot;
 
+typedef struct {
+    char text[16 + 1];
+} ff_cell_name;
+
+/* These take an id of any resolution. */
+ff_cell_name ff_cell_name_of(H3Index id);
+ff_point ff_cell_centre(H3Index id);
+unsigned ff_cell_id_hash(const void *id); /* For GLib, whose own ignores the bits that differ. */
+
 H3Index ff_cell_id_at(ff_point point);
 ff_cell ff_cell_outline(H3Index id);
 

@@ -203,8 +203,8 @@ void ff_index_remove(ff_index *index, uint32_t driver) {
     }
 }
 
-void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
-                  uint16_t traits) {
+uint64_t ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
+                      uint16_t traits) {
     FF_CHECK(ff_point_is_valid(point) && product < FF_PRODUCTS_MAX && driver < UINT32_MAX);
     if (driver >= index->slots->len) {
         g_array_set_size(index->slots, driver + 1);
@@ -216,7 +216,8 @@ void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t prod
     if (district == NULL || district->product != product ||
         !ff_cell_surely_holds(&district->cell, point)) {
         ff_index_remove(index, driver);
-        insert(index, ensure_district(index, ff_cell_id_at(point), product), entry);
+        district = ensure_district(index, ff_cell_id_at(point), product);
+        insert(index, district, entry);
     } else if (slot.leaf == district->top || box_holds(&slot.leaf->box, point)) {
         slot.leaf->entries[slot.position] = entry;
         grow_boxes(slot.leaf, point);
@@ -225,6 +226,7 @@ void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t prod
         ff_index_remove(index, driver);
         insert(index, district, entry);
     }
+    return district->cell.id;
 }
 
 void ff_index_expect(const ff_index *index, const uint32_t *drivers, size_t count) {

@@ -35,9 +35,10 @@ static inline bool ff_driver_set_has(ff_driver_set set, uint32_t driver) {
 ff_index *ff_index_create(void);
 void ff_index_destroy(ff_index *index); /* Accepts NULL. */
 
-/* Adds a driver, or moves and changes one. The caller numbers drivers densely from zero. */
-void ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
-                  uint16_t traits);
+/* Adds a driver, or moves and changes one. The caller numbers drivers densely from zero.
+ * Returns the point's H3 cell, at resolution 8. */
+uint64_t ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
+                      uint16_t traits);
 void ff_index_remove(ff_index *index, uint32_t driver); /* Accepts one that is absent. */
 size_t ff_index_count(const ff_index *index);
 

@@ -1,0 +1,98 @@
+/* The list of drivers that an operator searches, in the order in which the city met them. */
+#include "city/state.h"
+
+/* Drops case and accents, and all that is not a letter or a digit: "AA-12" is found by "aa12". */
+static char *folded(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *lower = g_utf8_casefold(valid, -1);
+    g_autofree char *parted = g_utf8_normalize(lower, -1, G_NORMALIZE_NFKD);
+    GString *kept = g_string_new(NULL);
+    for (const char *at = parted; *at != '\0'; at = g_utf8_next_char(at)) {
+        if (g_unichar_isalnum(g_utf8_get_char(at))) {
+            g_string_append_unichar(kept, g_utf8_get_char(at));
+        }
+    }
+    return g_string_free(kept, false);
+}
+
+/* Folding is too slow to do for a whole fleet at each search, so it is done here. */
+void ff_directory_file(ff_city *city, const ff_driver *driver) {
+    GPtrArray *keys = city->directory.keys;
+    if (driver->number >= keys->len) {
+        g_ptr_array_set_size(keys, (int)driver->number + 1);
+    }
+    g_clear_pointer(&keys->pdata[driver->number], g_free);
+    if (driver->profile != NULL) {
+        g_autofree char *name = folded(driver->profile->name);
+        g_autofree char *plate = folded(driver->profile->plate);
+        keys->pdata[driver->number] = g_strconcat(name, " ", plate, NULL);
+    }
+}
+
+typedef struct {
+    char **typed;
+    GPtrArray *folded;
+} word_list;
+
+static bool has_words(const ff_city *city, const ff_driver *driver, const word_list *words) {
+    const GPtrArray *keys = city->directory.keys;
+    const char *key = driver->number < keys->len ? keys->pdata[driver->number] : NULL;
+    for (guint i = 0; i < words->folded->len; i++) {
+        const char *word = words->folded->pdata[i];
+        bool in_key = key != NULL && word[0] != '\0' && strstr(key, word) != NULL;
+        if (!in_key && strcasestr(driver->id, words->typed[i]) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ff_listed_driver entry_of(const ff_city *city, const ff_driver *driver) {
+    const char *product = driver->product != FF_NO_PRODUCT
+                              ? city->rules.products[driver->product].name
+                              : driver->profile->product;
+    return (ff_listed_driver){.id = driver->id,
+                              .product = product,
+                              .ride_id =
+                                  driver->claim != NULL ? driver->claim->offer.ride_id.text : NULL,
+                              .profile = driver->profile,
+                              .state = driver->state,
+                              .acceptance = driver->acceptance,
+                              .point = driver->track.pose.point,
+                              .seen_ms = driver->track.seen_ms};
+}
+
+ff_status ff_handle_list_drivers(ff_city *city, const ff_command *command,
+                                 G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                                 ff_error *error) {
+    const ff_driver_query *query = &command->driver_query;
+    FF_CHECK(query->limit >= 1 && query->limit <= FF_PAGE_MAX && query->cursor >= 0);
+    int8_t product;
+    FF_TRY(ff_city_find_product(city, "product", query->product, &product, error));
+    bool any_product = query->product[0] == '\0';
+
+    g_auto(GStrv) typed = g_strsplit(query->words, " ", -1);
+    g_autoptr(GPtrArray) folds = g_ptr_array_new_with_free_func(g_free);
+    for (char **word = typed; *word != NULL; word++) {
+        g_ptr_array_add(folds, folded(*word));
+    }
+
+    reply->kind = FF_MESSAGE_DRIVERS;
+    reply->drivers.items = city->directory.page;
+    reply->drivers.count = 0;
+    reply->drivers.next_cursor = 0;
+    for (int64_t number = query->cursor; number < city->drivers.count; number++) {
+        const ff_driver *driver = ff_roster_at(&city->drivers, (uint32_t)number);
+        if ((query->states >> driver->state & 1) == 0 ||
+            (!any_product && driver->product != product) ||
+            !has_words(city, driver, &(word_list){typed, folds})) {
+            continue;
+        }
+        if (reply->drivers.count == query->limit) {
+            reply->drivers.next_cursor = number;
+            break;
+        }
+        city->directory.page[reply->drivers.count++] = entry_of(city, driver);
+    }
+    return FF_OK;
+}

@@ -1,0 +1,55 @@
+/* What monitoring is told of a city, as a plain value. It names nobody. */
+#ifndef FF_CITY_VITALS_H
+#define FF_CITY_VITALS_H
+
+#include "base/histogram.h"
+#include "city/message.h"
+
+enum { FF_HOT_CELLS_MAX = 10 };
+
+/* Accepted pings, nearby searches, quotes and bookings, over the last FF_FIGURES_INTERVAL_S. */
+typedef struct {
+    uint64_t total;
+    struct {
+        uint64_t cell; /* H3, at resolution 8. */
+        uint32_t count;
+    } hottest[FF_HOT_CELLS_MAX]; /* The busiest first. */
+    size_t hottest_count;
+} ff_traffic_counts;
+
+/* What the core counts, since it was created and by its own clock. Rides and offers count once
+ * they are stored. */
+typedef struct {
+    uint64_t pings[FF_PING_VERDICT_COUNT];
+    uint64_t offers[FF_OFFER_STATE_COUNT]; /* That have entered each state. */
+    uint64_t rides[FF_RIDE_STATUS_COUNT];  /* Likewise; searching counts bookings alone. */
+    uint64_t claim_conflicts;              /* Assigned cars that were no longer to be had. */
+    ff_histogram match_latency, ingestion_lag;
+    /* Of the moment. */
+    uint32_t drivers[FF_DRIVER_STATE_COUNT];
+    uint32_t searching;
+    size_t unstored_changes, held_messages;
+    ff_traffic_counts traffic;
+} ff_city_counts;
+
+typedef enum { FF_QUEUE_STORE, FF_QUEUE_MATCHER, FF_QUEUE_METER, FF_QUEUE_COUNT } ff_queue;
+
+/* What whoever runs the core measures, in real time. */
+typedef struct {
+    ff_histogram index_query, commit, batch;
+    uint64_t commit_failures;
+} ff_runner_counts;
+
+struct ff_vitals {
+    char city[FF_NAME_MAX + 1];
+    bool store_works;
+    double clock_rate;
+    ff_city_counts core;
+    ff_runner_counts runner;
+    size_t jobs[FF_QUEUE_COUNT];
+    struct {
+        uint64_t written, dropped;
+    } logged_pings, logged_events;
+};
+
+#endif
