@@ -135,7 +135,6 @@ static void on_city_message(void *context, const ff_message *message) {
 static void on_tick_closed(uv_handle_t *tick) {
     ff_gateway *gateway = tick->data;
     ff_streams_destroy(gateway->streams);
-    ff_maps_destroy(gateway->services.maps);
     ff_verifier_destroy(gateway->verifier);
     ff_tickets_destroy(gateway->services.tickets);
     yyjson_alc_dyn_free(gateway->services.memory);
@@ -195,5 +194,6 @@ void ff_gateway_stop(ff_gateway *gateway) {
     uv_timer_stop(&gateway->tick);
     ff_tickets_close(gateway->services.tickets);
     ff_streams_close_all(gateway->streams);
+    ff_maps_destroy(gateway->services.maps);
     ff_server_stop(gateway->services.server);
 }

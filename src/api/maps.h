@@ -7,7 +7,7 @@
 /* The roads must outlive the event loop. */
 ff_maps *ff_maps_create(const ff_roads *roads);
 
-/* Called after the server has stopped, when the services are about to go. */
+/* Refuses the requests that are still open, so call it just before the server stops. */
 void ff_maps_destroy(ff_maps *maps);
 
 ff_answerer ff_answer_map, ff_answer_streets, ff_answer_places, ff_answer_directions;

@@ -15,6 +15,7 @@ static ff_status use_town(ff_settings *settings, ff_error *error) {
     g_autofree char *path = g_build_filename(settings->data_dir, "town.osm", NULL);
     ff_say(FF_INFO, "no_map", "no map was given: using a made-up town, %s", path);
     FF_TRY(ff_town_write(path, error));
+    settings->is_made_up = true;
     return ff_settings_set(settings, "city.map", path, error);
 }
 

@@ -66,6 +66,7 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
     ff_site site = {.listen = settings->listen,
                     .secret = secret,
                     .roads = roads,
+                    .credits_osm = *settings->map != '\0' && !settings->is_made_up,
                     .tile_url = settings->tile_url,
                     .tile_attribution = settings->tile_attribution,
                     .is_demo = settings->is_demo};

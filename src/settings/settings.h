@@ -22,6 +22,7 @@ typedef struct {
     double clock_rate;
     bool sim_ideal;
     bool is_demo;        /* Has no key, so that no file can switch it on. */
+    bool is_made_up;     /* The map is the generated town. No key either. */
     GArray *assignments; /* What was set of the city's rules, or NULL. */
 } ff_settings;
 

@@ -1,1 +1,0 @@
-#include "roads/roads.h"
