@@ -81,6 +81,7 @@ const RING = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0";
 const ICONS = {
   alert: `${RING}M12 7.5v5M12 16.4v.1`,
   back: "M19 12H5M11 6l-6 6 6 6",
+  calendar: "M4 6h16v15H4zM4 11h16M8 3v4M16 3v4",
   car: "M3 17v-5l2-1 2-6h10l2 6 2 1v5zM5 11h14M6 17v2M18 17v2M7 14h.5M16.5 14h.5",
   check: "M5 12.5l4.5 4.5L19 7",
   chevron: "M9 6l6 6-6 6",
@@ -95,7 +96,8 @@ const ICONS = {
   locate: "M5 12a7 7 0 1 0 14 0a7 7 0 1 0-14 0M12 2v3M12 19v3M2 12h3M19 12h3M12 12v.1",
   moon: "M20 14.5A8.5 8.5 0 0 1 9.5 4A8.5 8.5 0 1 0 20 14.5z",
   navigate: "M12 3l7 18-7-4-7 4z",
-  offline: "M3 3l18 18M2 9a15 15 0 0 1 3-2M11 5a15 15 0 0 1 11 4M6 13a9 9 0 0 1 4-2.3M9.5 16.5a4 4 0 0 1 5 0M12 20v.1",
+  offline:
+    "M3 3l18 18M2 9a15 15 0 0 1 3-2M11 5a15 15 0 0 1 11 4M6 13a9 9 0 0 1 4-2.3M9.5 16.5a4 4 0 0 1 5 0M12 20v.1",
   phone: "M7 3h10v18H7zM11.5 17.5h1",
   pin: "M12 21c-4-4-7-7.5-7-11a7 7 0 0 1 14 0c0 3.5-3 7-7 11zM10 10a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
   plus: "M12 5v14M5 12h14",
@@ -175,7 +177,8 @@ export function messageOf(error) {
  * @param {() => unknown} [retry]
  */
 export function errorState(title, error, retry) {
-  const again = retry && h("button", { type: "button", class: "button", onclick: retry }, "Try again");
+  const again =
+    retry && h("button", { type: "button", class: "button", onclick: retry }, "Try again");
   const state = emptyState("alert", title, messageOf(error), again);
   return dress(state, { role: "alert", "data-tone": "bad" }, []);
 }

@@ -33,7 +33,10 @@ export function money(amount, { currency, currency_decimals }) {
  * @param {number} [decimals]
  */
 export function number(value, decimals = 0) {
-  return value.toLocaleString(undefined, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return value.toLocaleString(undefined, {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+  });
 }
 
 /** @param {number} share From 0 to 1. */
@@ -78,7 +81,11 @@ export function stopwatch(seconds) {
  * @param {{seconds?: boolean}} [options]
  */
 export function time(at, { seconds = false } = {}) {
-  return new Date(at).toLocaleTimeString(undefined, { timeZone, hourCycle: "h23", timeStyle: seconds ? "medium" : "short" });
+  return new Date(at).toLocaleTimeString(undefined, {
+    timeZone,
+    hourCycle: "h23",
+    timeStyle: seconds ? "medium" : "short",
+  });
 }
 
 /** @param {string | number} at */

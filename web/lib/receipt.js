@@ -26,15 +26,18 @@ const ITEMS = {
  */
 function workingOf(line, receipt) {
   const cash = (amount = 0) => money(amount, receipt);
-  if (line.distance_m !== undefined) return `${number(line.distance_m / 1000, 2)} km at ${cash(line.per_km_cents)}/km`;
-  if (line.duration_s !== undefined) return `${duration(line.duration_s)} at ${cash(line.per_min_cents)}/min`;
+  if (line.distance_m !== undefined)
+    return `${number(line.distance_m / 1000, 2)} km at ${cash(line.per_km_cents)}/km`;
+  if (line.duration_s !== undefined)
+    return `${duration(line.duration_s)} at ${cash(line.per_min_cents)}/min`;
   if (line.percent !== undefined) return `${line.percent}% of ${cash(line.above_cents)}`;
   return line.minimum_cents === undefined ? "" : `of ${cash(line.minimum_cents)}`;
 }
 
 /** @param {Receipt} receipt */
 function noteOf(receipt) {
-  if (receipt.fare_status === "provisional") return "Provisional, until the car's last positions arrive.";
+  if (receipt.fare_status === "provisional")
+    return "Provisional, until the car's last positions arrive.";
   if (receipt.basis === "none") return "Nothing was charged.";
   if (receipt.basis !== "quote") return "";
   return `The price agreed at booking. The trip was ${distance(receipt.distance_m ?? 0)} in ${duration(receipt.duration_s ?? 0)}.`;
@@ -50,12 +53,19 @@ export function receiptView(receipt) {
       h("th", { scope: "row" }, label, working && [" ", h("small", null, working)]),
       h("td", null, money(amount, receipt)),
     );
-  const lines = receipt.lines.map((line) => row(ITEMS[line.item] ?? line.item, workingOf(line, receipt), line.amount_cents));
+  const lines = receipt.lines.map((line) =>
+    row(ITEMS[line.item] ?? line.item, workingOf(line, receipt), line.amount_cents),
+  );
   const note = noteOf(receipt);
   return h(
     "div",
     null,
-    h("table", { class: "receipt", "aria-label": "Receipt" }, h("tbody", null, lines), h("tfoot", null, row("Total", "", receipt.fare_cents))),
+    h(
+      "table",
+      { class: "receipt", "aria-label": "Receipt" },
+      h("tbody", null, lines),
+      h("tfoot", null, row("Total", "", receipt.fare_cents)),
+    ),
     note && h("small", { class: "muted" }, note),
   );
 }

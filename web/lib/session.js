@@ -39,7 +39,9 @@ function claimsOf(token) {
 function faultOf(token, role) {
   const claims = claimsOf(token);
   if (!claims) return "That is not a whole link or token. Copy all of it.";
-  return claims.role === role ? "" : `That token's role is ${claims.role}, and this page needs ${role}.`;
+  return claims.role === role
+    ? ""
+    : `That token's role is ${claims.role}, and this page needs ${role}.`;
 }
 
 /** Takes the token out of the address, so that it is not bookmarked or shared by accident. */
@@ -65,13 +67,22 @@ async function demoToken(role) {
  * @returns {Promise<string>}
  */
 function askForToken(screen, role, fault) {
-  const input = h("input", { class: "input", required: true, autocomplete: "off", spellcheck: "false" });
+  const input = h("input", {
+    class: "input",
+    required: true,
+    autocomplete: "off",
+    spellcheck: "false",
+  });
   const form = h(
     "form",
     { class: "card stack" },
     h("img", { src: "/web/icon.svg", alt: "", width: 44, height: 44 }),
     h("h1", null, "Sign in to Flagfall"),
-    h("p", { class: "muted" }, "Open the link that you were sent. Whoever runs the server makes one with:"),
+    h(
+      "p",
+      { class: "muted" },
+      "Open the link that you were sent. Whoever runs the server makes one with:",
+    ),
     h("code", null, `flagfall token --role ${role} --id NAME`),
     field("Link or token", input),
     h("p", { class: "notice", "data-tone": "bad", role: "alert" }, fault),
@@ -100,7 +111,10 @@ async function untilReached(screen, work) {
     } catch (error) {
       if (!(error instanceof ApiError && error.transient)) throw error;
       await new Promise((resolve) => {
-        fill(screen, errorState("Waiting for the server", error, () => resolve(null)));
+        fill(
+          screen,
+          errorState("Waiting for the server", error, () => resolve(null)),
+        );
         setTimeout(resolve, RETRY_MS);
       });
     }
@@ -118,7 +132,13 @@ async function open(token, signOut) {
   const { time_zone, products } = await api.get("/v1/products");
   setTimeZone(time_zone);
   api.onSignedOut = signOut;
-  return { api, id: claimsOf(token)?.sub ?? "", city: status.cities[0]?.name ?? "", products, signOut };
+  return {
+    api,
+    id: claimsOf(token)?.sub ?? "",
+    city: status.cities[0]?.name ?? "",
+    products,
+    signOut,
+  };
 }
 
 /**
@@ -133,7 +153,10 @@ export async function signIn(role) {
     location.reload();
   };
   // A link that is opened in the page's own tab changes only the fragment.
-  window.addEventListener("hashchange", () => location.hash.includes("token=") && location.reload());
+  window.addEventListener(
+    "hashchange",
+    () => location.hash.includes("token=") && location.reload(),
+  );
 
   const covered = [...document.body.children].filter((child) => !child.matches(".toasts"));
   for (const element of covered) element.toggleAttribute("inert", true);
@@ -142,10 +165,14 @@ export async function signIn(role) {
 
   let token = takeLinkedToken() ?? localStorage.getItem(key);
   /** @type {{enabled: boolean}} */
-  const { enabled: demo } = await untilReached(screen, async () => (await fetchOnce("GET", "/v1/demo")).json());
+  const { enabled: demo } = await untilReached(screen, async () =>
+    (await fetchOnce("GET", "/v1/demo")).json(),
+  );
   for (let fault = ""; ; token = null) {
     const ready = !token && demo;
-    token ??= await (ready ? untilReached(screen, () => demoToken(role)) : askForToken(screen, role, fault));
+    token ??= await (ready
+      ? untilReached(screen, () => demoToken(role))
+      : askForToken(screen, role, fault));
     fault = faultOf(token, role);
     if (fault) continue;
     try {

@@ -55,7 +55,11 @@
  *   surge_multiplier: number, distance_m: number, duration_s: number, expires_in_ms: number}} Forecast
  */
 /** @typedef {Forecast & {quote_id: string, upfront: boolean, night: boolean, eta_seconds: number | null}} Quote */
-/** @typedef {"open" | "accepted" | "rejected" | "expired" | "withdrawn"} OfferStatus */
+/**
+ * The last three are what became of an accepted offer, and show only in a timeline.
+ * @typedef {"open" | "accepted" | "rejected" | "expired" | "withdrawn" | "finished" | "abandoned"
+ *   | "lost"} OfferStatus
+ */
 /**
  * @typedef {Forecast & {offer_id: string, trip_request_id: string, driver_id: string,
  *   status: OfferStatus, eta_seconds: number}} Offer

@@ -1,0 +1,164 @@
+/** One driver: their car, what they are doing, their day, and their last rides. */
+
+import { avatar, emptyState, errorState, fill, h, skeleton } from "../lib/dom.js";
+import {
+  dateTime,
+  distance,
+  duration,
+  money,
+  number,
+  percent,
+  productName,
+} from "../lib/format.js";
+import {
+  dotted,
+  factList,
+  linkTo,
+  modelOf,
+  panelHead,
+  plateOf,
+  poll,
+  ratingOf,
+  redraw,
+  section,
+  stateChip,
+} from "./parts.js";
+import { rideRow } from "./rows.js";
+import { Sketch } from "./sketch.js";
+
+/** @import { Api } from "../lib/api.js" */
+/** @import { Earnings, FleetDriver, Rides } from "../lib/types.js" */
+/** @import { Desk, Panel } from "./main.js" */
+
+const REFRESH_MS = 2000;
+const RIDES_SHOWN = 10;
+
+/**
+ * A search for an id also finds the ids that contain it.
+ * @param {Api} api
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+async function findDriver(api, id, signal) {
+  /** @type {{drivers: FleetDriver[], next_cursor: string | null}} */
+  let page = { drivers: [], next_cursor: "" };
+  while (page.next_cursor !== null) {
+    page = await api.get(
+      "/v1/drivers",
+      { q: id, limit: 100, cursor: page.next_cursor },
+      { signal },
+    );
+    const driver = page.drivers.find((each) => each.driver_id === id);
+    if (driver) return driver;
+  }
+  return null;
+}
+
+/**
+ * @param {string | undefined} seenAt
+ * @param {number} nowMs
+ */
+function lastSeen(seenAt, nowMs) {
+  if (!seenAt) return "–";
+  const seconds = (nowMs - Date.parse(seenAt)) / 1000;
+  if (seconds < 15) return "Just now";
+  return seconds < 3600 ? `${duration(seconds)} ago` : dateTime(seenAt);
+}
+
+/**
+ * @param {Desk} desk
+ * @param {FleetDriver} driver
+ */
+function summaryOf(desk, driver) {
+  const { name, driver_id, ride_id } = driver;
+  const facts = dotted(productName(driver.product), modelOf(driver));
+  return h(
+    "section",
+    { "aria-label": "Summary" },
+    h(
+      "div",
+      { class: "person row" },
+      avatar(name),
+      h(
+        "div",
+        { class: "grow" },
+        h("strong", null, name || driver_id),
+        h("small", { class: "muted" }, facts),
+      ),
+      plateOf(driver),
+    ),
+    factList([
+      ["Rating", ratingOf(driver) || "–"],
+      ["Accepts", percent(driver.acceptance)],
+      ["Last seen", lastSeen(driver.seen_at, desk.api.clock.now())],
+    ]),
+    h(
+      "p",
+      { class: "row" },
+      h("code", { class: "muted grow" }, driver_id),
+      ride_id && linkTo(desk, "ride", ride_id, "Current ride"),
+    ),
+  );
+}
+
+/** @type {Panel} */
+export function showDriver(element, desk, { id, signal, reveal }) {
+  const { api, address, feed, map } = desk;
+  const status = h("span", { role: "status", "aria-label": "Driver state" });
+  const body = h("div", { class: "body" }, skeleton(4));
+  fill(element, panelHead(desk, "Driver", status), body);
+  new Sketch(map, signal).ring(id);
+
+  let shown = false;
+  const load = async () => {
+    const driver = await findDriver(api, id, signal);
+    if (!driver)
+      return redraw(body, emptyState("user", "No such driver", `The city does not know ${id}.`));
+    /** @type {[Earnings, Rides]} */
+    const [today, { rides }] = await Promise.all([
+      api.get("/v1/driver/earnings", { driver_id: id }, { signal }),
+      api.get("/v1/rides", { driver_id: id, limit: RIDES_SHOWN }, { signal }),
+    ]);
+    const { lat, lng } = driver;
+    if (!shown && lat !== undefined && lng !== undefined) reveal([{ lat, lng }]);
+    shown = true;
+
+    const rows = rides.map((ride) => {
+      const onclick = () => address.open({ ride: ride.request_id });
+      return h(
+        "li",
+        null,
+        h(
+          "button",
+          { type: "button", class: "entry", "data-key": `row-${ride.request_id}`, onclick },
+          rideRow(ride, api.clock.now()),
+        ),
+      );
+    });
+    redraw(status, stateChip(driver.state));
+    redraw(
+      body,
+      summaryOf(desk, driver),
+      section(
+        "Today",
+        factList([
+          ["Fares", money(today.fare_cents, today)],
+          ["Trips", number(today.trips)],
+          ["Driven", distance(today.distance_m)],
+        ]),
+      ),
+      section(
+        "Last rides",
+        rows.length > 0
+          ? h("ul", { class: "bleed" }, rows)
+          : h("p", { class: "muted" }, "None yet."),
+      ),
+    );
+  };
+  const refresh = () =>
+    load().catch((error) => {
+      if (!shown && !signal.aborted)
+        redraw(body, errorState("This driver could not be shown", error, refresh));
+    });
+  poll(feed, REFRESH_MS, refresh, signal);
+}

@@ -1,0 +1,159 @@
+/** The search box and the filters, which read and write the address. */
+
+import { h, icon } from "../lib/dom.js";
+import { day, productName, RIDE_STATUS } from "../lib/format.js";
+import { DRIVER_STATES } from "./parts.js";
+
+/** @import { Query } from "../lib/api.js" */
+/** @import { Changes, Key } from "./address.js" */
+/** @import { Desk } from "./main.js" */
+
+const TYPING_PAUSE_MS = 200;
+const LONGEST_SEARCH = 64;
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+/** @type {Changes} */
+export const NO_FILTERS = { q: "", status: "", state: "", product: "", from: "", to: "" };
+
+/**
+ * When a day begins in the city. Bisection is right even where the clocks change at midnight.
+ * @param {number} utcMs When it begins in UTC.
+ */
+function startOfDay(utcMs) {
+  const wanted = new Date(utcMs).toISOString().slice(0, 10);
+  let [before, within] = [utcMs - DAY_MS, utcMs + DAY_MS];
+  while (within - before > MINUTE_MS) {
+    const middle = before + Math.floor((within - before) / MINUTE_MS / 2) * MINUTE_MS;
+    if (day(middle) < wanted) before = middle;
+    else within = middle;
+  }
+  return new Date(within).toISOString();
+}
+
+/** @param {Desk} desk */
+export function createFilters({ address, products }) {
+  /**
+   * @template {HTMLInputElement | HTMLSelectElement} C
+   * @param {Key} key
+   * @param {C} control
+   */
+  const bind = (key, control) => {
+    let known = "";
+    let timer = 0;
+    const store = () => {
+      known = control.value;
+      address.set({ [key]: known });
+    };
+    control.addEventListener("input", () => {
+      clearTimeout(timer);
+      timer = window.setTimeout(store, control.type === "select-one" ? 0 : TYPING_PAUSE_MS);
+    });
+    // The address also changes for other reasons, which must not undo what is being typed.
+    address.watch(() => {
+      if (address.get(key) !== known) control.value = known = address.get(key);
+    });
+    return control;
+  };
+  /** @type {(key: Key, label: string, choices: string[][]) => HTMLSelectElement} */
+  const select = (key, label, choices) =>
+    bind(
+      key,
+      h(
+        "select",
+        { class: "input", "aria-label": label },
+        choices.map(([value, text]) => h("option", { value }, text)),
+      ),
+    );
+  /** @type {(key: Key, label: string) => HTMLInputElement} */
+  const datePicker = (key, label) =>
+    bind(
+      key,
+      h("input", {
+        class: "input",
+        type: "date",
+        min: "2000-01-01",
+        max: "2099-12-31",
+        "aria-label": label,
+      }),
+    );
+
+  const search = bind(
+    "q",
+    h("input", {
+      class: "input",
+      type: "search",
+      maxlength: LONGEST_SEARCH,
+      "aria-keyshortcuts": "/",
+      placeholder: "Name, number, plate or id",
+    }),
+  );
+  const statuses = Object.entries(RIDE_STATUS).map(([value, { label }]) => [value, label]);
+  const status = select("status", "Status", [
+    ["", "Any status"],
+    ["live", "Live rides"],
+    ...statuses,
+  ]);
+  const state = select("state", "State", [["", "Any state"], ...Object.entries(DRIVER_STATES)]);
+  const product = select("product", "Product", [
+    ["", "Any product"],
+    ...products.map(({ name }) => [name, productName(name)]),
+  ]);
+  const from = datePicker("from", "First day");
+  const to = datePicker("to", "Last day");
+
+  const days = h("div", { class: "row" }, from, h("span", { class: "muted" }, "to"), to);
+  const toggle = h(
+    "button",
+    { type: "button", class: "button square", "aria-label": "Choose days", title: "Choose days" },
+    icon("calendar"),
+  );
+  let daysWanted = false;
+  const arrange = () => {
+    const ofDrivers = address.get("tab") === "drivers";
+    daysWanted ||= Boolean(from.value || to.value);
+    search.ariaLabel = ofDrivers ? "Search drivers" : "Search rides";
+    status.hidden = toggle.hidden = ofDrivers;
+    state.hidden = !ofDrivers;
+    days.hidden = ofDrivers || !daysWanted;
+    toggle.ariaExpanded = String(daysWanted);
+  };
+  toggle.addEventListener("click", () => {
+    daysWanted = !daysWanted;
+    address.set({ from: "", to: "" });
+  });
+  address.watch(arrange);
+
+  /** @type {(picker: HTMLInputElement, offsetMs: number) => string} */
+  const instant = (picker, offsetMs) =>
+    picker.value && picker.validity.valid ? startOfDay(picker.valueAsNumber + offsetMs) : "";
+  const words = () => address.get("q").trim().slice(0, LONGEST_SEARCH);
+
+  return {
+    search,
+    /** @param {HTMLElement} action Goes beside the search box. */
+    element: (action) =>
+      h(
+        "div",
+        { class: "filters", role: "search" },
+        h(
+          "div",
+          { class: "row" },
+          h("div", { class: "search grow" }, icon("search"), search),
+          action,
+        ),
+        h("div", { class: "row" }, status, state, product, toggle),
+        days,
+      ),
+    /** @returns {Query} */
+    ofRides: () => ({
+      q: words(),
+      status: status.value,
+      ride_type: product.value,
+      from: instant(from, 0),
+      to: instant(to, DAY_MS),
+    }),
+    /** @returns {Query} */
+    ofDrivers: () => ({ q: words(), state: state.value, product: product.value }),
+  };
+}

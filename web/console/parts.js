@@ -1,0 +1,172 @@
+/** Small pieces that the console's lists and panels share. */
+
+import { fill, h, iconButton } from "../lib/dom.js";
+import { coordinates, number } from "../lib/format.js";
+
+/** @import { Api } from "../lib/api.js" */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { CarState, FleetDriver, Place, Point } from "../lib/types.js" */
+/** @import { Desk } from "./main.js" */
+
+/** @type {Record<CarState, string>} */
+export const CAR_STATES = {
+  free: "Free",
+  offered: "Offered",
+  to_pickup: "To pickup",
+  waiting: "At pickup",
+  on_trip: "On trip",
+};
+
+/** @type {Record<FleetDriver["state"], string>} */
+export const DRIVER_STATES = { ...CAR_STATES, silent: "Silent", offline: "Offline" };
+
+/** @param {FleetDriver["state"] | "rider"} state */
+export function stateDot(state) {
+  return h("span", { class: "dot", "data-state": state });
+}
+
+/** @param {FleetDriver["state"]} state */
+export function stateChip(state) {
+  return h("span", { class: "chip" }, stateDot(state), DRIVER_STATES[state]);
+}
+
+/** @param {{plate?: string}} car */
+export function plateOf({ plate }) {
+  return plate && h("span", { class: "plate" }, plate);
+}
+
+/** @param {{make?: string, model?: string}} car */
+export function modelOf({ make, model }) {
+  return [make, model].filter(Boolean).join(" ");
+}
+
+/** @param {{rating?: number}} person */
+export function ratingOf({ rating }) {
+  return rating ? `★ ${number(rating, 1)}` : "";
+}
+
+/** @param {(string | false | undefined)[]} facts */
+export function dotted(...facts) {
+  return facts.filter(Boolean).join(" · ");
+}
+
+/**
+ * Like `fill`, for what is drawn again and again. If nothing differs it touches nothing, so that a
+ * selection survives. Otherwise the focus passes to the element with the same `data-key`.
+ * @param {HTMLElement} slot
+ * @param {Child[]} children
+ */
+export function redraw(slot, ...children) {
+  const draft = /** @type {HTMLElement} */ (slot.cloneNode());
+  fill(draft, ...children);
+  if (draft.isEqualNode(slot)) return;
+  const focused = slot.querySelector(":focus");
+  slot.replaceChildren(...draft.childNodes);
+  if (!(focused instanceof HTMLElement)) return;
+  const heir = slot.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
+  /** @type {HTMLElement | null} */ (heir ?? slot.closest("[tabindex]"))?.focus({
+    preventScroll: true,
+  });
+}
+
+/**
+ * Returns a function that has `work` run: at once if it is idle, and otherwise once more, `gapMs`
+ * after it has finished. So calls never overlap, and the last is never lost.
+ * @param {number} gapMs
+ * @param {() => Promise<void>} work
+ */
+export function paced(gapMs, work) {
+  let busy = false;
+  let due = false;
+  return async () => {
+    due = true;
+    if (busy) return;
+    busy = true;
+    try {
+      while (due) {
+        due = false;
+        await work();
+        await new Promise((resolve) => setTimeout(resolve, gapMs));
+      }
+    } finally {
+      busy = false;
+    }
+  };
+}
+
+/**
+ * Runs `work` at each connection, and then each `periodMs` while the page is online and in view.
+ * @param {Desk["feed"]} feed
+ * @param {number} periodMs
+ * @param {() => Promise<void>} work
+ * @param {AbortSignal} [signal]
+ */
+export function poll(feed, periodMs, work, signal) {
+  const run = paced(0, work);
+  const tick = () => feed.online && !document.hidden && run();
+  const timer = setInterval(tick, periodMs);
+  signal?.addEventListener("abort", () => clearInterval(timer));
+  document.addEventListener("visibilitychange", tick, { signal });
+  feed.on("online", tick, signal);
+  run();
+}
+
+/**
+ * The nearest street's name, or failing that the coordinates.
+ * @param {Api} api
+ * @param {Point} point
+ */
+export async function placeName(api, point) {
+  /** @type {{places: Place[]} | null} */
+  const found = await api
+    .get("/v1/map/places", { lat: point.lat, lng: point.lng })
+    .catch(() => null);
+  return found?.places[0]?.name ?? coordinates(point);
+}
+
+/**
+ * @param {Desk} desk
+ * @param {string} title
+ * @param {Child} [status]
+ */
+export function panelHead({ address }, title, status) {
+  const close = iconButton("close", "Close", () => address.open());
+  return h(
+    "header",
+    { class: "row" },
+    h("h2", { id: "panel-title" }, title),
+    h("span", { class: "grow" }, status),
+    close,
+  );
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ */
+export function section(title, ...children) {
+  return h("section", { "aria-label": title }, h("h3", null, title), ...children);
+}
+
+/** @param {[string, string][]} facts Each a label and its value. */
+export function factList(facts) {
+  const pairs = facts.map(([label, value]) =>
+    h("div", null, h("dt", null, label), h("dd", null, value)),
+  );
+  return h("dl", { class: "facts" }, pairs);
+}
+
+/**
+ * @param {Desk} desk
+ * @param {"ride" | "driver"} kind
+ * @param {string} id
+ * @param {string} text
+ */
+export function linkTo({ address }, kind, id, text) {
+  const onclick = (/** @type {MouseEvent} */ event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    address.open({ [kind]: id });
+  };
+  return h("a", { href: `#${kind}=${encodeURIComponent(id)}`, "data-key": id, onclick }, text);
+}

@@ -1,0 +1,58 @@
+/** What the open panel draws on the map: two pins, a route, and a ring around a car. */
+
+import { pointsOf } from "../lib/map.js";
+
+/** @import { CityMap, LineKind, MapLine, MapPin } from "../lib/map.js" */
+/** @import { DrivenRoute, Point } from "../lib/types.js" */
+
+export class Sketch {
+  /** @type {Map<string, MapPin | MapLine>} */
+  #marks = new Map();
+  #map;
+  #signal;
+
+  /**
+   * @param {CityMap} map
+   * @param {AbortSignal} signal Wipes the sketch, after which late replies draw nothing.
+   */
+  constructor(map, signal) {
+    this.#map = map;
+    this.#signal = signal;
+    signal.addEventListener("abort", () => {
+      for (const mark of this.#marks.values()) mark.remove();
+      map.cars.select(null);
+    });
+  }
+
+  /**
+   * @param {"pickup" | "destination"} kind
+   * @param {Point | null} point
+   * @param {(point: Point) => void} [onDrag]
+   */
+  pin(kind, point, onDrag) {
+    this.#replace(kind, point && (() => this.#map.addPin(kind, point, { onDrag })));
+  }
+
+  /**
+   * @param {LineKind} kind
+   * @param {DrivenRoute["geometry"] | undefined} geometry
+   */
+  line(kind, geometry) {
+    this.#replace(kind, geometry && (() => this.#map.addLine(kind, pointsOf(geometry))));
+  }
+
+  /** @param {string | undefined} driverId */
+  ring(driverId) {
+    if (!this.#signal.aborted) this.#map.cars.select(driverId ?? null);
+  }
+
+  /**
+   * @param {string} kind
+   * @param {(() => MapPin | MapLine) | null | undefined} create
+   */
+  #replace(kind, create) {
+    this.#marks.get(kind)?.remove();
+    this.#marks.delete(kind);
+    if (create && !this.#signal.aborted) this.#marks.set(kind, create());
+  }
+}
