@@ -7,7 +7,7 @@ enum { NAMES_FIRST_ZOOM = 13 };
 
 /* Never less for a lesser road. */
 static const uint32_t first_zoom[FF_ROAD_CLASS_COUNT] = {
-    [FF_ROAD_SECONDARY] = 8, [FF_ROAD_TERTIARY] = 9, [FF_ROAD_STREET] = 11, [FF_ROAD_SERVICE] = 13};
+    [FF_ROAD_SECONDARY] = 8, [FF_ROAD_TERTIARY] = 9, [FF_ROAD_STREET] = 10, [FF_ROAD_SERVICE] = 13};
 
 struct ff_streets {
     const ff_graph *graph;

@@ -298,7 +298,7 @@ export class Fleet {
   }
 }
 
-const LENGTHS_PX = [6, 8, 10, 13, 18, 22, 26, 30];
+const LENGTHS_PX = [6, 8, 10, 12, 14, 20, 24, 28];
 
 /**
  * Cars grow with the zoom, and shrink in a crowd.
@@ -306,7 +306,7 @@ const LENGTHS_PX = [6, 8, 10, 13, 18, 22, 26, 30];
  * @param {number} count
  */
 function carLength(zoom, count) {
-  const crowd = count > 2000 ? -1 : count > 40 ? 0 : 2;
+  const crowd = count > 2000 ? -1 : count > 500 ? 0 : count > 40 ? 1 : 2;
   const step = Math.round(zoom) - 11 + crowd;
   return LENGTHS_PX[Math.max(0, Math.min(step, LENGTHS_PX.length - 1))];
 }

@@ -16,6 +16,7 @@ import { contextOf, Palette, pixelRatio } from "./map-view.js";
 
 // Twice the usual size, for fewer requests and more room for names.
 const TILE_PX = 512;
+const MARGIN_PX = 32; // How far past its edges a tile's streets reach.
 const RETRY_MS = 5000;
 
 /** From the bottom up. Widths are in pixels, at the zooms 10, 13, 16 and 19. */
@@ -29,6 +30,7 @@ const CLASSES = {
   motorway: { paint: "fast", widths: [1.4, 3, 9, 34] },
 };
 const RANKS = Object.keys(CLASSES);
+const LAND_WIDTHS = [7, 15, 110];
 
 /**
  * @param {L.Map} leaflet
@@ -115,7 +117,7 @@ function decode({ extent, streets }) {
       y += line[i + 1];
       points.push({ x: x * scale, y: y * scale });
     }
-    return { name, rank: RANKS.indexOf(roadClass), points };
+    return { name: name?.replaceAll(";", " / "), rank: RANKS.indexOf(roadClass), points };
   });
 }
 
@@ -140,8 +142,12 @@ function paintTile(canvas, palette, zoom, streets) {
   canvas.width = canvas.height = Math.round(TILE_PX * ratio);
   const context = contextOf(canvas);
   context.scale(canvas.width / TILE_PX, canvas.height / TILE_PX);
-  context.fillStyle = palette.colour("land");
+  context.fillStyle = palette.colour("open");
   context.fillRect(0, 0, TILE_PX, TILE_PX);
+  context.fillStyle = palette.colour("land");
+  context.globalAlpha = streets === null ? 1 : Math.max(0, Math.min((zoom - 15) / 2, 1));
+  context.fillRect(0, 0, TILE_PX, TILE_PX);
+  context.globalAlpha = 1;
   if (streets === null) {
     paintGrid(context, palette);
     return;
@@ -182,6 +188,11 @@ function paintStreets(context, palette, zoom, streets) {
     for (const { x, y } of points.slice(1)) path.lineTo(x, y);
   }
   context.lineCap = context.lineJoin = "round";
+  if (zoom < 17) {
+    const all = new Path2D();
+    for (const { path } of layers) all.addPath(path);
+    paintLand(context, palette, zoom, all);
+  }
   for (const { paint, width, path } of layers) {
     if (width < 1.5) continue;
     context.strokeStyle = palette.colour(`${paint}-casing`);
@@ -192,5 +203,26 @@ function paintStreets(context, palette, zoom, streets) {
     context.strokeStyle = palette.colour(width < 1.5 ? `${paint}-thin` : paint);
     context.lineWidth = width;
     context.stroke(path);
+  }
+}
+
+/**
+ * The graph knows no coast or park, but land lies along streets: what is left shows rivers, the sea
+ * and open country. Close up the two merge, as a tile holds only the streets near its edges.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Palette} palette
+ * @param {number} zoom
+ * @param {Path2D} streets
+ */
+function paintLand(context, palette, zoom, streets) {
+  const width = Math.min(widthAt(LAND_WIDTHS, zoom), 2 * MARGIN_PX);
+  context.strokeStyle = palette.colour("land");
+  for (const [share, alpha] of [
+    [1, 0.4],
+    [0.66, 1],
+  ]) {
+    context.lineWidth = width * share;
+    context.globalAlpha = alpha;
+    context.stroke(streets);
   }
 }

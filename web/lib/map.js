@@ -136,7 +136,7 @@ export class CityMap {
     const east = bounds.east < bounds.west ? bounds.east + 360 : bounds.east;
     const box = L.latLngBounds([bounds.south, bounds.west], [bounds.north, east]);
     // Of the two zooms either side of a perfect fit, the one that comes closer.
-    const loose = this.leaflet.getSize().multiplyBy(-0.3);
+    const loose = this.leaflet.getSize().multiplyBy(-0.45);
     const zoom = this.leaflet.getBoundsZoom(box, false, loose);
     this.leaflet.setView(box.getCenter(), Math.min(zoom, 17), { animate: false });
   }
