@@ -47,10 +47,11 @@ export function randomKey() {
  */
 function urlOf(path, query = {}) {
   const url = new URL(path, location.origin);
-  url.search = Object.entries(query)
+  // Not URLSearchParams, which writes a space as "+": the server keeps a plus, for phone numbers.
+  const pairs = Object.entries(query)
     .filter(([, value]) => (value ?? "") !== "")
-    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`)
-    .join("&");
+    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
+  url.search = [url.search, ...pairs].filter(Boolean).join("&");
   return url;
 }
 
