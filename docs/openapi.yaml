@@ -753,6 +753,20 @@ paths:
       responses:
         '200': {$ref: '#/components/responses/Done'}
 
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Read the metrics that docs/monitoring.md lists
+      x-roles: []
+      security: []
+      responses:
+        '200':
+          description: In Prometheus's text format.
+          content:
+            text/plain:
+              schema: {type: string}
+        '503': {$ref: '#/components/responses/Problem'}
+
   /readyz:
     get:
       operationId: readiness

@@ -2,6 +2,7 @@
 
 #include "api/access.h"
 #include "api/maps.h"
+#include "api/metrics.h"
 #include "api/records.h"
 #include "api/streams.h"
 #include "base/check.h"
@@ -39,6 +40,8 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
         refuse(gateway, waiter->peer, &reply->error, NULL);
     } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
         refuse(gateway, waiter->peer, &error, NULL);
+    } else if (reply->kind == FF_MESSAGE_VITALS) {
+        ff_respond_with_metrics(gateway->services.server, waiter->peer, reply->vitals);
     } else if (route->document != NULL) {
         ff_respond_with_document(gateway->services.server, waiter->peer, route->document, reply);
     } else {

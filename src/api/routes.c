@@ -89,6 +89,7 @@ static const ff_api_route routes[] = {
     {"GET", "/healthz", PUBLIC, .answer = answer_health},
     {"GET", "/readyz", PUBLIC, FF_COMMAND_GET_STATUS, .write = ff_write_done,
      .check = ff_check_ready},
+    {"GET", "/metrics", PUBLIC, .command = FF_COMMAND_GET_VITALS},
 
     {"GET", "/v1/map", ANYONE, .answer = ff_answer_map},
     {"GET", "/v1/map/streets", ANYONE, .answer = ff_answer_streets},

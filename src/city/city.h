@@ -43,8 +43,8 @@ bool ff_city_is_loaded(const ff_city *city);
  * misses is still in the city's memory. */
 bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *out);
 
-/* Takes any command but FF_COMMAND_LIST_RIDES, FF_COMMAND_GET_ROUTE and FF_COMMAND_GET_STATUS,
- * which are not about its state. `recalled` is NULL if the command needed nothing. */
+/* Takes any command but those that its runner answers: for past rides, routes, the status and the
+ * vitals. `recalled` is NULL if the command needed nothing. */
 void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                     int64_t now_ms);
 

@@ -78,6 +78,7 @@ void ff_pulse_count_stored(ff_city *city, const GArray *changes) {
 void ff_city_count(const ff_city *city, ff_city_counts *out) {
     const ff_gate *gate = &city->gate;
     *out = city->counts;
+    out->claims = out->offers[FF_OFFER_OPEN] + out->claim_conflicts;
     out->drivers[FF_STATE_SILENT] = city->drivers.count;
     for (int state = 0; state < FF_STATE_SILENT; state++) {
         out->drivers[state] = city->census.drivers[state];

@@ -23,16 +23,28 @@ typedef struct {
     uint64_t pings[FF_PING_VERDICT_COUNT];
     uint64_t offers[FF_OFFER_STATE_COUNT]; /* That have entered each state. */
     uint64_t rides[FF_RIDE_STATUS_COUNT];  /* Likewise; searching counts bookings alone. */
+    uint64_t claims;                       /* Offers made, and conflicts. */
     uint64_t claim_conflicts;              /* Assigned cars that were no longer to be had. */
     ff_histogram match_latency, ingestion_lag;
     /* Of the moment. */
-    uint32_t drivers[FF_DRIVER_STATE_COUNT];
-    uint32_t searching;
-    size_t unstored_changes, held_messages;
+    uint64_t drivers[FF_DRIVER_STATE_COUNT];
+    uint64_t searching;
+    uint64_t unstored_changes, held_messages;
     ff_traffic_counts traffic;
 } ff_city_counts;
 
-typedef enum { FF_QUEUE_STORE, FF_QUEUE_MATCHER, FF_QUEUE_METER, FF_QUEUE_COUNT } ff_queue;
+typedef enum {
+    FF_QUEUE_CHANGES,
+    FF_QUEUE_GATE,
+    FF_QUEUE_STORE,
+    FF_QUEUE_ARCHIVE,
+    FF_QUEUE_MATCHER,
+    FF_QUEUE_METER,
+    FF_QUEUE_LOG,
+    FF_QUEUE_COUNT
+} ff_queue;
+
+enum { FF_LOGGED_PINGS, FF_LOGGED_EVENTS, FF_LOGGED_COUNT };
 
 /* What whoever runs the core measures, in real time. */
 typedef struct {
@@ -46,10 +58,8 @@ struct ff_vitals {
     double clock_rate;
     ff_city_counts core;
     ff_runner_counts runner;
-    size_t jobs[FF_QUEUE_COUNT];
-    struct {
-        uint64_t written, dropped;
-    } logged_pings, logged_events;
+    uint64_t queues[FF_QUEUE_COUNT];
+    uint64_t log_written[FF_LOGGED_COUNT], log_dropped[FF_LOGGED_COUNT];
 };
 
 #endif

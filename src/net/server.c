@@ -27,6 +27,7 @@ struct ff_server {
     GPtrArray *slots; /* Connections, or NULL. */
     GArray *free_slots;
     size_t admitted_count;
+    ff_server_counts counts;
     uint64_t serial;
     ff_http_date date;
 };
@@ -170,6 +171,8 @@ void ff_server_respond(ff_server *server, ff_peer request, const ff_response *re
         return;
     }
     client->manner.keeps_alive &= !client->has_ended;
+    FF_CHECK(response->status / 100 < FF_STATUS_CLASSES);
+    server->counts.replies[response->status / 100]++;
     ff_http_write_reply(client->socket, response, client->manner, &server->date);
     client->state = READING;
     client->peer = 0;
@@ -204,6 +207,8 @@ bool ff_server_open_stream(ff_server *server, ff_peer request, ff_stream_limits 
     client->websocket = ff_websocket_create(client->socket, options);
     client->stream = stream;
     client->state = STREAMING;
+    server->counts.replies[1]++;
+    server->counts.streams++;
     return true;
 }
 
@@ -296,7 +301,9 @@ static void on_gone(void *owner, int cause G_GNUC_UNUSED) {
     server->slots->pdata[client->slot] = NULL;
     g_array_append_val(server->free_slots, client->slot);
     server->admitted_count -= client->is_admitted;
+    server->counts.connections--;
     if (client->state == STREAMING) {
+        server->counts.streams--;
         server->handlers.on_stream_closed(server->handlers.context, client->stream);
     }
     ff_websocket_destroy(client->websocket);
@@ -326,6 +333,7 @@ static void on_accepted(void *context, int descriptor) {
         return;
     }
     connection *client = g_new0(connection, 1);
+    server->counts.connections++;
     client->server = server;
     client->slot = take_slot(server, client);
     client->socket = ff_socket_adopt(server->hub, descriptor, &handlers, client);
@@ -373,6 +381,10 @@ ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits 
 
 const char *ff_server_url(const ff_server *server) {
     return ff_listener_url(server->listener);
+}
+
+ff_server_counts ff_server_count(const ff_server *server) {
+    return server->counts;
 }
 
 void ff_server_stop(ff_server *server) {

@@ -75,6 +75,15 @@ ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits 
                           ff_server_handlers handlers, ff_server **out, ff_error *error);
 const char *ff_server_url(const ff_server *server);
 
+enum { FF_STATUS_CLASSES = 6 };
+
+typedef struct {
+    size_t connections, streams;         /* Open now. A stream is a connection too. */
+    uint64_t replies[FF_STATUS_CLASSES]; /* By the status's first digit. */
+} ff_server_counts;
+
+ff_server_counts ff_server_count(const ff_server *server);
+
 /* Sends what the sockets take at once, closes them, and frees the server as the loop runs on. */
 void ff_server_stop(ff_server *server);
 

@@ -132,6 +132,10 @@ static void report_status(const ff_runner *runner, const ff_command *command) {
 
 static void hand_to_city(ff_runner *runner, const ff_command *command) {
     int64_t now_ms = ff_runner_now_ms(runner);
+    if (command->kind == FF_COMMAND_NEARBY) {
+        ff_city_advance(runner->city, now_ms); /* What expires is no part of the search. */
+        runner->search_began_ns = uv_hrtime();
+    }
     ff_lookup lookup;
     ff_metering *metering = ff_city_needs_meter(runner->city, command, now_ms);
     if (metering != NULL) {
@@ -154,6 +158,8 @@ void ff_runner_take_command(void *context, const ff_command *command) {
         refuse(runner, command, "the server is stopping");
     } else if (command->kind == FF_COMMAND_GET_STATUS) {
         report_status(runner, command);
+    } else if (command->kind == FF_COMMAND_GET_VITALS) {
+        ff_runner_report_vitals(runner, command);
     } else if (command->kind == FF_COMMAND_GET_ROUTE) {
         ff_errand *e = ff_errand_for(runner, command);
         e->lookup.ride_id = command->target;

@@ -21,6 +21,9 @@ struct ff_runner {
     int open_handles;
     uint64_t retry_ms;
 
+    ff_runner_counts counts;
+    uint64_t search_began_ns; /* Of the last search for cars nearby. */
+
     void (*on_stopped)(void *context); /* Set while stopping. */
     void *stop_context;
 };
@@ -28,6 +31,7 @@ struct ff_runner {
 typedef struct {
     ff_job job;
     ff_runner *runner;
+    uint64_t began_ns;
     ff_status status;
     ff_error error;
     ff_command command; /* That waits for the errand. */
@@ -68,6 +72,9 @@ void ff_runner_take_command(void *context, const ff_command *command);
 void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message);
 ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command);
 bool ff_errand_was_read(const ff_errand *e); /* If not, the command has been refused. */
+
+/* vitals.c */
+void ff_runner_report_vitals(ff_runner *runner, const ff_command *command);
 
 /* records.c */
 bool ff_records_take(ff_runner *runner, const ff_command *command); /* If it is about those. */

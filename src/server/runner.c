@@ -15,6 +15,7 @@ void ff_runner_pump_soon(ff_runner *runner) {
 ff_errand *ff_errand_create(ff_runner *runner) {
     ff_errand *e = g_new0(ff_errand, 1);
     e->runner = runner;
+    e->began_ns = uv_hrtime();
     return e;
 }
 
@@ -26,6 +27,10 @@ void ff_errand_send(ff_errand *e, ff_worker *thread, ff_errand_step *work, ff_er
 void ff_errand_end(ff_errand *e) {
     ff_runner_pump_soon(e->runner);
     g_free(e);
+}
+
+static void time_since(ff_histogram *histogram, uint64_t began_ns) {
+    ff_histogram_add(histogram, (int64_t)(uv_hrtime() - began_ns));
 }
 
 /* Loading, and loading again after a failure. */
@@ -87,6 +92,8 @@ static void commit(ff_job *job) {
 static void committed(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     ff_runner *runner = e->runner;
+    time_since(&runner->counts.commit, e->began_ns);
+    runner->counts.commit_failures += e->status != FF_OK;
     if (e->status == FF_OK) {
         runner->retry_ms = RETRY_FIRST_MS;
         ff_log_events(runner->parts.log, runner->rules.name, &e->group);
@@ -107,6 +114,7 @@ static void solve(ff_job *job) {
 
 static void solved(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
+    time_since(&e->runner->counts.batch, e->began_ns);
     ff_city_apply(e->runner->city, e->batch, ff_runner_now_ms(e->runner));
     ff_errand_end(e);
 }
@@ -185,7 +193,11 @@ static void pump(uv_idle_t *soon) {
 }
 
 static void deliver(void *context, const ff_message *message) {
-    const ff_runner *runner = context;
+    ff_runner *runner = context;
+    /* The clock stops here, as a gateway on this thread words the reply before the city returns. */
+    if (message->kind == FF_MESSAGE_CARS) {
+        time_since(&runner->counts.index_query, runner->search_began_ns);
+    }
     ff_bus_publish(runner->parts.bus, message);
 }
 
@@ -227,6 +239,9 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
         .matcher_thread = ff_worker_start(parts.loop, "matcher"),
         .meter_thread = ff_worker_start(parts.loop, "meter"),
         .retry_ms = RETRY_FIRST_MS,
+        .counts = {.index_query.scale = FF_SCALE_MICROSECONDS,
+                   .commit.scale = FF_SCALE_MILLISECONDS,
+                   .batch.scale = FF_SCALE_MILLISECONDS},
     };
     uv_idle_init(parts.loop, &runner->soon);
     uv_timer_init(parts.loop, &runner->due);

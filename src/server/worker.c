@@ -59,6 +59,6 @@ void ff_worker_submit(ff_worker *worker, ff_job *job) {
     g_async_queue_push(worker->waiting, job);
 }
 
-bool ff_worker_is_idle(const ff_worker *worker) {
-    return worker->unfinished == 0;
+size_t ff_worker_backlog(const ff_worker *worker) {
+    return worker->unfinished;
 }

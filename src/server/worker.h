@@ -22,7 +22,10 @@ void ff_worker_stop(ff_worker *worker);
 
 void ff_worker_submit(ff_worker *worker, ff_job *job);
 
-/* Whether every job has been finished. */
-bool ff_worker_is_idle(const ff_worker *worker);
+size_t ff_worker_backlog(const ff_worker *worker); /* Jobs that have not been finished. */
+
+static inline bool ff_worker_is_idle(const ff_worker *worker) {
+    return ff_worker_backlog(worker) == 0;
+}
 
 #endif

@@ -14,7 +14,7 @@ from .waiting import PATIENCE_S
 @dataclass
 class Reply:
     status: int
-    json: dict
+    json: dict | str  # The text, if the reply is not JSON.
     headers: dict = field(repr=False)  # Names in lower case.
 
     def __getitem__(self, name):
@@ -52,7 +52,9 @@ class Client:
             connection.request(method, target, body, headers)
             response = connection.getresponse()
             received = {name.lower(): value for name, value in response.getheaders()}
-            reply = Reply(response.status, json.loads(response.read()), received)
+            text = response.read().decode()
+        is_json = "json" in received["content-type"]
+        reply = Reply(response.status, json.loads(text) if is_json else text, received)
         spec.check_reply(spec.route_of(method, target), reply)
         return reply
 

@@ -80,8 +80,9 @@ def _message_validators(route):
 
 def check_reply(route, reply):
     validators = _reply_validators(route, reply.status)
-    assert reply.headers["content-type"] in validators
-    validators[reply.headers["content-type"]].validate(reply.json)
+    media_type = reply.headers["content-type"].partition(";")[0]
+    assert media_type in validators
+    validators[media_type].validate(reply.json)
     if reply.status >= 400:
         assert reply["status"] == reply.status
     header = {401: "www-authenticate", 405: "allow", 503: "retry-after"}.get(reply.status)

@@ -1,0 +1,190 @@
+#include "api/metrics.h"
+
+#include "index/cell.h"
+#include "wire/json.h"
+
+/* Anyone may read the metrics, and a quieter cell could give away where one car is. */
+enum { HOT_CELL_MIN_COUNT = 2 * FF_FIGURES_INTERVAL_S };
+
+typedef struct metric metric;
+
+typedef struct {
+    GString *text;
+    const ff_vitals *vitals;
+    ff_server_counts server;
+} page;
+
+typedef void sampler(page *p, const metric *m);
+
+struct metric {
+    const char *name, *type, *help;
+    sampler *sample;
+    size_t offset; /* Of its value in the vitals, or of the first of an array. */
+    /* An array has a sample for each index in a range, labelled with that index's name. */
+    const char *label;
+    const char *const *names;
+    size_t first, end;
+};
+
+static const void *value_of(const page *p, const metric *m) {
+    return (const char *)p->vitals + m->offset;
+}
+
+/* No label's value needs escaping: each is a word of ours, a cell, or the city's name. */
+static void add_line(page *p, const metric *m, const char *suffix, const char *labels,
+                     double value) {
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append_printf(p->text, "flagfall_%s%s{%s} %s\n", m->name, suffix, labels,
+                           g_ascii_formatd(number, sizeof number, "%.15g", value));
+}
+
+/* The second label may be NULL. */
+static void add_of_city(page *p, const metric *m, const char *suffix, const char *label,
+                        const char *name, double value) {
+    g_autoptr(GString) labels = g_string_new(NULL);
+    g_string_printf(labels, "city=\"%s\"", p->vitals->city);
+    if (label != NULL) {
+        g_string_append_printf(labels, ",%s=\"%s\"", label, name);
+    }
+    add_line(p, m, suffix, labels->str, value);
+}
+
+static void sample_number(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, (double)*(const uint64_t *)value_of(p, m));
+}
+
+static void sample_array(page *p, const metric *m) {
+    const uint64_t *values = value_of(p, m);
+    for (size_t i = m->first; i < m->end; i++) {
+        add_of_city(p, m, "", m->label, m->names[i], (double)values[i]);
+    }
+}
+
+static void sample_histogram(page *p, const metric *m) {
+    const ff_histogram *histogram = value_of(p, m);
+    uint64_t count = 0;
+    for (int i = 0; i <= FF_HISTOGRAM_BOUNDS; i++) {
+        char bound[G_ASCII_DTOSTR_BUF_SIZE] = "+Inf";
+        if (i < FF_HISTOGRAM_BOUNDS) {
+            g_ascii_formatd(bound, sizeof bound, "%g",
+                            (double)ff_histogram_bounds_ns[histogram->scale][i] / 1e9);
+        }
+        count += histogram->counts[i];
+        add_of_city(p, m, "_bucket", "le", bound, (double)count);
+    }
+    add_of_city(p, m, "_sum", NULL, NULL, histogram->sum_ns / 1e9);
+    add_of_city(p, m, "_count", NULL, NULL, (double)count);
+}
+
+static double per_real_second(const page *p, uint64_t count) {
+    return (double)count * p->vitals->clock_rate / FF_FIGURES_INTERVAL_S;
+}
+
+static void sample_traffic(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, per_real_second(p, p->vitals->core.traffic.total));
+}
+
+static void sample_hot_cells(page *p, const metric *m) {
+    const ff_traffic_counts *traffic = &p->vitals->core.traffic;
+    for (size_t i = 0; i < traffic->hottest_count; i++) {
+        uint32_t count = traffic->hottest[i].count;
+        if (count >= HOT_CELL_MIN_COUNT) {
+            add_of_city(p, m, "", "cell", ff_cell_name_of(traffic->hottest[i].cell).text,
+                        per_real_second(p, count));
+        }
+    }
+}
+
+static void sample_store(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, p->vitals->store_works);
+}
+
+static void sample_connections(page *p, const metric *m) {
+    add_line(p, m, "", "kind=\"http\"", (double)(p->server.connections - p->server.streams));
+    add_line(p, m, "", "kind=\"stream\"", (double)p->server.streams);
+}
+
+static void sample_replies(page *p, const metric *m) {
+    for (int hundreds = 1; hundreds < FF_STATUS_CLASSES; hundreds++) {
+        g_autofree char *labels = g_strdup_printf("class=\"%dxx\"", hundreds);
+        add_line(p, m, "", labels, (double)p->server.replies[hundreds]);
+    }
+}
+
+static void sample_build(page *p, const metric *m) {
+    add_line(p, m, "", "version=\"" FF_VERSION "\"", 1);
+}
+
+static const char *const queue_names[FF_QUEUE_COUNT] = {
+    [FF_QUEUE_CHANGES] = "changes", [FF_QUEUE_GATE] = "gate",       [FF_QUEUE_STORE] = "store",
+    [FF_QUEUE_ARCHIVE] = "archive", [FF_QUEUE_MATCHER] = "matcher", [FF_QUEUE_METER] = "meter",
+    [FF_QUEUE_LOG] = "log"};
+static const char *const logged_names[FF_LOGGED_COUNT] = {
+    [FF_LOGGED_PINGS] = "ping", [FF_LOGGED_EVENTS] = "event"};
+
+#define NUMBER(field) sample_number, .offset = offsetof(ff_vitals, field)
+#define HISTOGRAM(field) sample_histogram, .offset = offsetof(ff_vitals, field)
+#define ARRAY(field, ...) sample_array, offsetof(ff_vitals, field), __VA_ARGS__
+
+static const metric metrics[] = {
+    {"match_latency_seconds", "histogram",
+     "From a booking to its first offer, or to its end if it got none.",
+     HISTOGRAM(core.match_latency)},
+    {"match_batch_seconds", "histogram", "From gathering a batch to having its proposals.",
+     HISTOGRAM(runner.batch)},
+    {"bookings_total", "counter", "Rides booked.", NUMBER(core.rides[FF_RIDE_SEARCHING])},
+    {"rides_searching", "gauge", "Rides that have no driver yet.", NUMBER(core.searching)},
+    {"rides_total", "counter", "Rides that have ended.",
+     ARRAY(core.rides, "outcome", ff_ride_status_names, FF_RIDE_COMPLETED, FF_RIDE_STATUS_COUNT)},
+    {"driver_claims_total", "counter", "Attempts to hold a driver for an offer.",
+     NUMBER(core.claims)},
+    {"driver_claim_conflicts_total", "counter",
+     "Claims that failed, as the assigned driver's availability had changed meanwhile.",
+     NUMBER(core.claim_conflicts)},
+    {"offers_total", "counter", "Offers that are no longer open.",
+     ARRAY(core.offers, "outcome", ff_offer_state_names, FF_OFFER_ACCEPTED, FF_OFFER_FINISHED)},
+
+    {"drivers", "gauge", "Drivers whom the city knows.",
+     ARRAY(core.drivers, "state", ff_driver_state_names, 0, FF_DRIVER_STATE_COUNT)},
+    {"pings_total", "counter", "Well-formed pings.",
+     ARRAY(core.pings, "outcome", ff_ping_verdict_names, 0, FF_PING_VERDICT_COUNT)},
+    {"location_ingestion_lag_seconds", "histogram", "From a live ping's stamp to its arrival.",
+     HISTOGRAM(core.ingestion_lag)},
+    {"geo_index_query_seconds", "histogram", "A search for cars nearby, without HTTP and JSON.",
+     HISTOGRAM(runner.index_query)},
+    {"traffic_qps", "gauge", "Accepted pings, searches, quotes and bookings per second.",
+     .sample = sample_traffic},
+    {"hot_cell_qps", "gauge", "The same traffic, in each of the busiest H3 cells.",
+     .sample = sample_hot_cells},
+
+    {"store_up", "gauge", "1 unless the store is failing.", .sample = sample_store},
+    {"commit_latency_seconds", "histogram",
+     "From handing the store a group of changes to having its answer.", HISTOGRAM(runner.commit)},
+    {"commit_failures_total", "counter", "Groups that failed to commit.",
+     NUMBER(runner.commit_failures)},
+    {"queue_depth", "gauge", "Items that wait or are being worked on.",
+     ARRAY(queues, "queue", queue_names, 0, FF_QUEUE_COUNT)},
+    {"log_written_total", "counter", "Records written to the log of pings and events.",
+     ARRAY(log_written, "kind", logged_names, 0, FF_LOGGED_COUNT)},
+    {"log_dropped_total", "counter", "Records that the log could not keep.",
+     ARRAY(log_dropped, "kind", logged_names, 0, FF_LOGGED_COUNT)},
+
+    {"connections", "gauge", "Open connections.", .sample = sample_connections},
+    {"http_responses_total", "counter", "HTTP replies, by class of status.",
+     .sample = sample_replies},
+    {"build_info", "gauge", "Always 1.", .sample = sample_build},
+};
+
+void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_vitals *vitals) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    page p = {text, vitals, ff_server_count(server)};
+    for (const metric *m = metrics; m < metrics + G_N_ELEMENTS(metrics); m++) {
+        g_string_append_printf(text, "# HELP flagfall_%s %s\n# TYPE flagfall_%s %s\n", m->name,
+                               m->help, m->name, m->type);
+        m->sample(&p, m);
+    }
+    ff_server_respond(server, request,
+                      &(ff_response){.status = 200,
+                                     .content_type = "text/plain; version=0.0.4; charset=utf-8",
+                                     .body = {text->str, text->len}});
+}
