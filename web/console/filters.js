@@ -85,7 +85,7 @@ export function createFilters({ address, products }) {
       type: "search",
       maxlength: LONGEST_SEARCH,
       "aria-keyshortcuts": "/",
-      placeholder: "Name, number, plate or id",
+      placeholder: "Name, phone or plate",
     }),
   );
   const statuses = Object.entries(RIDE_STATUS).map(([value, { label }]) => [value, label]);

@@ -23,6 +23,7 @@ export function money(amount, { currency, currency_decimals }) {
   return (amount / 10 ** currency_decimals).toLocaleString(undefined, {
     style: "currency",
     currency,
+    currencyDisplay: "narrowSymbol", // A city has one currency, so "$" is clear enough.
     minimumFractionDigits: currency_decimals,
     maximumFractionDigits: currency_decimals,
   });
