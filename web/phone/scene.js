@@ -28,10 +28,15 @@ const MARGIN_DEG = 0.003; // A place just beyond the last street can still be se
 
 /** @param {Api} api */
 export async function openScene(api) {
+  /** @param {string} target */
+  const get = (target) => {
+    const { pathname, searchParams } = new URL(target, location.origin);
+    return api.get(pathname, Object.fromEntries(searchParams));
+  };
   for (;;) {
     try {
       const options = { zoomButtons: false, legendPosition: /** @type {const} */ ("topleft") };
-      return new Scene(api, await createMap(backdrop, (path) => api.get(path), options));
+      return new Scene(api, await createMap(backdrop, get, options));
     } catch (error) {
       await new Promise((resolve) => {
         const again = action("Try again", () => resolve(null));
