@@ -3,7 +3,7 @@
 import { field, fill, h, messageOf, toast, whileBusy } from "../lib/dom.js";
 import { isLive, money, nameOf } from "../lib/format.js";
 import { spell } from "./address.js";
-import { linkTo, panelHead } from "./parts.js";
+import { linkTo, panelHead, phoneNumber } from "./parts.js";
 import { PlaceField } from "./place-field.js";
 import { Prices } from "./prices.js";
 import { Sketch } from "./sketch.js";
@@ -21,8 +21,7 @@ const LONGEST_NAME_BYTES = 128;
  * @returns {string} Empty if it cannot be an id.
  */
 function callerId(text) {
-  const typed = text.replace(/\p{Cf}/gu, "").trim(); // Phones copy numbers with direction marks.
-  const id = /^[+\d\s().\p{Pd}/]+$/u.test(typed) ? typed.replace(/[^+\d]/g, "") : typed;
+  const id = phoneNumber(text) ?? text.trim();
   return ID.test(id) ? id : "";
 }
 
@@ -175,6 +174,7 @@ export function showBooking(element, desk, { signal, reveal }) {
       each.element.classList.toggle("aimed", each === place);
   };
   const pick = (/** @type {L.LeafletMouseEvent} */ event) => {
+    if (event.originalEvent.detail > 1) return; // A double click zooms.
     target.set(event.latlng.wrap());
     aim(pickup.point ? destination : pickup);
   };

@@ -21,24 +21,17 @@ export class Feed extends EventTarget {
   /** @type {Map<string, Ride>} */
   rides = new Map();
   online = false;
-  /** @type {Set<string>} The rides heard of since the last `state`. */
-  #heard = new Set();
+  #listed = false;
   /** @type {Bounds | null} */
   #viewport = null;
+  #api;
   #stream;
 
   /** @param {Api} api */
   constructor(api) {
     super();
-    this.#stream = api.stream("/v1/fleet/stream", {
-      silenceMs: SILENCE_MS,
-      onMessage: (/** @type {FleetStreamMessage} */ message) => this.#take(message),
-      onStatus: (open) => {
-        this.#heard.clear();
-        if (open) this.#sendViewport();
-        else this.#setOnline(false);
-      },
-    });
+    this.#api = api;
+    this.#stream = this.#open();
   }
 
   /**
@@ -59,6 +52,33 @@ export class Feed extends EventTarget {
     this.#sendViewport();
   }
 
+  #open() {
+    return this.#api.stream("/v1/fleet/stream", {
+      silenceMs: SILENCE_MS,
+      onMessage: (/** @type {FleetStreamMessage} */ message) => this.#take(message),
+      onStatus: (open) => {
+        this.#listed = false;
+        if (!open) return this.#setOnline(false);
+        this.rides.clear();
+        this.#sendViewport();
+      },
+    });
+  }
+
+  /**
+   * A second list on one stream means that pushes were lost. Nothing marks where that list began,
+   * so only a new stream tells which rides have ended meanwhile.
+   */
+  #endList() {
+    if (this.#listed) {
+      this.#stream.close();
+      this.#stream = this.#open();
+    } else {
+      this.#listed = true;
+      this.#setOnline(true);
+    }
+  }
+
   #sendViewport() {
     if (this.#viewport) this.#stream.send({ type: "viewport", ...this.#viewport });
   }
@@ -67,13 +87,8 @@ export class Feed extends EventTarget {
   #take(message) {
     switch (message.type) {
       case "ride":
-        if (isLive(message)) {
-          this.rides.set(message.request_id, message);
-          this.#heard.add(message.request_id);
-        } else {
-          this.rides.delete(message.request_id);
-          this.#heard.delete(message.request_id);
-        }
+        if (isLive(message)) this.rides.set(message.request_id, message);
+        else this.rides.delete(message.request_id);
         return this.#emit("ride", message);
       case "offer":
       case "offer_closed":
@@ -83,11 +98,7 @@ export class Feed extends EventTarget {
       case "cells":
         return this.#emit("frame", { cars: [], cells: message.cells });
       case "state":
-        for (const id of this.rides.keys()) {
-          if (!this.#heard.has(id)) this.rides.delete(id);
-        }
-        this.#heard.clear();
-        return this.#setOnline(true);
+        return this.#endList();
     }
   }
 

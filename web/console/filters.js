@@ -2,7 +2,7 @@
 
 import { h, icon } from "../lib/dom.js";
 import { day, productName, RIDE_STATUS } from "../lib/format.js";
-import { DRIVER_STATES } from "./parts.js";
+import { DRIVER_STATES, phoneNumber } from "./parts.js";
 
 /** @import { Query } from "../lib/api.js" */
 /** @import { Changes, Key } from "./address.js" */
@@ -10,6 +10,7 @@ import { DRIVER_STATES } from "./parts.js";
 
 const TYPING_PAUSE_MS = 200;
 const LONGEST_SEARCH = 64;
+const LONGEST_NUMERIC_PLATE = 8;
 const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 
@@ -127,7 +128,11 @@ export function createFilters({ address, products }) {
   /** @type {(picker: HTMLInputElement, offsetMs: number) => string} */
   const instant = (picker, offsetMs) =>
     picker.value && picker.validity.valid ? startOfDay(picker.valueAsNumber + offsetMs) : "";
-  const words = () => address.get("q").trim().slice(0, LONGEST_SEARCH);
+  const words = () => {
+    const typed = address.get("q").trim().slice(0, LONGEST_SEARCH);
+    const phone = phoneNumber(typed) ?? "";
+    return phone.startsWith("+") || phone.length > LONGEST_NUMERIC_PLATE ? phone : typed;
+  };
 
   return {
     search,

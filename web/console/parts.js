@@ -51,6 +51,15 @@ export function dotted(...facts) {
 }
 
 /**
+ * "+351 912-345-678" as +351912345678, or null if the text is no phone number.
+ * @param {string} text
+ */
+export function phoneNumber(text) {
+  // Numbers that are copied from a phone come with invisible direction marks.
+  return /^[+\d\s()./\p{Pd}\p{Cf}]+$/u.test(text) ? text.replace(/[^+\d]/g, "") : null;
+}
+
+/**
  * Like `fill`, for what is drawn again and again. If nothing differs it touches nothing, so that a
  * selection survives. Otherwise the focus passes to the element with the same `data-key`.
  * @param {HTMLElement} slot

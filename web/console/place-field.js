@@ -124,11 +124,11 @@ export class PlaceField {
   /** @param {KeyboardEvent} event */
   #pressed(event) {
     const count = this.#places.length;
-    if (count === 0) return;
-    if (event.key === "ArrowDown") this.#activate((this.#active + 1) % count);
+    if (event.key === "Escape" && !this.#options.hidden) this.#offer([]);
+    else if (count === 0) return;
+    else if (event.key === "ArrowDown") this.#activate((this.#active + 1) % count);
     else if (event.key === "ArrowUp") this.#activate((this.#active + count - 1) % count);
     else if (event.key === "Enter") this.set(this.#places[this.#active]);
-    else if (event.key === "Escape") this.#offer([]);
     else return;
     event.preventDefault();
   }

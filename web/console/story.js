@@ -103,7 +103,7 @@ function reasonOf(round, nameOf) {
   }
   const nearest = others.every((car) => car.eta_seconds >= chosen.eta_seconds);
   return nearest
-    ? `${name} was the nearest by road, and cost the least.`
+    ? `${name} was the nearest, and cost the least.`
     : `${name} was not the nearest, but cost the least once past refusals and idle time were counted.`;
 }
 
