@@ -97,10 +97,11 @@ add_executable(flagfall ${cli_sources})
 target_link_libraries(flagfall PRIVATE audit drive server)
 
 if(FLAGFALL_TESTS)
+  target_link_libraries(atlas_rig INTERFACE roads_fixtures)
   target_link_libraries(pricing_rig INTERFACE maps roads_fixtures)
 
   add_library(measure STATIC bench/measure.c)
-  target_link_libraries(measure PUBLIC maps settings)
+  target_link_libraries(measure PUBLIC api maps settings)
   file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.c)
   foreach(source IN LISTS benchmarks)
     cmake_path(GET source STEM benchmark)
