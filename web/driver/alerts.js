@@ -1,4 +1,4 @@
-// Keeping a driver's attention: a screen that stays on, and a chime.
+/** Keeping a driver's attention: a screen that stays on, and a chime. */
 
 /** @type {AudioContext | undefined} */
 let audio;
@@ -31,6 +31,10 @@ export function keepAwake(awake) {
     wakeLock?.then((lock) => lock?.release());
     wakeLock = null;
   }
+}
+
+export function isMuted() {
+  return !audio;
 }
 
 export function chime() {

@@ -5,6 +5,7 @@ import { messageOf, toast } from "../lib/dom.js";
 import { isLive } from "../lib/format.js";
 import { findLatest } from "../phone/ended.js";
 import { Kept } from "../phone/kept.js";
+import { pointOf } from "../phone/path.js";
 
 /** @import { Session } from "../lib/session.js" */
 /** @import { DriverState, DriverStreamMessage, Offer, Point, Ride } from "../lib/types.js" */
@@ -47,7 +48,7 @@ export class Duty {
     this.#pending = new Kept(
       session,
       "step",
-      /** @type {{id: string, step: Step} | null} */ (null),
+      /** @type {{id: string, step: Step, at?: Point | null} | null} */ (null),
     );
   }
 
@@ -62,6 +63,11 @@ export class Duty {
   /** A step that was taken on the phone, and that the server has yet to confirm. */
   get pendingStep() {
     return this.#pending.value?.step;
+  }
+
+  /** Where the trip ended, until the server has heard that it did. */
+  get dropOff() {
+    return this.pendingStep === "completed" ? this.#pending.value?.at : null;
   }
 
   connect() {
@@ -100,11 +106,11 @@ export class Duty {
   /**
    * Takes a step now, or as soon as there is a network, even if that is after a reload.
    * @param {Step} step
+   * @param {Point | null} [at]
    */
-  async take(step) {
+  async take(step, at) {
     if (!this.trip) return;
-    if (step === "completed") this.#pinger.ping();
-    this.#pending.value = { id: this.trip.request_id, step };
+    this.#pending.value = { id: this.trip.request_id, step, at: at && pointOf(at) };
     this.#onChange();
     await this.#sendStep();
   }
@@ -127,6 +133,7 @@ export class Duty {
     if (!pending) return;
     try {
       // The fare is worked out on completion, from the pings that have come by then.
+      this.#pinger.ping();
       await this.#pinger.flush();
       const path = `/v1/driver/trips/${pending.id}/status`;
       this.#hearRide(await this.#api.post(path, { status: pending.step }));

@@ -28,7 +28,7 @@ const gps = new Gps(api.clock, moved);
 const autopilot = new Autopilot(session, scene, guide, moved);
 const selfDriving = new Kept(session, "self-driving", true);
 const car = () => (session.demo && selfDriving.value ? autopilot : gps);
-const pinger = new Pinger(session, () => car().read(), hearVerdict);
+const pinger = new Pinger(session, readPing, hearVerdict);
 const duty = new Duty(session, pinger, update);
 const earnings = earningsButton(api);
 const surge = watchSurge(session, scene);
@@ -47,9 +47,18 @@ const cab = {
   trouble() {
     const { pose, trouble } = car();
     const outside = duty.online && !duty.trip && pose && !scene.covers(pose);
-    return trouble || refusal || (outside ? `You are outside the map of this service.` : "");
+    return (
+      trouble || refusal || (outside ? "You are outside the area that this service covers." : "")
+    );
   },
 };
+
+/** @returns {import("./pinger.js").Ping | null} */
+function readPing() {
+  // What the car drives on after the drop-off must not be billed.
+  const { dropOff } = duty;
+  return dropOff ? { ...dropOff, ts: api.clock.now() } : car().read();
+}
 
 /** @param {import("./pinger.js").Verdict | ApiError} verdict */
 function hearVerdict(verdict) {
@@ -76,7 +85,7 @@ function autopilotSwitch() {
   });
   const words = [
     h("strong", null, "Let the car drive itself"),
-    h("small", { class: "muted" }, "Demo only. Turn it off to use your own position."),
+    h("small", { class: "muted" }, "In the demo, in place of your position"),
   ];
   return h("label", { class: "setting row" }, h("span", { class: "lines grow" }, words), box);
 }
@@ -123,21 +132,19 @@ function update() {
   setConnected(duty.connected);
   if (!duty.known) return;
   pinger.metered = duty.trip?.status === "in_progress";
-  // Once the trip is over for the driver, what they drive next must not be billed.
-  const running = duty.online && duty.pendingStep !== "completed";
   keepAwake(duty.online);
   gps.run(duty.online && car() === gps);
-  autopilot.run(running && car() === autopilot);
-  pinger.run(running);
+  autopilot.run(duty.online && car() === autopilot);
+  pinger.run(duty.online);
 
   const [key, make] = currentView();
   if (key !== shown) {
     shown = key;
     show(make());
     scene.recentre();
-    surge.show(!duty.trip);
+    surge.show(!duty.trip && !duty.offer);
     if (!duty.trip && !duty.offer) earnings.refresh();
-    if (running && duty.trip && !duty.pendingStep) pinger.ping();
+    if (duty.trip && !duty.pendingStep) pinger.ping();
     clearInterval(chiming);
     if (duty.offer) announceOffer();
   }

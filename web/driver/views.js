@@ -1,6 +1,6 @@
 /** What a driver's sheet shows. */
 
-import { chip, confirmed, h, icon } from "../lib/dom.js";
+import { confirmed, h, icon } from "../lib/dom.js";
 import { distance, minutes, money, productName, stopwatch, time } from "../lib/format.js";
 import { fareCard, outcomeOf, ratingCard } from "../phone/ended.js";
 import {
@@ -14,6 +14,7 @@ import {
 } from "../phone/parts.js";
 import { metresBetween } from "../phone/path.js";
 import { action, live, liveText } from "../phone/shell.js";
+import { isMuted } from "./alerts.js";
 
 /** @import { Session } from "../lib/session.js" */
 /** @import { Offer, Point, Ride } from "../lib/types.js" */
@@ -31,6 +32,7 @@ import { action, live, liveText } from "../phone/shell.js";
  * @property {() => string} trouble Why the server does not have the car's position, or "".
  */
 
+const THERE_M = 15;
 const FAR_M = 300;
 
 /** @type {Record<Step, string>} */
@@ -53,6 +55,9 @@ function warnings({ trouble, pinger, duty }) {
     `Positions kept on this phone: ${pinger.unsent}. They will be sent, and count toward the fare.`;
   return [
     note("bad", trouble),
+    note("warn", () =>
+      duty.online && !duty.trip && isMuted() ? "Tap anywhere to turn the sound of offers on." : "",
+    ),
     note("warn", () => (!duty.connected && pinger.unsent ? kept() : "")),
   ];
 }
@@ -108,18 +113,16 @@ export function offerView({ session: { api }, duty }, offer) {
     pickup: `${minutes(offer.eta_seconds)} away`,
     destination: `${minutes(offer.duration_s)} · ${distance(offer.distance_m)}`,
   };
+  // An offer may come before the driver has read how their last trip ended.
+  const last = duty.ride?.fare_cents
+    ? notice("good", `Your last ride came to ${money(duty.ride.fare_cents, duty.ride)}.`)
+    : null;
   const fare = h("strong", { class: "amount" }, money(offer.fare_cents, offer));
   return {
     title: "New ride offer",
-    hint: [
-      fare,
-      " ",
-      chip({ label: productName(offer.ride_type), tone: "neutral" }),
-      " ",
-      surgeChip(offer),
-    ],
+    hint: [fare, " ", surgeChip(offer)],
     aside: ring,
-    body: [itinerary(api, offer, notes)],
+    body: [itinerary(api, offer, notes), last],
     actions: [
       action("Decline", () => duty.answer("reject"), ""),
       action("Accept", () => duty.answer("accept"), "go grow"),
@@ -156,8 +159,13 @@ export function tripView(cab, ride) {
  * @param {Point} target
  */
 function wayTo({ session, guide }, target) {
-  const left = () =>
-    guide.ahead ? ` · ${minutes(guide.ahead.seconds)} · ${distance(guide.ahead.metres)}` : "";
+  const left = () => {
+    const { ahead } = guide;
+    if (!ahead) return "";
+    return ahead.metres < THERE_M
+      ? " · you are there"
+      : ` · ${minutes(ahead.seconds)} · ${distance(ahead.metres)}`;
+  };
   return [placeName(session.api, target), liveText(left)];
 }
 
@@ -176,7 +184,7 @@ function stepAt({ duty, position }, label, step, place) {
       metres < FAR_M ||
       (await confirmed({ title: "Already there?", text, yes: label, no: "Not yet" }))
     ) {
-      await duty.take(step);
+      await duty.take(step, position());
     }
   };
   return action(label, work);
@@ -198,19 +206,17 @@ function fetchingView(cab, ride) {
         duty.take(step),
       "danger",
     );
+  const giveUp = exit(
+    "Give up",
+    "cancelled",
+    "Give up this ride?",
+    () => "It goes to another driver, and will not come back to you.",
+  );
   if (ride.status === "matched") {
     return {
       title: "Drive to the pickup",
       hint: wayTo(cab, ride.pickup),
-      actions: [
-        exit(
-          "Give up",
-          "cancelled",
-          "Give up this ride?",
-          () => "It goes to another driver, and will not come back to you.",
-        ),
-        stepAt(cab, "I've arrived", "arrived", ride.pickup),
-      ],
+      actions: [giveUp, stepAt(cab, "I've arrived", "arrived", ride.pickup)],
     };
   }
   const waited = () => (session.api.clock.now() - Date.parse(ride.arrived_at ?? "")) / 1000;
@@ -223,7 +229,9 @@ function fetchingView(cab, ride) {
       icon("clock"),
       liveText(() => stopwatch(waited())),
     ),
-    body: [itinerary(session.api, ride)],
+    body: [
+      h("div", { class: "row" }, h("div", { class: "grow" }, itinerary(session.api, ride)), giveUp),
+    ],
     actions: [
       exit(
         "No-show",
@@ -273,7 +281,7 @@ export function endedView({ session: { api }, duty }, ride) {
   const completed = ride.status === "completed";
   return {
     title: completed ? "Trip complete" : "Ride cancelled",
-    hint: outcomeOf(ride),
+    hint: liveText(() => outcomeOf(ride)),
     body: [
       ride.fare_cents ? fareCard(api, ride) : itinerary(api, ride),
       completed && ratingCard(api, ride, "driver"),

@@ -12,7 +12,7 @@ import {
 } from "../lib/format.js";
 import { receiptView } from "../lib/receipt.js";
 import { itinerary, personCard } from "./parts.js";
-import { openPage } from "./shell.js";
+import { liveText, openPage } from "./shell.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { Receipt, Ride, Rides } from "../lib/types.js" */
@@ -31,7 +31,7 @@ function total(receipt) {
 }
 
 /**
- * The fare, which it follows until that is final.
+ * The fare, which it follows until that is final. The ride is brought up to date with it.
  * @param {Api} api
  * @param {Ride} ride
  */
@@ -45,6 +45,7 @@ export function fareCard(api, ride) {
       const fare = `${receipt.fare_cents} ${receipt.fare_status}`;
       if (fare !== shown) fill(card, total(receipt), receiptView(receipt));
       shown = fare;
+      Object.assign(ride, receipt);
       if (receipt.fare_status === "final") return;
     } catch (error) {
       if (!shown) return fill(card, errorState("The receipt did not load", error, load));
@@ -110,7 +111,12 @@ function openRide(api, ride, side) {
   const other = side === "rider" ? ride.driver : ride.rider;
   openPage(
     dateTime(ride.requested_at),
-    h("p", { class: "row muted" }, chip(RIDE_STATUS[ride.status]), outcomeOf(ride)),
+    h(
+      "p",
+      { class: "row muted" },
+      chip(RIDE_STATUS[ride.status]),
+      liveText(() => outcomeOf(ride)),
+    ),
     itinerary(api, ride),
     other && personCard(other, side === "rider" ? "Your driver" : "Your rider"),
     fareCard(api, ride),

@@ -1,4 +1,4 @@
-// Distances, bearings, and walking along a route.
+/** Distances, bearings, and walking along a route. */
 
 /** @typedef {{lat: number, lng: number}} Point */
 /** @typedef {Point & {heading?: number | null}} Pose */

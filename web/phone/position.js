@@ -1,4 +1,4 @@
-// The browser's position, and why there is none.
+/** The browser's position, and why there is none. */
 
 /** @typedef {import("./path.js").Pose & {speed: number | null}} Fix */
 

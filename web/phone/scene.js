@@ -23,20 +23,16 @@ import { action, backdrop, bar, sheet, show } from "./shell.js";
  */
 
 const REFRAME_MS = 4000;
+const DISTRICT_ZOOM = 14;
 const STREET_ZOOM = 15;
 const MARGIN_DEG = 0.003; // A place just beyond the last street can still be served.
 
 /** @param {Api} api */
 export async function openScene(api) {
-  /** @param {string} target */
-  const get = (target) => {
-    const { pathname, searchParams } = new URL(target, location.origin);
-    return api.get(pathname, Object.fromEntries(searchParams));
-  };
   for (;;) {
     try {
       const options = { zoomButtons: false, legendPosition: /** @type {const} */ ("topleft") };
-      return new Scene(api, await createMap(backdrop, get, options));
+      return new Scene(api, await createMap(backdrop, (path) => api.get(path), options));
     } catch (error) {
       await new Promise((resolve) => {
         const again = action("Try again", () => resolve(null));
@@ -68,7 +64,9 @@ export class Scene {
     this.#api = api;
     this.map = map;
     this.#line = map.addLine("route", []);
-    backdrop.after(this.#sight);
+    this.#home();
+    this.#sight.hidden = true;
+    backdrop.append(this.#sight);
     backdrop.role = "application";
     backdrop.ariaLabel = "Map. The arrow keys move it, and plus and minus zoom.";
 
@@ -108,14 +106,14 @@ export class Scene {
     backdrop.classList.toggle("searching", searching === true);
     this.#sight.hidden = !aiming;
     this.#sight.children[0].className = `map-pin map-pin-${aiming}`;
-    if (appeared || (line && Date.now() - this.#framedMs > REFRAME_MS)) this.#frame();
+    if (appeared || (car && line && Date.now() - this.#framedMs > REFRAME_MS)) this.#frame();
     else if (car && !this.#shows(car) && Date.now() - this.#framedMs > REFRAME_MS) this.#frame();
   }
 
   /** Takes up following again. */
   recentre() {
     this.#following = true;
-    requestAnimationFrame(() => this.#frame());
+    requestAnimationFrame(() => this.#frame(true));
   }
 
   /**
@@ -187,7 +185,14 @@ export class Scene {
     return x > left && x < innerWidth && y > top && y < innerHeight - bottom;
   }
 
-  #frame() {
+  #home() {
+    this.map.home();
+    if (this.map.info.bounds)
+      this.map.panTo(this.map.leaflet.getCenter(), { zoom: DISTRICT_ZOOM, animate: false });
+  }
+
+  /** @param {boolean} [asked] Whether to go back to the city's middle, if there is nothing to show. */
+  #frame(asked = false) {
     this.#measure();
     if (!this.#following) return;
     this.#framedMs = Date.now();
@@ -197,6 +202,7 @@ export class Scene {
     );
     const only = points[0] ?? me;
     if (points.length > 1) this.map.fit(points);
-    else if (only) this.map.panTo(only, { zoom: STREET_ZOOM });
+    else if (only) this.map.panTo(only, { zoom: car ? DISTRICT_ZOOM : STREET_ZOOM });
+    else if (asked) this.#home();
   }
 }

@@ -65,7 +65,7 @@ export function startView(desk, carsNearby) {
 export function pickingView(end, confirm, back) {
   return {
     title: `Set your ${end}`,
-    hint: "Tap the place, or move the map under the pin.",
+    hint: "Tap it, or drag the map under the pin.",
     lead: iconButton("back", "Back", back),
     actions: [action(`Confirm ${end}`, confirm)],
   };
@@ -147,7 +147,7 @@ export function quotesView(desk) {
     return {
       ...frame,
       hint: trip,
-      body: [ends(desk), notice("warn", "These prices have expired. Nothing was booked."), options],
+      body: [ends(desk), notice("warn", "These prices have expired."), options],
       actions: [action("Get new prices", () => plan.quote())],
     };
   }

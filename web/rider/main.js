@@ -128,7 +128,7 @@ async function poll() {
     const ride = await findRide();
     if (ride) {
       follow(ride);
-    } else {
+    } else if (!trip) {
       followed.value = "";
       const query = { ...pointOf(plan.draft.pickup ?? scene.map.centre()), ...NEARBY };
       nearby = /** @type {{drivers: NearbyCar[]}} */ (await api.get("/v1/drivers/nearby", query))
@@ -221,7 +221,7 @@ function drawMap() {
     pickup: picking === "pickup" || status === "in_progress" ? null : pickup,
     destination: picking === "destination" || fetching ? null : destination,
     me: status === "in_progress" ? null : me,
-    line: guide.ahead?.points,
+    line: trip?.driven ?? guide.ahead?.points,
     searching: status === "searching",
     aiming: picking,
   });

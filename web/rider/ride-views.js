@@ -124,7 +124,7 @@ export function endedView({ api }, ride, dismiss) {
   if (ride.status === "completed") {
     return {
       title: "You have arrived",
-      hint: outcomeOf(ride),
+      hint: liveText(() => outcomeOf(ride)),
       body: [fareCard(api, ride), driverCard(ride), ratingCard(api, ride, "rider")],
       actions: [action("Done", done)],
     };

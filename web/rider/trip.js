@@ -1,9 +1,10 @@
 /** One ride, as its stream tells it. No drawing. */
 
 import { isLive } from "../lib/format.js";
+import { pointsOf } from "../lib/map.js";
 
 /** @import { Api } from "../lib/api.js" */
-/** @import { Point, Ride, RideStreamMessage } from "../lib/types.js" */
+/** @import { DrivenRoute, Point, Ride, RideStreamMessage } from "../lib/types.js" */
 /** @typedef {Point & {heading?: number | null, seen_at?: string}} Car */
 
 export class Trip {
@@ -12,6 +13,9 @@ export class Trip {
   car = null;
   /** @type {number | undefined} */
   etaS;
+  /** @type {Point[] | undefined} The way that the car took, once the trip is over. */
+  driven;
+  #api;
   #stream;
   #onChange;
 
@@ -22,6 +26,7 @@ export class Trip {
    */
   constructor(api, ride, onChange) {
     this.ride = ride;
+    this.#api = api;
     this.#onChange = onChange;
     this.#hearRide(ride);
     this.#stream = api.stream(`/v1/rides/${ride.request_id}/stream`, {
@@ -71,5 +76,13 @@ export class Trip {
     this.ride = ride;
     this.car = lat === undefined || lng === undefined ? null : { ...ride.driver, lat, lng };
     this.etaS = ride.eta_seconds;
+    if (ride.status === "completed") this.#loadDriven().catch(() => {}); // The map can do without.
+  }
+
+  async #loadDriven() {
+    /** @type {DrivenRoute} */
+    const { geometry } = await this.#api.get(`/v1/rides/${this.ride.request_id}/route`);
+    this.driven = pointsOf(geometry);
+    this.#onChange();
   }
 }
