@@ -46,8 +46,12 @@ function faultOf(token, role) {
 
 /** Takes the token out of the address, so that it is not bookmarked or shared by accident. */
 function takeLinkedToken() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token) history.replaceState(null, "", location.pathname + location.search);
+  const url = new URL(location.href);
+  const fragment = new URLSearchParams(url.hash.slice(1));
+  const token = fragment.get("token");
+  fragment.delete("token");
+  url.hash = fragment.toString();
+  if (token) history.replaceState(null, "", url);
   return token;
 }
 
