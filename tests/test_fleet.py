@@ -1,5 +1,8 @@
 """What an operator sees of the fleet: a viewport, the list of drivers, and the figures."""
 
+import json
+import socket
+
 import pytest
 
 from harness import AIRPORT, STATION, Point, ms_of, wait_until
@@ -124,6 +127,28 @@ def test_over_6000_cars_are_counted_by_hexagon(start_city, centre):
         for cell in frame["cells"]:
             longitudes = [lng for _, lng in cell["boundary"]]
             assert max(longitudes) - min(longitudes) < 20
+
+
+@pytest.mark.slow
+def test_a_client_that_stops_reading_skips_to_the_latest_frame(start_city):
+    city = start_city(LASTING)
+    operator = city.operator()
+    operator.place({name.ljust(64, "x"): at for name, at in crowd(STATION, 60, 100, 50).items()})
+    operator.place({"last": AIRPORT})
+    stalled = operator.watch()
+    stalled.socket.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65536)
+    sent = 24  # Of 0.6 MB each, which is far more than the sockets hold.
+    for _ in range(sent):
+        stalled.send("viewport", **around(STATION, 4000))
+        city.let_pass(110)
+    stalled.send("viewport", **around(AIRPORT, 100))
+    city.let_pass(250)
+    assert states_in(look(operator, around(AIRPORT, 100))) == {"last": "free"}
+
+    outdated = 0
+    while len(json.loads(stalled.socket.recv())["cars"]) == 6000:
+        outdated += 1
+    assert 1 <= outdated < sent / 2
 
 
 def test_a_bad_viewport_is_refused_by_name(city):

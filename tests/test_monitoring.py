@@ -134,8 +134,15 @@ def test_searches_replies_and_connections_are_counted(city):
 
 def test_a_busy_cell_is_named_and_a_lone_car_is_not(start_city):
     city = start_city({**LASTING, "clock.rate": 10})
-    city.driver(at=STATION)
-    metrics = scrape_when(city, lambda metrics: metrics("traffic_qps") > 0)
+    driver = city.driver()
+
+    def after_one_ping():
+        driver.move(STATION)
+        city.wait_until_ms((city.now_ms() // 10_000 + 1) * 10_000)
+        metrics = Scrape(city)
+        return metrics("traffic_qps") > 0 and metrics
+
+    metrics = wait_until(after_one_ping, "a scrape in the interval after a ping's")
     assert metrics("traffic_qps") == 1  # One ping in 10 s of the city's, which are one real one.
     assert metrics.by("hot_cell_qps", "cell") == {}
 

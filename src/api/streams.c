@@ -260,7 +260,6 @@ void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
             ask_for_state(streams, stream);
         }
     }
-    ff_viewports_tend(streams->services->viewports);
 }
 
 /* Opening and closing. */

@@ -24,8 +24,7 @@ void ff_streams_forget(ff_streams *streams, ff_stream *stream);
 /* Takes a message without a ticket. After FF_MESSAGE_RESYNC, call ff_streams_tend() soon. */
 void ff_streams_push(ff_streams *streams, const ff_message *push);
 
-/* Closes the streams whose tokens have expired, and asks for the state of those that lack it, and
- * for the frames that are due. */
+/* Closes the streams whose tokens have expired, and asks for the state of those that lack it. */
 void ff_streams_tend(ff_streams *streams, int64_t wall_ms);
 
 /* Tells every client that the server is going away. */

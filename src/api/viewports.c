@@ -4,8 +4,9 @@
 
 enum {
     FRAME_LANE = 0,
-    FRAME_GAP_MS = 750, /* Which a tick every half second rounds up to a steady second. */
-    MOVE_GAP_MS = 100,  /* A viewport that moves sooner than this after a frame waits for a tick. */
+    FRAME_GAP_MS = 1000,
+    MOVE_GAP_MS = 100, /* However fast a map is dragged. */
+    TURN_GAP_MS = 5, /* Between any two timed frames, so that many consoles never hold the loop. */
 };
 
 typedef struct {
@@ -14,26 +15,32 @@ typedef struct {
     ff_viewport viewport;
     uint64_t asked_ms;
     bool moved;   /* Since it was asked for. */
-    bool awaited; /* So a city that is behind is asked for no more. */
+    bool awaited; /* A city that is behind is asked for no more frames. */
 } watcher;
 
 struct ff_viewports {
     const ff_services *services;
     GHashTable *watchers; /* By stream. */
+    uv_timer_t timer;
 };
 
 ff_viewports *ff_viewports_create(const ff_services *services) {
     ff_viewports *viewports = g_new(ff_viewports, 1);
-    *viewports =
-        (ff_viewports){services, g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
+    viewports->services = services;
+    viewports->watchers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    uv_timer_init(services->loop, &viewports->timer);
+    viewports->timer.data = viewports;
     return viewports;
 }
 
+static void on_timer_closed(uv_handle_t *timer) {
+    ff_viewports *viewports = timer->data;
+    g_hash_table_unref(viewports->watchers);
+    g_free(viewports);
+}
+
 void ff_viewports_destroy(ff_viewports *viewports) {
-    if (viewports != NULL) {
-        g_hash_table_unref(viewports->watchers);
-        g_free(viewports);
-    }
+    uv_close((uv_handle_t *)&viewports->timer, on_timer_closed);
 }
 
 /* A frame that fails is not worth an error, as the next is a second away. */
@@ -53,22 +60,52 @@ static void on_frame(const ff_waiter *waiter, const ff_message *reply) {
     }
 }
 
-static void ask_if_due(G_GNUC_UNUSED void *stream, void *value, void *context) {
-    ff_viewports *viewports = context;
-    watcher *w = value;
+static uint64_t due_ms(const watcher *w) {
+    return w->asked_ms + (w->moved ? MOVE_GAP_MS : FRAME_GAP_MS);
+}
+
+static void ask_if_due(ff_viewports *viewports, watcher *w) {
     uint64_t now_ms = uv_now(viewports->services->loop);
-    if (w->awaited || now_ms < w->asked_ms + (w->moved ? MOVE_GAP_MS : FRAME_GAP_MS)) {
+    if (now_ms < due_ms(w)) {
         return;
     }
     w->asked_ms = now_ms;
     w->moved = false;
-    w->awaited = true;
-    ff_ask(viewports->services, &(ff_command){FF_COMMAND_VIEW, .viewport = w->viewport},
-           &(ff_waiter){on_frame, viewports, w->stream, .question = w->question});
+    if (!w->awaited) {
+        w->awaited = true;
+        ff_ask(viewports->services, &(ff_command){FF_COMMAND_VIEW, .viewport = w->viewport},
+               &(ff_waiter){on_frame, viewports, w->stream, .question = w->question});
+    }
 }
 
-void ff_viewports_tend(ff_viewports *viewports) {
-    g_hash_table_foreach(viewports->watchers, ask_if_due, viewports);
+static watcher *first_due(const ff_viewports *viewports) {
+    watcher *first = NULL;
+    GHashTableIter watchers;
+    g_hash_table_iter_init(&watchers, viewports->watchers);
+    for (void *w; g_hash_table_iter_next(&watchers, NULL, &w);) {
+        first = first == NULL || due_ms(w) < due_ms(first) ? w : first;
+    }
+    return first;
+}
+
+static void on_timer(uv_timer_t *timer);
+
+static void set_timer(ff_viewports *viewports) {
+    const watcher *first = first_due(viewports);
+    if (first != NULL) {
+        uv_update_time(viewports->timer.loop);
+        uint64_t now_ms = uv_now(viewports->timer.loop);
+        uv_timer_start(&viewports->timer, on_timer,
+                       MAX(due_ms(first), now_ms + TURN_GAP_MS) - now_ms, 0);
+    }
+}
+
+static void on_timer(uv_timer_t *timer) {
+    watcher *first = first_due(timer->data);
+    if (first != NULL) {
+        ask_if_due(timer->data, first);
+        set_timer(timer->data);
+    }
 }
 
 ff_status ff_viewports_take(ff_viewports *viewports, ff_peer stream, const ff_question *question,
@@ -88,7 +125,8 @@ ff_status ff_viewports_take(ff_viewports *viewports, ff_peer stream, const ff_qu
     }
     w->viewport = viewport;
     w->moved = true;
-    ask_if_due(NULL, w, viewports);
+    ask_if_due(viewports, w);
+    set_timer(viewports);
     return FF_OK;
 }
 

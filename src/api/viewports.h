@@ -9,14 +9,11 @@
 typedef struct ff_viewports ff_viewports;
 
 ff_viewports *ff_viewports_create(const ff_services *services);
-void ff_viewports_destroy(ff_viewports *viewports); /* Accepts NULL. */
+void ff_viewports_destroy(ff_viewports *viewports); /* It frees itself as the loop runs on. */
 
 /* Takes a `viewport` message, which replaces the stream's last one. */
 ff_status ff_viewports_take(ff_viewports *viewports, ff_peer stream, const ff_question *question,
                             const ff_fields *message);
 void ff_viewports_forget(ff_viewports *viewports, ff_peer stream); /* Accepts any stream. */
-
-/* Asks for the frames that are due. Call it every half second. */
-void ff_viewports_tend(ff_viewports *viewports);
 
 #endif

@@ -29,6 +29,18 @@ void ff_directory_file(ff_city *city, const ff_driver *driver) {
     }
 }
 
+/* For ids, which are short and ASCII. */
+static bool holds_in_any_case(const char *id, const char *word) {
+    enum { CASE_BIT = 'a' ^ 'A' };
+    for (; *id != '\0'; id++) {
+        if ((*id | CASE_BIT) == (*word | CASE_BIT) &&
+            g_ascii_strncasecmp(id, word, strlen(word)) == 0) {
+            return true;
+        }
+    }
+    return *word == '\0';
+}
+
 typedef struct {
     char **typed;
     GPtrArray *folded;
@@ -40,7 +52,7 @@ static bool has_words(const ff_city *city, const ff_driver *driver, const word_l
     for (guint i = 0; i < words->folded->len; i++) {
         const char *word = words->folded->pdata[i];
         bool in_key = key != NULL && word[0] != '\0' && strstr(key, word) != NULL;
-        if (!in_key && strcasestr(driver->id, words->typed[i]) == NULL) {
+        if (!in_key && !holds_in_any_case(driver->id, words->typed[i])) {
             return false;
         }
     }
