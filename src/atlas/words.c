@@ -34,7 +34,7 @@ char *ff_words_of(const char *text) {
             continue;
         }
         if (g_unichar_isalnum(c)) {
-            add_letter(words, c);
+            add_letter(words, g_unichar_tolower(g_unichar_toupper(c))); /* Dots the Turkish i. */
         } else {
             end_word(words);
         }

@@ -1,5 +1,5 @@
 /** Cars, waiting riders and the lines between them, on one canvas. */
-import { Sprites } from "./map-sprites.js";
+import { Crowd, Sprites } from "./map-sprites.js";
 import { Overlay, Palette, pixelRatio, prefersStillness, toWorld, View } from "./map-view.js";
 
 /** @typedef {import("./map-sprites.js").CarState} CarState */
@@ -30,6 +30,7 @@ const LONGEST_STEP = 2000 / 40e6; // Of the world's width: a car that goes farth
 const LEAST_STEP = 3 / 40e6; // A shorter move says nothing of the heading.
 const STEP_PX = 0.3; // How far the fastest car moves between frames.
 const REACH_PX = 12;
+const CROWD = 600; // Cars in view.
 
 /** One car on its way from where it was shown to where it last reported, in world coordinates. */
 class Glide {
@@ -102,6 +103,7 @@ export class Fleet {
   #clickListener = null;
   /** @type {Map<number, Sprites>} By length. */
   #sprites = new Map();
+  #crowd = new Crowd();
   #leaflet;
   #palette;
   #overlay;
@@ -228,11 +230,15 @@ export class Fleet {
       }
     }
 
-    this.#paintLinks(context, view);
     const sprites = this.#spritesOf(length);
-    for (const car of ordinary) {
-      sprites.draw(context, car.state, car.heading, view.x(car.x), view.y(car.y));
+    if (ordinary.length > CROWD) {
+      this.#crowd.paint(context, view, sprites, ordinary);
+    } else {
+      for (const car of ordinary) {
+        sprites.draw(context, car.state, car.heading, view.x(car.x), view.y(car.y));
+      }
     }
+    this.#paintLinks(context, view);
     this.#paintRiders(context, view, Math.min(2 + length / 6, 6));
     for (const car of prominent) this.#paintProminent(context, view, car, Math.max(length, 24) + 6);
     return pxPerMs > 0 ? Math.min(STEP_PX / pxPerMs, 250) : Infinity;
@@ -243,6 +249,11 @@ export class Fleet {
    * @param {View} view
    */
   #paintLinks(context, view) {
+    context.save();
+    context.strokeStyle = this.#palette.colour("to-pickup");
+    context.lineWidth = view.zoom < 15 || this.#links.length > CROWD / 4 ? 1 : 1.5;
+    context.globalAlpha = 0.6;
+    context.globalCompositeOperation = "destination-over"; // Under the cars.
     context.beginPath();
     for (const link of this.#links) {
       const car = this.#cars.get(link.carId);
@@ -250,11 +261,8 @@ export class Fleet {
       context.moveTo(view.x(link.x), view.y(link.y));
       context.lineTo(view.x(car.x), view.y(car.y));
     }
-    context.strokeStyle = this.#palette.colour("to-pickup");
-    context.lineWidth = view.zoom < 15 ? 1 : 1.5;
-    context.globalAlpha = 0.6;
     context.stroke();
-    context.globalAlpha = 1;
+    context.restore();
   }
 
   /**

@@ -162,6 +162,9 @@ export class CountLayer {
     for (const { ring, count, free } of this.#cells) {
       const box = trace(context, view, ring);
       if (!box) continue;
+      context.fillStyle = palette.colour("land"); // Quiets the street names under the figures.
+      context.globalAlpha = 0.6;
+      context.fill();
       context.fillStyle = palette.colour("count");
       context.globalAlpha = 0.15 + 0.6 * Math.sqrt(count / most);
       context.fill();

@@ -6,15 +6,30 @@ import { contextOf, pixelRatio } from "./map-view.js";
  * @typedef {"free" | "offered" | "to_pickup" | "waiting" | "on_trip" | "plain" | "mine"} CarState
  */
 
+/**
+ * A sprite's visible pixels, each as its column, its row and its colour.
+ * @typedef {Int32Array} Stamp
+ */
+
 const HEADINGS = 72;
 const COLUMNS = 9;
 const SMALLEST_CAR_PX = 17; // Anything shorter is an arrowhead.
 
+/**
+ * The cell of a sheet. The last is for a car that has no heading.
+ * @param {number | null} heading
+ */
+function cellOf(heading) {
+  if (heading === null) return HEADINGS;
+  return ((Math.round((heading / 360) * HEADINGS) % HEADINGS) + HEADINGS) % HEADINGS;
+}
+
 export class Sprites {
   /** @type {Map<CarState, HTMLCanvasElement>} */
   #sheets = new Map();
+  /** @type {Map<CarState, Stamp[][]>} By the quarter of a pixel that the car is in, and by cell. */
+  #stamps = new Map();
   #palette;
-  #cell;
 
   /**
    * @param {import("./map-view.js").Palette} palette
@@ -24,7 +39,8 @@ export class Sprites {
     this.#palette = palette;
     this.length = length;
     this.ratio = pixelRatio();
-    this.#cell = Math.ceil((length * 1.15 + 4) * this.ratio);
+    /** Of a cell, in the screen's own pixels. */
+    this.side = 2 * Math.ceil((length * 0.6 + 2) * this.ratio);
   }
 
   /**
@@ -35,35 +51,54 @@ export class Sprites {
    * @param {number} y
    */
   draw(context, state, heading, x, y) {
-    const turn = heading === null ? 0 : Math.round((heading / 360) * HEADINGS);
-    const index = heading === null ? HEADINGS : ((turn % HEADINGS) + HEADINGS) % HEADINGS;
-    const cell = this.#cell;
-    const size = cell / this.ratio;
-    const [left, top] = [(index % COLUMNS) * cell, Math.floor(index / COLUMNS) * cell];
-    const sheet = this.#sheets.get(state) ?? this.#drawSheet(state);
-    context.drawImage(sheet, left, top, cell, cell, x - size / 2, y - size / 2, size, size);
+    const { side } = this;
+    const size = side / this.ratio;
+    const sheet = this.#sheets.get(state) ?? this.#drawSheet(state, 0, 0).canvas;
+    this.#sheets.set(state, sheet);
+    const [left, top] = this.#cornerOf(cellOf(heading));
+    context.drawImage(sheet, left, top, side, side, x - size / 2, y - size / 2, size, size);
   }
 
   /**
-   * A cell for each heading, and a last one for a car that has none.
    * @param {CarState} state
+   * @param {number | null} heading
+   * @param {number} quarter 1 for half a pixel to the right, plus 2 for half a pixel down.
    */
-  #drawSheet(state) {
+  stamp(state, heading, quarter) {
+    let stamps = this.#stamps.get(state);
+    if (!stamps) {
+      stamps = [0, 1, 2, 3].map((i) => this.#cut(this.#drawSheet(state, (i & 1) / 2, (i & 2) / 4)));
+      this.#stamps.set(state, stamps);
+    }
+    return stamps[quarter][cellOf(heading)];
+  }
+
+  /** @param {number} cell */
+  #cornerOf(cell) {
+    return [(cell % COLUMNS) * this.side, Math.floor(cell / COLUMNS) * this.side];
+  }
+
+  /**
+   * @param {CarState} state
+   * @param {number} shiftX
+   * @param {number} shiftY
+   */
+  #drawSheet(state, shiftX, shiftY) {
     const sheet = document.createElement("canvas");
-    sheet.width = COLUMNS * this.#cell;
-    sheet.height = (HEADINGS / COLUMNS + 1) * this.#cell;
+    sheet.width = COLUMNS * this.side;
+    sheet.height = (HEADINGS / COLUMNS + 1) * this.side;
     const context = contextOf(sheet);
     const scale = this.length * this.ratio;
+    const middle = this.side / 2;
     const isCar = this.length >= SMALLEST_CAR_PX;
     context.lineJoin = "round";
     context.lineWidth = (isCar ? 2.4 : 1.6) / this.length;
     context.strokeStyle = this.#palette.colour("halo");
-    for (let index = 0; index <= HEADINGS; index++) {
-      const x = ((index % COLUMNS) + 0.5) * this.#cell;
-      const y = (Math.floor(index / COLUMNS) + 0.5) * this.#cell;
-      context.setTransform(scale, 0, 0, scale, x, y);
-      context.rotate((index / HEADINGS) * 2 * Math.PI);
-      const body = isCar ? BODY : index === HEADINGS ? DOT : ARROWHEAD;
+    for (let cell = 0; cell <= HEADINGS; cell++) {
+      const [left, top] = this.#cornerOf(cell);
+      context.setTransform(scale, 0, 0, scale, left + middle + shiftX, top + middle + shiftY);
+      context.rotate((cell / HEADINGS) * 2 * Math.PI);
+      const body = isCar ? BODY : cell === HEADINGS ? DOT : ARROWHEAD;
       context.fillStyle = this.#palette.colour(state.replace("_", "-"));
       context.stroke(body);
       context.fill(body);
@@ -72,8 +107,61 @@ export class Sprites {
         context.fill(WINDOWS);
       }
     }
-    this.#sheets.set(state, sheet);
-    return sheet;
+    return context;
+  }
+
+  /** @param {CanvasRenderingContext2D} sheet */
+  #cut(sheet) {
+    const { data, width } = sheet.getImageData(0, 0, sheet.canvas.width, sheet.canvas.height);
+    const colours = new Int32Array(data.buffer);
+    return Array.from({ length: HEADINGS + 1 }, (_, cell) => {
+      const [left, top] = this.#cornerOf(cell);
+      const pixels = [];
+      for (let row = 0; row < this.side; row++) {
+        for (let column = 0; column < this.side; column++) {
+          const colour = colours[(top + row) * width + left + column];
+          if (colour !== 0) pixels.push(column, row, colour);
+        }
+      }
+      return new Int32Array(pixels);
+    });
+  }
+}
+
+/**
+ * Paints thousands of sprites by writing their pixels itself. A canvas takes longer over each
+ * drawImage() than this does over the pixels, above all where there is no GPU.
+ */
+export class Crowd {
+  #image = new ImageData(1, 1);
+
+  /**
+   * Replaces all that is on the canvas.
+   * @param {CanvasRenderingContext2D} context
+   * @param {import("./map-view.js").View} view
+   * @param {Sprites} sprites
+   * @param {{x: number, y: number, state: CarState, heading: number | null}[]} cars
+   */
+  paint(context, view, sprites, cars) {
+    const { width, height } = context.canvas;
+    if (this.#image.width !== width || this.#image.height !== height) {
+      this.#image = new ImageData(width, height);
+    }
+    const colours = new Int32Array(this.#image.data.buffer).fill(0);
+    for (const car of cars) {
+      const halvesX = Math.round(2 * view.x(car.x) * sprites.ratio) - sprites.side;
+      const halvesY = Math.round(2 * view.y(car.y) * sprites.ratio) - sprites.side;
+      const stamp = sprites.stamp(car.state, car.heading, (halvesX & 1) + 2 * (halvesY & 1));
+      for (let i = 0; i < stamp.length; i += 3) {
+        const x = (halvesX >> 1) + stamp[i];
+        const y = (halvesY >> 1) + stamp[i + 1];
+        if (x < 0 || y < 0 || x >= width || y >= height) continue;
+        // In place of blending, the more opaque pixel wins. Alpha is the high byte.
+        const colour = stamp[i + 2];
+        if (colour >>> 24 >= colours[y * width + x] >>> 24) colours[y * width + x] = colour;
+      }
+    }
+    context.putImageData(this.#image, 0, 0);
   }
 }
 

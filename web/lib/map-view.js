@@ -171,8 +171,8 @@ export class Overlay {
 
   #paint() {
     this.#cancel();
-    if (this.#zooming) return;
     const view = new View(this.#leaflet);
+    if (this.#zooming || view.width === 0 || view.height === 0) return;
     const canvas = this.#canvas;
     const ratio = pixelRatio();
     const [width, height] = [Math.round(view.width * ratio), Math.round(view.height * ratio)];
