@@ -92,11 +92,15 @@ static void on_timer(uv_timer_t *timer);
 
 static void set_timer(ff_viewports *viewports) {
     const watcher *first = first_due(viewports);
-    if (first != NULL) {
-        uv_update_time(viewports->timer.loop);
-        uint64_t now_ms = uv_now(viewports->timer.loop);
-        uv_timer_start(&viewports->timer, on_timer,
-                       MAX(due_ms(first), now_ms + TURN_GAP_MS) - now_ms, 0);
+    if (first == NULL) {
+        return;
+    }
+    uv_timer_t *timer = &viewports->timer;
+    uv_update_time(timer->loop); /* The last frame took some. */
+    uint64_t now_ms = uv_now(timer->loop);
+    uint64_t wait_ms = MAX(due_ms(first), now_ms + TURN_GAP_MS) - now_ms;
+    if (!uv_is_active((uv_handle_t *)timer) || wait_ms < uv_timer_get_due_in(timer)) {
+        uv_timer_start(timer, on_timer, wait_ms, 0);
     }
 }
 

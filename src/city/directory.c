@@ -46,9 +46,13 @@ typedef struct {
     GPtrArray *folded;
 } word_list;
 
+static const char *key_of(const ff_city *city, uint32_t number) {
+    return number < city->directory.keys->len ? city->directory.keys->pdata[number] : NULL;
+}
+
 static bool has_words(const ff_city *city, const ff_driver *driver, const word_list *words) {
-    const GPtrArray *keys = city->directory.keys;
-    const char *key = driver->number < keys->len ? keys->pdata[driver->number] : NULL;
+    const char *key = key_of(city, driver->number);
+    __builtin_prefetch(key_of(city, driver->number + FF_ROSTER_LOOK_AHEAD));
     for (guint i = 0; i < words->folded->len; i++) {
         const char *word = words->folded->pdata[i];
         bool in_key = key != NULL && word[0] != '\0' && strstr(key, word) != NULL;
