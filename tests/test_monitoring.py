@@ -10,7 +10,6 @@ import yaml
 from harness import AIRPORT, ROOT, STATION, ms_of, wait_until
 from test_storage import store_failing
 
-PROMTOOL = ROOT / ".deps/usr/bin/promtool"
 PROMETHEUS = ROOT / "deploy/prometheus"
 DASHBOARD = json.loads((ROOT / "deploy/grafana/flagfall.json").read_text())
 QUERIES = [target["expr"] for panel in DASHBOARD["panels"] for target in panel.get("targets", [])]
@@ -192,7 +191,8 @@ def test_the_manual_lists_every_metric_and_alert(city):
 
 
 def promtool(*arguments, text=None):
-    result = subprocess.run([PROMTOOL, *arguments], input=text, capture_output=True, text=True)
+    """scripts/test --all puts it on the PATH."""
+    result = subprocess.run(["promtool", *arguments], input=text, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -53,7 +53,7 @@ static const char *key_of(const ff_city *city, uint32_t number) {
 static bool has_words(const ff_city *city, const ff_driver *driver, const word_list *words) {
     const char *key = key_of(city, driver->number);
     __builtin_prefetch(key_of(city, driver->number + FF_ROSTER_LOOK_AHEAD));
-    for (guint i = 0; i < words->folded->len; i++) {
+    for (guint i = 0; words->typed[i] != NULL; i++) {
         const char *word = words->folded->pdata[i];
         bool in_key = key != NULL && word[0] != '\0' && strstr(key, word) != NULL;
         if (!in_key && !holds_in_any_case(driver->id, words->typed[i])) {
