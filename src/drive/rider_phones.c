@@ -183,6 +183,19 @@ static void on_quoted(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyj
     book(self);
 }
 
+/* A rider whose name was refused rides without one. */
+static void on_named(void *context, G_GNUC_UNUSED uint32_t tag, G_GNUC_UNUSED int status,
+                     G_GNUC_UNUSED yyjson_val *body) {
+    send_journey(context, "/v1/quotes", NULL, on_quoted);
+}
+
+static void give_name(phone *self) {
+    g_autofree char *target = g_strconcat("/v1/riders/", self->id.text, NULL);
+    g_autofree char *json = g_strdup_printf("{\"name\":\"Rider %u\"}", self->number + 1);
+    ff_call call = {"PUT", target, self->token, NULL, {json, strlen(json)}};
+    ff_link_call(self->phones->run->link, &call, on_named, self, 0);
+}
+
 static void ask_for_quote(ff_rider_phones *phones, const ff_act *act) {
     ff_run *run = phones->run;
     ff_person rider = ff_person_numbered(FF_RIDER, run->name, act->person);
@@ -195,7 +208,12 @@ static void ask_for_quote(ff_rider_phones *phones, const ff_act *act) {
                     .destination = act->destination,
                     .asked_ms = run->now_ms};
     g_hash_table_insert(phones->live, &self->number, self);
-    send_journey(self, "/v1/quotes", NULL, on_quoted);
+    /* The pages show a demo's riders. A replay is spared the call, which would delay its trips. */
+    if (run->plan->fleet_name != NULL && ff_demand_count(run->plan->demand) == 0) {
+        give_name(self);
+    } else {
+        send_journey(self, "/v1/quotes", NULL, on_quoted);
+    }
 }
 
 /* The rider learns the outcome from their stream. A 409 means that they were too late, and a lost
