@@ -20,6 +20,7 @@ import { poll } from "./parts.js";
 const PERIOD_MS = 2000;
 const WIDTH = 100;
 const HEIGHT = 30;
+const compact = new Intl.NumberFormat(undefined, { notation: "compact" });
 
 /** @type {Measure[]} */
 const MEASURES = [
@@ -28,7 +29,7 @@ const MEASURES = [
     meaning: "Cars that could take a ride now",
     value: ({ drivers }) => drivers.free,
     format: number,
-    note: ({ drivers }) => `of ${number(Object.values(drivers).reduce((a, b) => a + b))}`,
+    note: ({ drivers }) => `of ${compact.format(Object.values(drivers).reduce((a, b) => a + b))}`,
     scale: [0, 1],
   },
   {

@@ -104,7 +104,7 @@ function bindKeys({ address }, search) {
 async function openMap(element, { api }) {
   for (;;) {
     try {
-      return await createMap(element, (path) => api.get(path), { legendPosition: "bottomright" });
+      return await createMap(element, (path) => api.get(path));
     } catch (error) {
       await new Promise((retry) =>
         fill(

@@ -62,7 +62,7 @@ export function showScene(element, desk) {
   const { api, address, feed, map } = desk;
   const key = h(
     "ul",
-    { class: "key floating", "aria-label": "Map key" },
+    { class: "key", "aria-label": "Map key" },
     h("li", null, "Looking for cars…"),
   );
   const outage = h(
@@ -82,11 +82,16 @@ export function showScene(element, desk) {
     const pickups = [...feed.rides.values()].map((ride) => ride.pickup);
     map.fit([...(near?.drivers ?? []), ...pickups], { maxZoom: 14, animate: false });
   };
-  element.append(
-    h("div", { class: "home floating" }, iconButton("frame", "Show the whole city", goHome)),
-    key,
-    outage,
+  const home = h(
+    "div",
+    { class: "home floating" },
+    iconButton("frame", "Show the whole city", goHome),
   );
+  element.append(home, outage);
+  // As one of the map's controls, the key stacks with the surge legend.
+  const control = new L.Control({ position: "bottomleft" });
+  control.onAdd = () => key;
+  control.addTo(map.leaflet);
   if (!address.point("at") && !address.get("ride") && !address.get("driver")) goHome();
   followView(desk);
 
