@@ -31,6 +31,7 @@ const LEAST_STEP = 3 / 40e6; // A shorter move says nothing of the heading.
 const STEP_PX = 0.3; // How far the fastest car moves between frames.
 const REACH_PX = 12;
 const CROWD = 600; // Cars in view.
+const CROWD_PIXELS_MAX = 2.5e6; // A Crowd's work grows with the pixels, and a GPU's hardly does.
 
 /** One car on its way from where it was shown to where it last reported, in world coordinates. */
 class Glide {
@@ -231,7 +232,8 @@ export class Fleet {
     }
 
     const sprites = this.#spritesOf(length);
-    if (ordinary.length > CROWD) {
+    const { width, height } = context.canvas;
+    if (ordinary.length > CROWD && width * height <= CROWD_PIXELS_MAX) {
       this.#crowd.paint(context, view, sprites, ordinary);
     } else {
       for (const car of ordinary) {

@@ -29,7 +29,7 @@ const LEGEND_LABELS = ["1.25×", "1.5×", "1.75×", "2×+"];
 export class SurgeLayer {
   /** @type {{rings: Ring[], multiplier: number}[]} */
   #cells = [];
-  #leaflet;
+  #font;
   #overlay;
   #legend;
 
@@ -38,7 +38,7 @@ export class SurgeLayer {
    * @param {L.ControlPosition} position
    */
   constructor(leaflet, position) {
-    this.#leaflet = leaflet;
+    this.#font = new Palette(leaflet).font;
     this.#overlay = new Overlay(leaflet, "surge", (context, view) => this.#paint(context, view));
     this.#legend = createLegend();
     const control = new L.Control({ position });
@@ -73,7 +73,7 @@ export class SurgeLayer {
    * @param {View} view
    */
   #paint(context, view) {
-    context.font = `700 12px ${new Palette(this.#leaflet).font}`;
+    context.font = `700 12px ${this.#font}`;
     context.textAlign = "center";
     context.textBaseline = "middle";
     context.lineJoin = "round";
