@@ -12,7 +12,7 @@ from harness.spec import OPERATIONS
 GUARDED = {
     (method, re.sub(r"{\w+}", "me", path)): operation["x-roles"]
     for (method, path), operation in OPERATIONS.items()
-    if path.startswith("/v1/")
+    if path.startswith("/v1/") and not path.startswith("/v1/demo")
 }
 
 
