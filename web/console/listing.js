@@ -52,7 +52,10 @@ export class Listing {
       onkeydown: (/** @type {KeyboardEvent} */ event) => this.#step(event),
     });
     this.element = h("div", { class: "listing", tabindex: -1 }, this.#news, this.#list, this.#foot);
-    this.#news.addEventListener("click", () => this.search(this.#source));
+    this.#news.addEventListener("click", () => {
+      this.element.focus();
+      this.search(this.#source);
+    });
   }
 
   /** @param {Source<T>} source */
@@ -73,7 +76,6 @@ export class Listing {
   /** Reads the same pages again. If that fails the rows stay, and the next time may do better. */
   async refresh() {
     if (this.#loading || this.#pages > MOST_PAGES_REFRESHED) return;
-    if (this.#pages === 0) return this.search(this.#source);
     const signal = this.#startReading();
     /** @type {Page<T>} */
     const all = { items: [], cursor: null };
@@ -89,6 +91,7 @@ export class Listing {
       this.#news.hidden =
         all.items.map(this.#kind.idOf).join() === [...this.#entries.keys()].join();
     } else {
+      this.#pages ||= 1; // The search had failed.
       this.#cursor = all.cursor;
       this.#arrange(all.items);
       this.#drawFoot();

@@ -4,6 +4,7 @@ import {
   avatar,
   chip,
   confirmed,
+  emptyState,
   errorState,
   fill,
   h,
@@ -243,8 +244,12 @@ export function showRide(element, desk, { id, signal, reveal }) {
   const refresh = paced(300, () =>
     load().catch((error) => {
       settled = !error.transient;
-      if (!journey && !signal.aborted)
-        redraw(body, errorState("This ride could not be shown", error, refresh));
+      if (journey || signal.aborted) return;
+      const unknown = emptyState("search", "No such ride", `The city does not know ${id}.`);
+      fill(
+        body,
+        error.status === 404 ? unknown : errorState("This ride could not be shown", error, refresh),
+      );
     }),
   );
   feed.on("ride", (ride) => ride.request_id === id && refresh(), signal);

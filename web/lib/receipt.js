@@ -27,7 +27,7 @@ const ITEMS = {
 function workingOf(line, receipt) {
   const cash = (amount = 0) => money(amount, receipt);
   if (line.distance_m !== undefined)
-    return `${number(line.distance_m / 1000, 2)} km at ${cash(line.per_km_cents)}/km`;
+    return `${number(line.distance_m / 1000, 3)} km at ${cash(line.per_km_cents)}/km`;
   if (line.duration_s !== undefined)
     return `${duration(line.duration_s)} at ${cash(line.per_min_cents)}/min`;
   if (line.percent !== undefined) return `${line.percent}% of ${cash(line.above_cents)}`;
