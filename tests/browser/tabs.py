@@ -21,7 +21,10 @@ PATHS = {"operator": "/", "rider": "/rider", "driver": "/driver"}
 def launch() -> Iterator[Browser]:
     expect.set_options(timeout=PATIENCE_S * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # Without a GPU, plain software drawing is much cheaper than an emulated one.
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
         with contextlib.closing(browser):
             yield browser
 

@@ -29,8 +29,8 @@ def start_town(start_city, tmp_path):
     return lambda more=None: start_city({**PATIENT, **(more or {})}, map_file=write_town(tmp_path))
 
 
-def plan_a_ride(tabs, rider, **options):
-    page = tabs.sign_in(rider, at=PICKUP, **options)
+def plan_a_ride(tabs, rider):
+    page = tabs.sign_in(rider, at=PICKUP)
     expect(button(page, re.compile(r"^Pickup: (Street|Avenue) 5"))).to_be_visible()
     choose_street(page, "Destination", "Avenue 8")
     expect(button(page, re.compile("^Book Standard"))).to_be_visible()

@@ -1,5 +1,6 @@
 /** Where the car is, by the browser. */
 
+import { messageOf } from "../lib/dom.js";
 import { pointOf } from "../phone/path.js";
 import { findPosition, watchPosition } from "../phone/position.js";
 
@@ -30,16 +31,13 @@ export class Gps {
 
   /** Waits for a first position, or for the reason why there is none. */
   async prepare() {
-    await findPosition().then(
-      (fix) => this.#hear(fix),
-      (error) => this.#lose(error.message),
-    );
+    this.#hear(await findPosition().catch(messageOf));
   }
 
   /** @param {boolean} running */
   run(running) {
     if (running) {
-      this.#stop ??= watchPosition(this.#hear.bind(this), this.#lose.bind(this));
+      this.#stop ??= watchPosition((news) => this.#hear(news));
     } else {
       this.#stop?.();
       this.#stop = null;
@@ -58,17 +56,15 @@ export class Gps {
     return { ...pointOf(this.pose), heading: this.pose.heading, ts };
   }
 
-  /** @param {Fix} fix */
-  #hear(fix) {
-    this.pose = { ...fix, heading: fix.heading ?? this.pose?.heading };
-    this.trouble = "";
-    this.#fixedAt = this.#clock.now();
+  /** @param {Fix | string} news */
+  #hear(news) {
+    if (typeof news === "string") {
+      this.trouble = news;
+    } else {
+      this.pose = { ...news, heading: news.heading ?? this.pose?.heading };
+      this.trouble = "";
+      this.#fixedAt = this.#clock.now();
+    }
     this.#onChange();
-  }
-
-  /** @param {string} why */
-  #lose(why) {
-    this.trouble = why;
-    queueMicrotask(this.#onChange); // It may be lost at once, inside run().
   }
 }

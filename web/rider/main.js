@@ -166,13 +166,11 @@ async function pickUpHere() {
 async function watchMe() {
   if (!(await mayLocate()) || watching) return;
   watching = true;
-  /** @param {Point | null} point */
-  const move = (point) => {
-    me = point && scene.covers(point) ? point : null;
+  watchPosition((news) => {
+    me = typeof news !== "string" && scene.covers(news) ? news : null;
     if (me) trip?.share(me);
     drawMap();
-  };
-  watchPosition(move, () => move(null));
+  });
 }
 
 function carsNearby() {

@@ -64,8 +64,9 @@ function walk(page, event) {
 export function openSearch({ api, scene, end, near, onSpot, onMap }) {
   /** @param {Spot} spot */
   const pick = (spot) => {
-    if (page.open) onSpot(spot);
-    page.close();
+    if (!page.open) return;
+    page.close(); // First, so that the focus is back in the sheet when that is drawn again.
+    onSpot(spot);
   };
   const toMap = () => {
     page.close();
