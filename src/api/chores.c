@@ -55,8 +55,9 @@ static void respond(const job *task) {
         if (task->known_tags != NULL && strstr(task->known_tags, task->tag) != NULL) {
             response = (ff_response){.status = 304};
         }
-        response.headers = headers = g_strdup_printf(
-            "Cache-Control: private, max-age=%u\r\nETag: \"%s\"\r\n", task->max_age_s, task->tag);
+        headers = g_strdup_printf("Cache-Control: private, max-age=%u\r\nETag: \"%s\"\r\n",
+                                  task->max_age_s, task->tag);
+        response.headers = headers;
     }
     ff_server_respond(task->services->server, task->request, &response);
 }
