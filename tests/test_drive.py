@@ -252,6 +252,27 @@ def test_the_demo_finishes_the_rides_of_a_killed_one(launch, grid, tmp_path):
     audit(tmp_path / "data")
 
 
+@pytest.mark.slow
+def test_the_demo_brings_riders_to_a_visitor(launch, grid, tmp_path):
+    options = ("--map", grid, "--drivers", 1)  # Whose own riders come many minutes apart.
+    process = launch("demo", "--data", tmp_path / "data", "--listen", "127.0.0.1:0", *options)
+    with contextlib.closing(
+        Client(process.stdout.readline().removeprefix(GREETING).strip())
+    ) as api:
+        token = api.call("POST", "/v1/demo/token", {"role": "driver", "id": "guest-driver-1"})[
+            "token"
+        ]
+
+        def next_offer():
+            api.call("POST", "/v1/driver/location", STATION.json(), token).expect()
+            return api.call("GET", "/v1/driver", None, token)["offer"]
+
+        for _ in range(3):
+            offer = wait_until(next_offer, "an offer")
+            path = f"/v1/driver/offers/{offer['offer_id']}/respond"
+            api.call("POST", path, {"response": "reject"}, token).expect()
+
+
 def real(name):
     if not (DATA / name).exists():
         pytest.skip(f"{DATA / name} is absent")
