@@ -810,7 +810,7 @@ paths:
       summary: Get the streets of a map tile
       x-roles: [rider, driver, operator]
       parameters:
-        - {name: z, in: query, required: true, schema: {type: integer, minimum: 0}}
+        - {name: z, in: query, required: true, schema: {type: integer, minimum: 0, maximum: 20}}
         - {name: x, in: query, required: true, schema: {type: integer, minimum: 0}}
         - {name: y, in: query, required: true, schema: {type: integer, minimum: 0}}
       responses:
@@ -820,7 +820,29 @@ paths:
             application/json:
               schema:
                 type: object
-                additionalProperties: true
+                required: [extent, streets]
+                properties:
+                  extent: {type: integer, description: Units along the tile's side.}
+                  streets:
+                    type: array
+                    description: >-
+                      Greatest roads first, simplified for a tile drawn 512 pixels wide, up to 40,000
+                      points in all. Secondary roads appear from z 8, tertiary from 9, streets from 10,
+                      and service roads and names from 13.
+                    items:
+                      type: object
+                      required: [class, line]
+                      properties:
+                        class: {enum: [motorway, trunk, primary, secondary, tertiary, street, service]}
+                        name: {type: string}
+                        line:
+                          type: array
+                          minItems: 4
+                          items: {type: integer}
+                          description: >-
+                            The first point's x and y, east and south of the tile's north-western
+                            corner, and then the step in x and y to each further point. A line runs up
+                            to 256 units past the tile's edges.
         '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
         '400': {$ref: '#/components/responses/Problem'}
         '401': {$ref: '#/components/responses/Problem'}
@@ -832,10 +854,10 @@ paths:
       summary: Find streets by name, or name the street at a point
       x-roles: [rider, driver, operator]
       parameters:
-        - {name: q, in: query, description: Case and accents do not matter., schema: {type: string}}
+        - {name: q, in: query, description: Case and accents do not matter., schema: {type: string, maxLength: 200}}
         - {name: lat, in: query, schema: {type: number}}
         - {name: lng, in: query, schema: {type: number}}
-        - {name: limit, in: query, schema: {type: integer, minimum: 1}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 50, default: 8}}
       responses:
         '200':
           description: The places, best first.
@@ -867,7 +889,7 @@ paths:
       parameters:
         - {name: from, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
         - {name: to, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
-        - {name: heading, in: query, schema: {type: number}}
+        - {name: heading, in: query, schema: {type: number, minimum: 0, maximum: 360}}
       responses:
         '200':
           description: The route.
