@@ -51,14 +51,10 @@ const REFRESH_MS = 3000;
 
 /** @param {Ride} ride */
 function factsOf(ride) {
-  const surge = ride.surge_multiplier > 1 && multiplier(ride.surge_multiplier);
+  const fare = money(ride.fare_cents ?? ride.quoted_fare_cents, ride);
   /** @type {[string, string][]} */
-  const facts = [
-    [
-      ride.fare_cents === undefined ? "Quoted" : "Fare",
-      dotted(money(ride.fare_cents ?? ride.quoted_fare_cents, ride), surge),
-    ],
-  ];
+  const facts = [[ride.fare_cents === undefined ? "Quoted" : "Fare", fare]];
+  if (ride.surge_multiplier > 1) facts.push(["Surge", multiplier(ride.surge_multiplier)]);
   if (ride.distance_m !== undefined) {
     facts.push(["Driven", distance(ride.distance_m)], ["Took", duration(ride.duration_s ?? 0)]);
   } else if (
