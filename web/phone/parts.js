@@ -79,7 +79,8 @@ export function itinerary(api, journey, notes = {}) {
  * @param {Child} [aside]
  */
 export function personCard(person, fallback, detail, aside) {
-  const rating = person.rating && [icon("star"), ` ${number(person.rating, 1)}`];
+  const rating =
+    person.rating && h("span", { class: "score" }, icon("star"), ` ${number(person.rating, 1)}`);
   return h(
     "div",
     { class: "person row" },
