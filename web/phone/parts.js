@@ -38,7 +38,9 @@ function nameOfPlace(api, point) {
  */
 export function placeName(api, point) {
   const span = h("span", null, point.name ?? "…");
-  if (!point.name) nameOfPlace(api, point).then((name) => span.replaceChildren(name));
+  // A place that was chosen by name keeps it, though another street may be as near.
+  if (point.name) names.set(coordinates(point), Promise.resolve(point.name));
+  nameOfPlace(api, point).then((name) => span.replaceChildren(name));
   return span;
 }
 

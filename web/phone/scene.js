@@ -1,5 +1,6 @@
 /** The map behind the sheet. It is told what to show, and keeps that in view until it is moved. */
 
+import { ApiError } from "../lib/api.js";
 import { h, iconButton, messageOf } from "../lib/dom.js";
 import { createMap } from "../lib/map.js";
 import { findWay } from "./guide.js";
@@ -153,11 +154,17 @@ export class Scene {
   async #previewWay(from, to) {
     const key = from && to ? [from.lat, from.lng, to.lat, to.lng].join() : "";
     if (key === this.#preview.key) return;
-    this.#preview = { key, points: [] };
-    // The pins will do without it, and the quote says why if there is no way.
-    const way = from && to && (await findWay(this.#api, from, to).catch(() => null));
-    if (!way || key !== this.#preview.key) return;
-    this.#preview.points = way.path.points;
+    const preview = { key, points: /** @type {Point[]} */ ([]) };
+    this.#preview = preview;
+    if (!from || !to) return;
+    try {
+      preview.points = (await findWay(this.#api, from, to)).path.points;
+    } catch (error) {
+      // The next picture asks again, unless there is no way. The quote says so then.
+      if (error instanceof ApiError && error.transient) preview.key = "?";
+      return;
+    }
+    if (preview !== this.#preview) return;
     this.draw(this.#picture);
     this.#frame();
   }

@@ -82,8 +82,7 @@ function productOption({ session, plan, redraw }, quote) {
     plan.choose(name);
     redraw();
   };
-  const eta =
-    quote.eta_seconds === null ? "No car nearby now" : `${minutes(quote.eta_seconds)} away`;
+  const eta = quote.eta_seconds === null ? "No car nearby" : `${minutes(quote.eta_seconds)} away`;
   return h(
     "label",
     { class: "product" },

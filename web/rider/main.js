@@ -77,6 +77,7 @@ function place(end, spot) {
   plan.move({ [end]: spot });
   if (!plan.draft.pickup || !plan.draft.destination) scene.reveal(spot);
   watchMe();
+  if (end === "pickup") poll();
 }
 
 /** @param {Point} point */
