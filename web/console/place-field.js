@@ -1,7 +1,7 @@
 /** A field for a place: a street's name with suggestions, coordinates, or a point on the map. */
 
 import { field, fill, h, messageOf } from "../lib/dom.js";
-import { coordinates } from "../lib/format.js";
+import { coordinates, distance } from "../lib/format.js";
 import { placeName } from "./parts.js";
 
 /** @import { Place, Point } from "../lib/types.js" */
@@ -100,11 +100,19 @@ export class PlaceField {
    */
   #offer(places, note = "") {
     this.#places = places;
+    // The distance from the middle of the map tells apart two streets of one name.
+    const middle = L.latLng(this.#desk.map.centre());
     const options = places.map((place, index) =>
       h(
         "li",
-        { id: `${this.#options.id}-${index}`, role: "option", onclick: () => this.set(place) },
-        place.name,
+        {
+          id: `${this.#options.id}-${index}`,
+          class: "row",
+          role: "option",
+          onclick: () => this.set(place),
+        },
+        h("span", { class: "grow" }, place.name),
+        h("small", { class: "muted" }, distance(middle.distanceTo(place))),
       ),
     );
     fill(this.#options, options, note && h("li", { class: "muted", role: "status" }, note));
