@@ -171,6 +171,13 @@ def test_a_dropped_connection_catches_up_and_the_fare_becomes_final(tabs, start_
     expect(page.get_by_role("row", name="Total")).to_contain_text(dollars(ride.get()["fare_cents"]))
 
 
+def test_the_map_opens_where_the_cars_are(tabs, start_city):
+    city = start_city(PATIENT)  # Without a map, its middle is a continent away.
+    city.driver(at=AIRPORT)
+    page = tabs.sign_in(city.rider())
+    expect(page.get_by_text("1 free car nearby")).to_be_visible()
+
+
 def test_a_position_that_is_refused_or_elsewhere_is_explained(tabs, start_town):
     town = start_town()
     for at, words in (None, "Location is blocked"), (AIRPORT, "You are outside the area"):

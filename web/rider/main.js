@@ -23,6 +23,7 @@ import { Trip } from "./trip.js";
 /** @import { End, Spot } from "./plan.js" */
 
 const POLL_MS = 2000;
+const IN_SIGHT_M = 1000;
 const NEARBY = { limit: 30, radius_m: 3000 };
 
 const session = await signIn("rider");
@@ -121,6 +122,22 @@ async function findRide() {
   return ride ?? (followed.value ? findLatest(api, followed.value) : null);
 }
 
+/**
+ * @param {Point} point
+ * @param {{limit: number, radius_m?: number}} bounds
+ */
+async function carsAround(point, bounds) {
+  /** @type {{drivers: NearbyCar[]}} */
+  const { drivers } = await api.get("/v1/drivers/nearby", { ...pointOf(point), ...bounds });
+  return drivers;
+}
+
+/** The middle of a large map may be far from every car, so the page opens where one is. */
+async function lookAtCars() {
+  const [car] = await carsAround(scene.map.centre(), { limit: 1 });
+  if (car && car.distance_m > IN_SIGHT_M) scene.reveal(car, true);
+}
+
 /** Without a ride there is no stream, so this also tells whether the server can be reached. */
 async function poll() {
   clearTimeout(polling);
@@ -131,9 +148,8 @@ async function poll() {
       follow(ride);
     } else if (!trip) {
       followed.value = "";
-      const query = { ...pointOf(plan.draft.pickup ?? scene.map.centre()), ...NEARBY };
-      nearby = /** @type {{drivers: NearbyCar[]}} */ (await api.get("/v1/drivers/nearby", query))
-        .drivers;
+      if (!known && !plan.draft.pickup) await lookAtCars();
+      nearby = await carsAround(plan.draft.pickup ?? scene.map.centre(), NEARBY);
     }
     setConnected(true);
     if (!known && !ride) resumePlan();
