@@ -23,6 +23,7 @@ PATIENT = {
     "quote.ttl_s": 3600,
     "trail.gap_s": 600,
 }
+BRISK_DEMO = {**PATIENT, "clock.rate": 80, "offer.timeout_ms": 3_600_000, "sim.ideal": "true"}
 
 
 def write_town(folder: Path) -> Path:

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from .phones import (
+    BRISK_DEMO,
     DESTINATION,
     GARAGE,
     PATIENT,
@@ -141,8 +142,7 @@ def test_nobody_goes_online_without_a_position(tabs, town):
 
 
 def test_the_demo_brings_a_newcomer_a_rider_and_drives_the_car(tabs, start_demo, tmp_path):
-    settings = {**PATIENT, "clock.rate": 30, "sim.ideal": "true"}
-    demo = start_demo(settings, drivers=10, map_file=write_town(tmp_path))
+    demo = start_demo(BRISK_DEMO, drivers=10, map_file=write_town(tmp_path))
     page = tabs.open(f"{demo.url}/driver", phone=True)
     press(page, "Go online")
     press(page, "Accept")
@@ -160,4 +160,5 @@ def test_the_demo_brings_a_newcomer_a_rider_and_drives_the_car(tabs, start_demo,
     assert re.fullmatch(r"sim\w+-rider-\d+", ride["rider"]["id"])
     receipt = driver.get(f"/v1/rides/{ride['request_id']}/receipt").expect()
     assert receipt["metering"] == "roads"
-    assert receipt["distance_m"] == pytest.approx(receipt["quoted_distance_m"], abs=450)
+    # A car that faces away from the quoted route may have to go round a block.
+    assert -50 < receipt["distance_m"] - receipt["quoted_distance_m"] < 850

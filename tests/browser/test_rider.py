@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from harness import AIRPORT, flagfall, mint, ms_of, pings_along
 
 from .phones import (
+    BRISK_DEMO,
     DESTINATION,
     GARAGE,
     PATIENT,
@@ -188,8 +189,7 @@ def test_a_position_that_is_refused_or_elsewhere_is_explained(tabs, start_town):
 
 
 def test_the_demo_serves_a_newcomer_in_any_product(tabs, start_demo, tmp_path):
-    settings = {"clock.rate": 30, "sim.ideal": "true", "quote.ttl_s": 3600, "match.give_up_s": 3600}
-    demo = start_demo(settings, drivers=20, map_file=write_town(tmp_path))
+    demo = start_demo(BRISK_DEMO, drivers=20, map_file=write_town(tmp_path))
     page = tabs.open(f"{demo.url}/rider", phone=True)
     expect(page.get_by_text(re.compile(r"\d+ free cars? nearby"))).to_be_visible()
     page.touchscreen.tap(170, 400)

@@ -156,8 +156,9 @@ async function poll() {
     known = true;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    if (error.transient) setConnected(false);
-    else if (error.code !== "quote_expired") toast(messageOf(error), "bad");
+    setConnected(!error.transient);
+    known ||= !error.transient;
+    if (!error.transient && error.code !== "quote_expired") toast(messageOf(error), "bad");
   }
   clearTimeout(polling);
   polling = window.setTimeout(poll, POLL_MS);
