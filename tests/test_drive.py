@@ -273,6 +273,17 @@ def test_the_demo_brings_riders_to_a_visitor(launch, grid, tmp_path):
             api.call("POST", path, {"response": "reject"}, token).expect()
 
 
+@pytest.mark.parametrize(("prices", "bases"), [([], [250, 450]), (["fare.base=900"], [900, 900])])
+def test_the_demos_xl_costs_more_unless_prices_are_set(launch, grid, tmp_path, prices, bases):
+    options = ["--map", grid, "--drivers", 1, *(f"--set={price}" for price in prices)]
+    process = launch("demo", "--data", tmp_path / "data", "--listen", "127.0.0.1:0", *options)
+    url = process.stdout.readline().removeprefix(GREETING).strip()
+    with contextlib.closing(Client(url)) as api:
+        token = api.call("POST", "/v1/demo/token", {"role": "rider", "id": "me"})["token"]
+        products = api.call("GET", "/v1/products", None, token)["products"]
+    assert [product["tariff"]["base"] for product in products] == bases
+
+
 def real(name):
     if not (DATA / name).exists():
         pytest.skip(f"{DATA / name} is absent")

@@ -44,8 +44,23 @@ static ff_status assign(ff_settings *settings, const char *assignment, ff_error 
     return ff_settings_set(settings, g_strstrip(sides[0]), g_strstrip(sides[1]), error);
 }
 
-static ff_status apply(const shared_options *options, ff_settings *settings, ff_error *error) {
+static bool may_set_prices(const shared_options *options) {
+    bool found = options->config != NULL;
+    for (char **each = options->assignments; each != NULL && *each != NULL; each++) {
+        found |= g_regex_match_simple("^\\s*(fare\\.|product\\.|city\\.products)", *each,
+                                      G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    }
+    return found;
+}
+
+static ff_status apply(const shared_options *options, unsigned shared, ff_settings *settings,
+                       ff_error *error) {
     ff_settings_init(settings);
+    if ((shared & FF_CLI_SAMPLE_FARES) && !may_set_prices(options)) {
+        FF_TRY(assign(settings, "product.xl.base=450", error));
+        FF_TRY(assign(settings, "product.xl.per_km=190", error));
+        FF_TRY(assign(settings, "product.xl.minimum=800", error));
+    }
     if (options->config != NULL) {
         FF_TRY(ff_settings_read(settings, options->config, error));
     }
@@ -87,7 +102,7 @@ ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
         status = FF_FAIL(error, FF_BAD_USAGE, "'%s' belongs to no option; see '%s --help'", rest[1],
                          program);
     } else {
-        status = apply(&options, settings, error);
+        status = apply(&options, shared, settings, error);
         ff_settings_clear(settings);
     }
     g_free(options.config);

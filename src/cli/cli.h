@@ -16,6 +16,7 @@ enum {
     FF_CLI_MAP = 1 << 1,
     FF_CLI_DATA = 1 << 2,
     FF_CLI_LISTEN = 1 << 3,
+    FF_CLI_SAMPLE_FARES = 1 << 4, /* No option: an XL costs more, unless the user sets prices. */
 };
 
 /* Parses the shared options into *settings, and the command's own, which may be NULL, into the

@@ -29,8 +29,9 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
     FF_TRY(ff_traffic_parse(&traffic, arguments,
                             "Runs the server and plays drivers and riders against it, until the\n"
                             "trips run out or until SIGINT or SIGTERM.",
-                            FF_CLI_SETTINGS | FF_CLI_MAP | FF_CLI_DATA | FF_CLI_LISTEN, NULL,
-                            error));
+                            FF_CLI_SETTINGS | FF_CLI_MAP | FF_CLI_DATA | FF_CLI_LISTEN |
+                                FF_CLI_SAMPLE_FARES,
+                            NULL, error));
     ff_settings *settings = &traffic.settings;
     settings->is_demo = true;
     FF_TRY(ff_secret_load(settings->data_dir, true, &traffic.plan.secret, error));
