@@ -281,7 +281,7 @@ def test_the_demos_xl_costs_more_unless_prices_are_set(launch, grid, tmp_path, p
     with contextlib.closing(Client(url)) as api:
         token = api.call("POST", "/v1/demo/token", {"role": "rider", "id": "me"})["token"]
         products = api.call("GET", "/v1/products", None, token)["products"]
-    assert [product["tariff"]["base"] for product in products] == bases
+    assert [product["tariff"]["base_cents"] for product in products] == bases
 
 
 def real(name):
