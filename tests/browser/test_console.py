@@ -3,12 +3,13 @@
 import csv
 import datetime
 import re
+import time
 import zoneinfo
 
 import pytest
 from playwright.sync_api import expect
 
-from harness import STATION, Point, write_street_grid
+from harness import STATION, Point, mint, write_street_grid
 
 QUICK = {"match.window_ms": 100}
 NEARBY = STATION.moved(north_m=600)
@@ -276,3 +277,19 @@ def test_signing_in_names_what_is_wrong_with_a_token(city, tabs):
     expect(connection(page)).to_have_text("Live")
     page.get_by_role("button", name="Sign out").click()
     expect(entry).to_be_visible()
+
+
+def test_a_token_that_expires_under_the_page_is_named_as_the_cause(city, tabs):
+    tabs.expect_errors("401")
+    token = mint(city.secret, "operator", "olga", exp=int(time.time()) + 8)
+    page = tabs.open(f"{city.url}/#token={token}")
+    expect(connection(page)).to_have_text("Live")
+    expect(page.get_by_text("the token has expired")).to_be_visible(timeout=30_000)
+
+
+def test_without_streets_the_map_says_so_and_goes_to_the_first_car(city, tabs):
+    page = tabs.sign_in(city.operator())
+    expect(page.get_by_text("This server has no street map")).to_be_visible()
+    expect(page.get_by_text("No cars in view")).to_be_visible()
+    city.driver(at=STATION)
+    expect(page).to_have_url(re.compile("at=.*(,|%2C)14"))

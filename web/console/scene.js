@@ -95,7 +95,16 @@ export function showScene(element, desk) {
   if (!address.point("at") && !address.get("ride") && !address.get("driver")) goHome();
   followView(desk);
 
+  let carsSeen = false;
   feed.on("frame", ({ cars, cells }) => {
+    if (!carsSeen && cars.length > 0) {
+      carsSeen = true;
+      // With no streets and no cars yet, the page opened on the whole world.
+      if (!map.info.bounds && map.leaflet.getZoom() === map.leaflet.getMinZoom()) {
+        const points = cars.map(([, lat, lng]) => ({ lat, lng }));
+        map.fit(points, { maxZoom: 14, animate: false });
+      }
+    }
     map.cars.set(cars.map(([id, lat, lng, heading, state]) => ({ id, lat, lng, heading, state })));
     map.counts.set(cells);
     if (cells.length === 0) drawRides(desk);

@@ -102,7 +102,9 @@ export class CityMap {
     });
     this.home();
     if (zoomButtons) L.control.zoom({ position: "topright" }).addTo(this.leaflet);
-    if (info.attribution) addAttribution(this.leaflet, info.attribution);
+    const blank = !info.has_streets && !info.tile_url;
+    const note = blank ? "This server has no street map" : info.attribution;
+    if (note) addAttribution(this.leaflet, note);
 
     const streets = createStreets(this.leaflet, info, get);
     /** Surge hexagons, and their legend. */

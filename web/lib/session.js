@@ -87,7 +87,7 @@ function askForToken(screen, role, fault) {
       { class: "muted" },
       "Open the link that you were sent. Whoever runs the server makes one with:",
     ),
-    h("code", null, `flagfall token --role ${role} --id NAME`),
+    h("code", null, `flagfall token --role ${role} `, h("span", null, "--id NAME")),
     field("Link or token", input),
     h("p", { class: "notice", "data-tone": "bad", role: "alert" }, fault),
     h("button", { class: "button primary" }, "Sign in"),
@@ -135,7 +135,8 @@ async function open(token, signOut) {
   /** @type {import("./types.js").Products} */
   const { time_zone, products } = await api.get("/v1/products");
   setTimeZone(time_zone);
-  api.onSignedOut = signOut;
+  // The token stays, so that signing in tries it again and shows why it is refused.
+  api.onSignedOut = () => location.reload();
   return {
     api,
     id: claimsOf(token)?.sub ?? "",
