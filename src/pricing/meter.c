@@ -6,6 +6,8 @@
 /* A longer time between sightings is a gap. */
 enum { GAP_MS = 30000 };
 
+static const double STANDING_M = 10; /* From one fix to the next. */
+
 /* Off the roads, noise lengthens short steps most, so no step is shorter than this many of its
  * standard deviations. */
 static const double STEP_DEVIATIONS = 4.5;
@@ -61,7 +63,25 @@ static bool had_time(const ff_meter *meter, ff_sighting from, ff_sighting to) {
                         ff_reach_from_rest_m(to.from_ms - from.until_ms, meter->haste));
 }
 
-/* Puts the pickup and the destination around the sightings, where the car had time to get there.
+/* People get in and out beside their pins. So a stop that the car could have reached is believed
+ * only across a gap, or at the start if the car is first seen on the move. */
+static bool is_gap(ff_sighting from, ff_sighting to) {
+    return to.from_ms - from.until_ms > GAP_MS;
+}
+
+static bool began_at(const ff_meter *meter, ff_sighting pickup, const GArray *all) {
+    const ff_sighting *first = &g_array_index(all, ff_sighting, 0);
+    bool stood = first->until_ms > first->from_ms ||
+                 (all->len > 1 && ff_is_within(first->point, first[1].point, STANDING_M));
+    return had_time(meter, pickup, *first) && (is_gap(pickup, *first) || !stood);
+}
+
+static bool ended_at(const ff_meter *meter, ff_sighting destination, const GArray *all) {
+    ff_sighting last = g_array_index(all, ff_sighting, all->len - 1);
+    return had_time(meter, last, destination) && is_gap(last, destination);
+}
+
+/* Puts the pickup and the destination around the sightings, where the car may have been there.
  * Returns whether any sighting is left between them. */
 static bool add_stops(const ff_meter *meter, const ff_journey *journey, ff_sieved *sieved) {
     GArray *all = sieved->sightings;
@@ -77,12 +97,10 @@ static bool add_stops(const ff_meter *meter, const ff_journey *journey, ff_sieve
         }
     }
     bool has_trail = all->len > 0;
-    if (journey->has_pickup &&
-        (!has_trail || had_time(meter, pickup, g_array_index(all, ff_sighting, 0)))) {
+    if (journey->has_pickup && (!has_trail || began_at(meter, pickup, all))) {
         g_array_prepend_val(all, pickup);
     }
-    if (journey->has_destination && all->len > 0 &&
-        had_time(meter, g_array_index(all, ff_sighting, all->len - 1), destination)) {
+    if (journey->has_destination && all->len > 0 && ended_at(meter, destination, all)) {
         g_array_append_val(all, destination);
     }
     return has_trail;

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, Page, expect
 
-from harness import STATION, Point, Ride, Rider, wait_until, write_street_grid
+from harness import STATION, Point, Ride, Rider, ms_of, wait_until, write_street_grid
 
 from .tabs import locate
 
@@ -83,6 +83,9 @@ def drive(page: Page, ride: Ride, to: Point) -> None:
     def car() -> Point:
         return Point.of(ride.get()["driver"])
 
+    # A car that is never seen where it starts would seem to leap from there.
+    now_ms = ride.rider.city.now_ms()
+    until(page, lambda: ms_of(ride.get()["driver"]["seen_at"]) > now_ms, "a ping from the start")
     for step in steps(car(), to):
         locate(page, step)
         until(page, lambda step=step: car().distance_m(step) < 1, "the car to move")

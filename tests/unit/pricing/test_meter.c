@@ -261,6 +261,14 @@ TEST(a_trail_that_ends_early_is_completed_but_a_ride_that_does_is_not) {
     assert_near(read_journey(meter, ride_of(fixes, last_ms + STEP_MS)).distance_m, 680, 1);
 }
 
+TEST(the_way_to_a_pin_beside_which_the_car_stood_is_not_billed) {
+    g_autoptr(GArray) fixes = DRIVE(1700, 0, 2000, 0, 2000, 300, 1500, 300);
+    g_array_prepend_vals(fixes, (ff_fix[]){ff_fix_of(at(1700, 0), -STEP_MS)}, 1);
+    ff_journey ride = ride_of(fixes, fix_at(fixes, fixes->len - 1)->at_ms + 15000);
+    ride.from_ms = -15000;
+    assert_near(read_journey(meter, ride).distance_m, 1100, 1);
+}
+
 TEST(fixes_outside_the_ride_are_ignored) {
     g_autoptr(GArray) fixes = DRIVE(0, 0, 2000, 0);
     ff_journey journey = journey_of(fixes);
@@ -346,6 +354,7 @@ int main(void) {
         cmocka_unit_test(without_fixes_the_route_is_billed_if_there_was_time),
         cmocka_unit_test(a_lone_fix_steers_the_route_unless_it_is_absurd),
         cmocka_unit_test(a_trail_that_ends_early_is_completed_but_a_ride_that_does_is_not),
+        cmocka_unit_test(the_way_to_a_pin_beside_which_the_car_stood_is_not_billed),
         cmocka_unit_test(fixes_outside_the_ride_are_ignored),
         cmocka_unit_test(the_fullest_trail_is_metered),
         cmocka_unit_test(any_trail_gives_a_sound_reading_and_always_the_same_one),
