@@ -39,6 +39,9 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
         FF_TRY(use_town(settings, error));
     }
     FF_TRY(ff_traffic_prepare(&traffic, error));
+    if (traffic.trips_path == NULL) {
+        ff_demand_open_with_a_rush(traffic.plan.demand, traffic.plan.driver_count);
+    }
 
     ff_node *node;
     FF_TRY(ff_node_start(settings, traffic.roads, traffic.plan.secret, &node, error));

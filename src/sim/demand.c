@@ -11,10 +11,13 @@ enum {
     DRIVERS_PER_HOT_SPOT = 25,
     TRIES = 8,
     SAMPLE_TRIPS = 64,
+    RUSH_START_MS = 2000,
+    RUSH_MS = 12000,
     FETCHING_MS = 150000, /* A guess at the offer, the way to the pickup and the boarding. */
 };
 
 #define BUSY_SHARE 0.55
+#define RUSH_SHARE 0.4 /* Riders in an opening rush, for each car. */
 #define CORE_SHARE 0.4 /* Of pickups, those right at a hot spot and not in the streets around. */
 #define CORE_M 200.0
 #define SURROUNDINGS_M 900.0
@@ -31,6 +34,8 @@ struct ff_demand {
 
     double mean_gap_ms;
     double next_ms;
+    uint32_t rush_size, rushed;
+    ff_point venue;
 };
 
 static ff_demand *create(const ff_roads *roads, uint64_t seed) {
@@ -203,7 +208,21 @@ ff_demand *ff_demand_generate(const ff_roads *roads, uint32_t driver_count, uint
     return demand;
 }
 
+void ff_demand_open_with_a_rush(ff_demand *demand, uint32_t driver_count) {
+    FF_CHECK(demand->wishes == NULL);
+    demand->rush_size = (uint32_t)(RUSH_SHARE * driver_count);
+    demand->venue = ff_demand_spot(demand, &demand->random);
+    demand->next_ms = RUSH_START_MS + RUSH_MS;
+}
+
 bool ff_demand_take(ff_demand *demand, ff_wish *out) {
+    if (demand->rushed < demand->rush_size) {
+        if (demand->rushed % 3 != 0 || !ff_demand_wish_near(demand, demand->venue, out)) {
+            *out = make_up_wish(demand);
+        }
+        out->at_ms = RUSH_START_MS + (int64_t)RUSH_MS * demand->rushed++ / demand->rush_size;
+        return true;
+    }
     if (demand->wishes == NULL) {
         *out = make_up_wish(demand);
         out->at_ms = (int64_t)demand->next_ms;

@@ -26,6 +26,10 @@ ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longe
  * must be a map, and outlive the demand. */
 ff_demand *ff_demand_generate(const ff_roads *roads, uint32_t driver_count, uint64_t seed);
 
+/* Has endless demand, of which no wish was taken yet, fill the streets within seconds. A third of
+ * these riders leave one place together. */
+void ff_demand_open_with_a_rush(ff_demand *demand, uint32_t driver_count);
+
 void ff_demand_destroy(ff_demand *demand); /* Accepts NULL. */
 
 /* Takes the next wish. Returns false after the last. */

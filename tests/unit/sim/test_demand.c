@@ -91,12 +91,26 @@ TEST(made_up_demand_grows_with_the_fleet) {
     assert_near(wishes_in_ten_hours(80) / wishes_in_ten_hours(20), 4, 0.4);
 }
 
+TEST(an_opening_rush_is_over_in_seconds) {
+    ff_demand *demand = ff_demand_generate(streets, 100, 3);
+    ff_demand_open_with_a_rush(demand, 100);
+    int64_t last_ms = 0;
+    int count = 0;
+    for (ff_wish wish; ff_demand_take(demand, &wish) && wish.at_ms < 14000; count++) {
+        assert_true(wish.at_ms > last_ms && ff_roads_cover(streets, wish.pickup));
+        last_ms = wish.at_ms;
+    }
+    assert_int_equal(count, 40);
+    ff_demand_destroy(demand);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exact_times_are_kept_and_long_lulls_are_cut),
         cmocka_unit_test(whole_minutes_are_spread_over_their_minute),
         cmocka_unit_test(trips_off_the_map_are_counted_and_explained),
         cmocka_unit_test(made_up_demand_grows_with_the_fleet),
+        cmocka_unit_test(an_opening_rush_is_over_in_seconds),
     };
     return cmocka_run_group_tests(tests, build_streets, destroy_streets);
 }
