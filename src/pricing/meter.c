@@ -63,22 +63,17 @@ static bool had_time(const ff_meter *meter, ff_sighting from, ff_sighting to) {
                         ff_reach_from_rest_m(to.from_ms - from.until_ms, meter->haste));
 }
 
-/* People get in and out beside their pins. So a stop that the car could have reached is believed
- * only across a gap, or at the start if the car is first seen on the move. */
-static bool is_gap(ff_sighting from, ff_sighting to) {
-    return to.from_ms - from.until_ms > GAP_MS;
+/* Whether the car was standing at the first or the last sighting. */
+static bool stood_at(const GArray *all, guint end) {
+    const ff_sighting *seen = &g_array_index(all, ff_sighting, end);
+    return seen->until_ms > seen->from_ms ||
+           (all->len > 1 && ff_is_within(seen->point, seen[end == 0 ? 1 : -1].point, STANDING_M));
 }
 
-static bool began_at(const ff_meter *meter, ff_sighting pickup, const GArray *all) {
-    const ff_sighting *first = &g_array_index(all, ff_sighting, 0);
-    bool stood = first->until_ms > first->from_ms ||
-                 (all->len > 1 && ff_is_within(first->point, first[1].point, STANDING_M));
-    return had_time(meter, pickup, *first) && (is_gap(pickup, *first) || !stood);
-}
-
-static bool ended_at(const ff_meter *meter, ff_sighting destination, const GArray *all) {
-    ff_sighting last = g_array_index(all, ff_sighting, all->len - 1);
-    return had_time(meter, last, destination) && is_gap(last, destination);
+/* People get in and out beside their pins. So a car that stood there is not taken to have driven
+ * from or to the pin, unless it was long unseen. */
+static bool may_have_driven(const ff_meter *meter, ff_sighting from, ff_sighting to, bool stood) {
+    return had_time(meter, from, to) && (!stood || to.from_ms - from.until_ms > GAP_MS);
 }
 
 /* Puts the pickup and the destination around the sightings, where the car may have been there.
@@ -97,10 +92,14 @@ static bool add_stops(const ff_meter *meter, const ff_journey *journey, ff_sieve
         }
     }
     bool has_trail = all->len > 0;
-    if (journey->has_pickup && (!has_trail || began_at(meter, pickup, all))) {
+    if (journey->has_pickup &&
+        (!has_trail ||
+         may_have_driven(meter, pickup, g_array_index(all, ff_sighting, 0), stood_at(all, 0)))) {
         g_array_prepend_val(all, pickup);
     }
-    if (journey->has_destination && all->len > 0 && ended_at(meter, destination, all)) {
+    if (journey->has_destination && all->len > 0 &&
+        may_have_driven(meter, g_array_index(all, ff_sighting, all->len - 1), destination,
+                        stood_at(all, all->len - 1))) {
         g_array_append_val(all, destination);
     }
     return has_trail;

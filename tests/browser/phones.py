@@ -83,12 +83,16 @@ def drive(page: Page, ride: Ride, to: Point) -> None:
     def car() -> Point:
         return Point.of(ride.get()["driver"])
 
-    # A car that is never seen where it starts would seem to leap from there.
-    now_ms = ride.rider.city.now_ms()
-    until(page, lambda: ms_of(ride.get()["driver"]["seen_at"]) > now_ms, "a ping from the start")
+    def stand() -> None:
+        """For longer than the meter's spacing, as a real car does at either end."""
+        due_ms = ride.rider.city.now_ms() + 4000
+        until(page, lambda: ms_of(ride.get()["driver"]["seen_at"]) > due_ms, "another ping")
+
+    stand()
     for step in steps(car(), to):
         locate(page, step)
         until(page, lambda step=step: car().distance_m(step) < 1, "the car to move")
+    stand()
 
 
 def dollars(cents: int) -> str:

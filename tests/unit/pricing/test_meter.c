@@ -264,9 +264,15 @@ TEST(a_trail_that_ends_early_is_completed_but_a_ride_that_does_is_not) {
 TEST(the_way_to_a_pin_beside_which_the_car_stood_is_not_billed) {
     g_autoptr(GArray) fixes = DRIVE(1700, 0, 2000, 0, 2000, 300, 1500, 300);
     g_array_prepend_vals(fixes, (ff_fix[]){ff_fix_of(at(1700, 0), -STEP_MS)}, 1);
+    add_fix(fixes, at(1500, 300));
     ff_journey ride = ride_of(fixes, fix_at(fixes, fixes->len - 1)->at_ms + 15000);
     ride.from_ms = -15000;
     assert_near(read_journey(meter, ride).distance_m, 1100, 1);
+
+    /* Without the two repeats, it is moving at both ends. */
+    ride.fixes++;
+    ride.fix_count -= 2;
+    assert_near(read_journey(meter, ride).distance_m, 1300, 1);
 }
 
 TEST(fixes_outside_the_ride_are_ignored) {
