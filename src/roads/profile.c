@@ -168,7 +168,8 @@ static double parse_limit_kmh(const char *value) {
     char first[32];
     g_strlcpy(first, value, MIN(sizeof first, strcspn(value, ";|") + 1));
     char *colon = strrchr(first, ':');
-    char *text = g_strstrip(colon != NULL ? colon + 1 : first);
+    char *text = colon != NULL ? colon + 1 : first;
+    g_strstrip(text);
     if (g_str_has_prefix(text, "zone")) {
         text += strlen("zone");
     }
