@@ -4,6 +4,7 @@
 
 #include "net/server.h"
 
+#include <math.h>
 #include <yyjson.h>
 
 typedef struct {
@@ -26,6 +27,17 @@ void ff_respond_with_draft(ff_server *server, ff_peer request, int status, ff_dr
  * in place of those that the status usually comes with. */
 void ff_respond_with_problem(ff_server *server, const yyjson_alc *memory, ff_peer request,
                              const ff_error *error, const char *headers);
+
+/* NAN, which stands for no data, is written as null. */
+static inline yyjson_mut_val *ff_json_rounded(yyjson_mut_doc *doc, double value,
+                                              double steps_per_unit) {
+    return yyjson_mut_real(doc, rint(value * steps_per_unit) / steps_per_unit);
+}
+
+/* To a centimetre, which prints short. */
+static inline yyjson_mut_val *ff_json_degrees(yyjson_mut_doc *doc, double value) {
+    return ff_json_rounded(doc, value, 1e7);
+}
 
 /* Adds `code` and `detail`. */
 void ff_draft_add_error(ff_draft *draft, const ff_error *error);

@@ -48,15 +48,10 @@ ff_status ff_read_driver_query(const ff_input *input, ff_command *command) {
     return ff_fields_text(fields, "product", query->product, sizeof query->product);
 }
 
-/* NAN, which stands for no data, is written as null. */
-static yyjson_mut_val *rounded(yyjson_mut_doc *doc, double value, double steps_per_unit) {
-    return yyjson_mut_real(doc, rint(value * steps_per_unit) / steps_per_unit);
-}
-
 /* To a decimetre, which keeps a frame small. */
 static void append_point(yyjson_mut_doc *doc, yyjson_mut_val *list, ff_point point) {
-    yyjson_mut_arr_append(list, rounded(doc, point.lat, 1e6));
-    yyjson_mut_arr_append(list, rounded(doc, point.lng, 1e6));
+    yyjson_mut_arr_append(list, ff_json_rounded(doc, point.lat, 1e6));
+    yyjson_mut_arr_append(list, ff_json_rounded(doc, point.lng, 1e6));
 }
 
 static void add_cars(yyjson_mut_doc *doc, yyjson_mut_val *list, const ff_message *message) {
@@ -120,10 +115,13 @@ static void add_figures(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_fi
     yyjson_mut_obj_add_uint(doc, object, "searching", figures->searching);
     yyjson_mut_obj_add_uint(doc, object, "booked", figures->booked);
     yyjson_mut_obj_add_uint(doc, object, "completed", figures->completed);
-    yyjson_mut_obj_add_val(doc, object, "wait_mean_s", rounded(doc, figures->wait_mean_s, 10));
+    yyjson_mut_obj_add_val(doc, object, "wait_mean_s",
+                           ff_json_rounded(doc, figures->wait_mean_s, 10));
     yyjson_mut_obj_add_real(doc, object, "wait_p95_s", figures->wait_p95_s);
-    yyjson_mut_obj_add_val(doc, object, "match_rate", rounded(doc, figures->match_rate, 1e4));
-    yyjson_mut_obj_add_val(doc, object, "accept_rate", rounded(doc, figures->accept_rate, 1e4));
+    yyjson_mut_obj_add_val(doc, object, "match_rate",
+                           ff_json_rounded(doc, figures->match_rate, 1e4));
+    yyjson_mut_obj_add_val(doc, object, "accept_rate",
+                           ff_json_rounded(doc, figures->accept_rate, 1e4));
     ff_json_add_hundredths(doc, object, "surge_max", figures->surge_max);
     yyjson_mut_obj_add_uint(doc, object, "surged_cells", figures->surged_cells);
 }
@@ -148,7 +146,8 @@ static void add_driver(yyjson_mut_doc *doc, yyjson_mut_val *object,
     ff_json_add_profile(doc, object, FF_DRIVER, driver->profile != NULL ? driver->profile : &blank);
     yyjson_mut_obj_put(object, yyjson_mut_str(doc, "product"),
                        yyjson_mut_str(doc, driver->product));
-    yyjson_mut_obj_add_val(doc, object, "acceptance", rounded(doc, driver->acceptance, 1e3));
+    yyjson_mut_obj_add_val(doc, object, "acceptance",
+                           ff_json_rounded(doc, driver->acceptance, 1e3));
     if (driver->seen_ms != 0) {
         yyjson_mut_obj_add_real(doc, object, "lat", driver->point.lat);
         yyjson_mut_obj_add_real(doc, object, "lng", driver->point.lng);

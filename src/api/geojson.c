@@ -6,8 +6,8 @@
 
 static void add_position(yyjson_mut_doc *doc, yyjson_mut_val *list, double lng, double lat) {
     yyjson_mut_val *position = yyjson_mut_arr_add_arr(doc, list);
-    yyjson_mut_arr_add_real(doc, position, rint(lng * 1e7) / 1e7);
-    yyjson_mut_arr_add_real(doc, position, rint(lat * 1e7) / 1e7);
+    yyjson_mut_arr_append(position, ff_json_degrees(doc, lng));
+    yyjson_mut_arr_append(position, ff_json_degrees(doc, lat));
 }
 
 static bool crosses_meridian(ff_point from, ff_point to) {

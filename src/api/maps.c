@@ -49,11 +49,6 @@ void ff_maps_destroy(ff_maps *maps) {
     g_free(maps);
 }
 
-/* To a centimetre, which prints short. */
-static yyjson_mut_val *degrees(yyjson_mut_doc *doc, double value) {
-    return yyjson_mut_real(doc, rint(value * 1e7) / 1e7);
-}
-
 static char *attribution_of(const ff_site *site) {
     const char *own = site->credits_osm ? OSM_CREDIT : "", *theirs = site->tile_attribution;
     if (*site->tile_url == '\0' || *theirs == '\0') {
@@ -72,10 +67,10 @@ ff_status ff_answer_map(const ff_services *services, const ff_input *input) {
     if (ff_roads_have_map(site->roads)) {
         ff_bounds box = ff_roads_bounds(site->roads);
         yyjson_mut_val *bounds = yyjson_mut_obj_add_obj(doc, draft.root, "bounds");
-        yyjson_mut_obj_add_val(doc, bounds, "south", degrees(doc, box.south_west.lat));
-        yyjson_mut_obj_add_val(doc, bounds, "west", degrees(doc, box.south_west.lng));
-        yyjson_mut_obj_add_val(doc, bounds, "north", degrees(doc, box.north_east.lat));
-        yyjson_mut_obj_add_val(doc, bounds, "east", degrees(doc, box.north_east.lng));
+        yyjson_mut_obj_add_val(doc, bounds, "south", ff_json_degrees(doc, box.south_west.lat));
+        yyjson_mut_obj_add_val(doc, bounds, "west", ff_json_degrees(doc, box.south_west.lng));
+        yyjson_mut_obj_add_val(doc, bounds, "north", ff_json_degrees(doc, box.north_east.lat));
+        yyjson_mut_obj_add_val(doc, bounds, "east", ff_json_degrees(doc, box.north_east.lng));
     } else {
         yyjson_mut_obj_add_null(doc, draft.root, "bounds");
     }
@@ -152,8 +147,8 @@ static ff_status find_places(void *gazetteer, const void *order, yyjson_mut_doc 
     for (size_t i = 0; i < count; i++) {
         yyjson_mut_val *place = yyjson_mut_arr_add_obj(doc, places);
         yyjson_mut_obj_add_str(doc, place, "name", found[i].name);
-        yyjson_mut_obj_add_val(doc, place, "lat", degrees(doc, found[i].point.lat));
-        yyjson_mut_obj_add_val(doc, place, "lng", degrees(doc, found[i].point.lng));
+        yyjson_mut_obj_add_val(doc, place, "lat", ff_json_degrees(doc, found[i].point.lat));
+        yyjson_mut_obj_add_val(doc, place, "lng", ff_json_degrees(doc, found[i].point.lng));
     }
     return FF_OK;
 }
@@ -184,7 +179,7 @@ static ff_status snap(const ff_roads *roads, const char *field, ff_pose pose, ff
     if (ff_roads_snap(roads, pose, kind, out)) {
         return FF_OK;
     }
-    if (!ff_roads_cover(roads, pose.point) && ff_roads_cover(roads, ff_point_swapped(pose.point))) {
+    if (ff_roads_look_swapped(roads, pose.point)) {
         return FF_FAIL(error, FF_SWAPPED, "%s must be LAT,LNG; the two look swapped", field);
     }
     return FF_FAIL(error, FF_OFF_MAP, "%s is too far from any road on the map", field);
@@ -208,8 +203,8 @@ static ff_status find_route(void *tools, const void *order, yyjson_mut_doc *doc,
     yyjson_mut_val *line = yyjson_mut_obj_add_arr(doc, geometry, "coordinates");
     for (size_t i = 0; i < route.waypoint_count; i++) {
         yyjson_mut_val *position = yyjson_mut_arr_add_arr(doc, line);
-        yyjson_mut_arr_append(position, degrees(doc, route.waypoints[i].point.lng));
-        yyjson_mut_arr_append(position, degrees(doc, route.waypoints[i].point.lat));
+        yyjson_mut_arr_append(position, ff_json_degrees(doc, route.waypoints[i].point.lng));
+        yyjson_mut_arr_append(position, ff_json_degrees(doc, route.waypoints[i].point.lat));
     }
     return FF_OK;
 }

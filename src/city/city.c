@@ -214,9 +214,3 @@ ff_status ff_city_find_product(const ff_city *city, const char *field, const cha
     return FF_FAIL(error, FF_UNKNOWN_PRODUCT, "%s '%s' is not offered here; the products are %s",
                    field, name, known->str);
 }
-
-bool ff_city_looks_swapped(const ff_city *city, ff_point point) {
-    ff_point swapped = ff_point_swapped(point);
-    return !ff_roads_cover(city->roads, point) && ff_point_is_valid(swapped) &&
-           ff_roads_cover(city->roads, swapped);
-}

@@ -32,7 +32,7 @@ static ff_ping_verdict follow(ff_city *city, ff_driver *driver, const ff_ping *p
 }
 
 static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) {
-    if (ff_city_looks_swapped(city, ping->pose.point)) {
+    if (ff_roads_look_swapped(city->roads, ping->pose.point)) {
         return FF_PING_SWAPPED;
     }
     ff_driver *driver = ff_roster_find(&city->drivers, ping->driver_id.text);
@@ -104,7 +104,7 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
                            ff_error *error) {
     ff_search search = {
         .from = command->nearby.from, .radius_m = command->nearby.radius_m, .products = UINT32_MAX};
-    if (ff_city_looks_swapped(city, search.from)) {
+    if (ff_roads_look_swapped(city->roads, search.from)) {
         return FF_FAIL(error, FF_SWAPPED,
                        "lat and lng look swapped: as given, they are off the map");
     }

@@ -14,7 +14,7 @@ static ff_status snap_stop(const ff_city *city, const char *field, ff_point poin
     if (ff_roads_snap(city->roads, (ff_pose){point, FF_NO_HEADING}, FF_SNAP_STOP, out)) {
         return FF_OK;
     }
-    if (ff_city_looks_swapped(city, point)) {
+    if (ff_roads_look_swapped(city->roads, point)) {
         return FF_FAIL(error, FF_SWAPPED,
                        "%s: lat and lng look swapped; as given, they are off the map", field);
     }

@@ -145,7 +145,6 @@ int64_t ff_city_record(ff_city *city, ff_change *change); /* Returns its group's
 ff_id ff_city_new_id(ff_city *city);
 ff_status ff_city_find_product(const ff_city *city, const char *field, const char *name,
                                int8_t *out, ff_error *error);
-bool ff_city_looks_swapped(const ff_city *city, ff_point point);
 
 /* drivers.c */
 ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,

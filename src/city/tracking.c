@@ -83,7 +83,7 @@ void ff_tracking_show_rider(ff_city *city, ff_live_ride *ride) {
 ff_status ff_handle_rider_location(ff_city *city, const ff_command *command,
                                    G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                                    ff_error *error) {
-    if (ff_city_looks_swapped(city, command->location)) {
+    if (ff_roads_look_swapped(city->roads, command->location)) {
         return FF_FAIL(error, FF_SWAPPED,
                        "lat and lng look swapped: as given, they are off the map");
     }

@@ -70,16 +70,13 @@ static void draw(const job *work, uint32_t line, const GArray *trail, const ff_r
     draw_line(work->drawing, "route", "#00798c", reading->route, line, reading);
 }
 
-static bool looks_swapped(const ff_roads *roads, ff_point point) {
-    return !ff_roads_cover(roads, point) && ff_roads_cover(roads, ff_point_swapped(point));
-}
-
 /* Returns NULL, or the reason why the trip has no distance. */
 static const char *meter_trip(job *work, const ff_trip *trip) {
     if (trip->trail_count > FF_TRAIL_MAX) {
         return "the polyline has more points than a ride may";
     }
-    if (looks_swapped(work->roads, trip->pickup) && looks_swapped(work->roads, trip->destination)) {
+    if (ff_roads_look_swapped(work->roads, trip->pickup) &&
+        ff_roads_look_swapped(work->roads, trip->destination)) {
         return "the polyline is off the map, and looks like [lat, lng] pairs, not [lng, lat]";
     }
     g_autoptr(GArray) trail = g_array_set_size(ff_trail_create(), trip->trail_count);

@@ -35,8 +35,7 @@ static ff_status snap(const job *work, const char *name, ff_pose pose, ff_place 
     if (ff_roads_snap(work->roads, pose, kind, out)) {
         return FF_OK;
     }
-    if (!ff_roads_cover(work->roads, pose.point) &&
-        ff_roads_cover(work->roads, ff_point_swapped(pose.point))) {
+    if (ff_roads_look_swapped(work->roads, pose.point)) {
         return FF_FAIL(error, FF_SWAPPED,
                        "the %s is off the map, and its latitude and longitude look swapped", name);
     }

@@ -40,6 +40,13 @@ ff_bounds ff_roads_bounds(const ff_roads *roads);
 /* Whether the point is inside the bounds, widened by the snapping distance. Cheap. */
 bool ff_roads_cover(const ff_roads *roads, ff_point point);
 
+/* Whether the point is off the map, and on it with lat and lng exchanged. */
+static inline bool ff_roads_look_swapped(const ff_roads *roads, ff_point point) {
+    ff_point swapped = ff_point_swapped(point);
+    return !ff_roads_cover(roads, point) && ff_point_is_valid(swapped) &&
+           ff_roads_cover(roads, swapped);
+}
+
 /* Finds the nearest place on the connected network, preferring roads that run the way of the
  * heading. Returns false if the pose is off the map. Never allocates. */
 bool ff_roads_snap(const ff_roads *roads, ff_pose pose, ff_snap_kind kind, ff_place *out);
