@@ -38,7 +38,7 @@ static uint32_t onward(const pen *draw, uint32_t link) {
     const ff_segment *street = ff_link_segment(graph, link);
     double back = departure(graph, ff_link_reversed(link)), best_cosine = ONWARD_COSINE;
     uint32_t best = FF_NONE;
-    ff_group exits = ff_groups_at(&draw->roads->exits, ff_link_end(graph, link));
+    ff_members exits = ff_groups_at(&draw->roads->exits, ff_link_end(graph, link));
     for (const uint32_t *next = exits.begin; next < exits.end; next++) {
         const ff_segment *other = ff_link_segment(graph, *next);
         if (draw->is_drawn[*next / 2] || other->name != street->name ||

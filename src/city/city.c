@@ -48,6 +48,7 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     ff_rides_init(city);
     ff_matching_init(city);
     ff_trails_init(city);
+    ff_suggestions_init(city);
     city->surge.listed = g_array_new(false, false, sizeof(ff_surge_cell));
     ff_demand_load(city, &(ff_snapshot){0});
     return city;
@@ -59,6 +60,7 @@ void ff_city_destroy(ff_city *city) {
     }
     ff_surge_destroy(city->surge.cells);
     g_array_unref(city->surge.listed);
+    ff_suggestions_clear(city);
     ff_trails_clear(city);
     ff_matching_clear(city);
     ff_rides_clear(city);
@@ -92,6 +94,7 @@ void ff_city_advance(ff_city *city, int64_t now_ms) {
     if (ff_city_is_loaded(city)) {
         ff_rides_expire(city);
         ff_demand_update(city);
+        ff_suggestions_update(city);
     }
 }
 
@@ -101,6 +104,7 @@ int64_t ff_city_due_ms(const ff_city *city) {
         due_ms = MIN(due_ms, ff_timers_next_ms(&city->ride_timers));
         due_ms = MIN(due_ms, ff_matching_due_ms(city));
         due_ms = MIN(due_ms, city->surge.due_ms);
+        due_ms = MIN(due_ms, ff_suggestions_due_ms(city));
     }
     return due_ms;
 }

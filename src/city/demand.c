@@ -10,6 +10,7 @@ static void await_update(ff_city *city) {
 void ff_demand_note(ff_city *city, const ff_id *rider_id, ff_point pickup, int8_t product,
                     int64_t at_ms) {
     ff_surge_note(city->surge.cells, rider_id->text, pickup, (uint8_t)product, at_ms);
+    ff_suggestions_note_demand(city, rider_id, pickup, product, at_ms);
     await_update(city);
 }
 

@@ -52,6 +52,7 @@ void ff_driver_index(ff_city *city, ff_driver *driver) {
 void ff_driver_changed(ff_city *city, ff_driver *driver) {
     driver->version++;
     ff_driver_index(city, driver);
+    ff_suggestions_note_change(city, driver);
 }
 
 void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind) {

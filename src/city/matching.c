@@ -180,7 +180,7 @@ ff_batch *ff_city_gather(ff_city *city, int64_t now_ms) {
     }
     await_batch(city);
     city->matching.batch_out = true;
-    ff_match_fleet fleet = {city->index, FF_REACHABLE, describe_car, city};
+    ff_match_fleet fleet = {city->index, FF_REACHABLE, describe_car, city, NULL};
     return ff_batch_gather(&city->rules.match, &fleet, &g_array_index(riders, ff_match_rider, 0),
                            riders->len);
 }

@@ -45,6 +45,14 @@ typedef struct {
     ff_terms terms;
 } ff_offer_view;
 
+/* Where an idle driver had best wait. */
+typedef struct {
+    int64_t expires_ms; /* Zero if there is none, or none any more. */
+    ff_point point;     /* On a street where a car can stop. */
+    uint64_t cell;      /* H3. */
+    int32_t eta_s;
+} ff_suggestion;
+
 /* The sums over a driver's rides that ended in a period. */
 typedef struct {
     int64_t from_ms, to_ms;
@@ -83,6 +91,7 @@ typedef enum {
     /* Pushes. */
     FF_MESSAGE_DRIVER_LOCATION,
     FF_MESSAGE_RIDER_LOCATION,
+    FF_MESSAGE_SUGGESTION, /* Replaces the driver's last one. */
     FF_MESSAGE_RESYNC, /* Pushes may have been lost: every stream should ask for its state anew. */
 } ff_message_kind;
 
@@ -108,9 +117,10 @@ typedef struct {
         } cars;
         struct {
             bool online; /* Of a driver. */
-            bool has_offer, has_ride;
+            bool has_offer, has_ride, has_next_ride;
             ff_offer_view offer;
-            ff_ride_view ride;
+            ff_ride_view ride, next_ride; /* The next is queued behind the other. */
+            ff_suggestion suggestion;
         } state;
         ff_profile profile;
         struct {
@@ -177,6 +187,7 @@ typedef struct {
         size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
         ff_ride_view ride;
         ff_offer_view offer;
+        ff_suggestion suggestion;
         struct {
             ff_id ride_id;
             ff_tracking tracking; /* A rider's has no heading and no ETA. */

@@ -74,6 +74,7 @@ typedef struct {
     ff_ride_reason reason;
     ff_id rider_id;
     ff_id driver_id; /* Set from matching on; empty again if the ride goes back to searching. */
+    bool queued;     /* Matched, behind the trip that its driver is finishing. */
     ff_profile rider, driver; /* As they were at booking and at matching. */
     char product[FF_NAME_MAX + 1];
     char idempotency_key[FF_KEY_MAX + 1];
@@ -109,6 +110,7 @@ typedef enum {
 typedef struct {
     ff_id id, ride_id, driver_id;
     ff_offer_state state;
+    bool queued; /* Behind the trip that the driver is finishing. */
     uint32_t eta_ms;
     int64_t made_ms, expires_ms, closed_ms; /* Closed when it ceased to hold. */
 } ff_offer;

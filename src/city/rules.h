@@ -6,6 +6,7 @@
 #include "match/match.h"
 #include "pricing/night.h"
 #include "pricing/surge.h"
+#include "reposition/rules.h"
 
 typedef struct {
     char name[FF_NAME_MAX + 1];
@@ -31,6 +32,12 @@ typedef struct {
         int64_t cooldown_ms;
     } offer;
     ff_match_rules match;
+    struct {
+        bool enabled;
+        int64_t look_ahead_s; /* A driver is a candidate from this long before their trip ends. */
+        int64_t overrun_s;    /* A queued ride that has slipped by this much looks for another. */
+    } back_to_back;
+    ff_reposition_rules reposition;
     int64_t give_up_s;
     int64_t quote_ttl_s;
     ff_surge_rules surge;

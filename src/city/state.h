@@ -7,6 +7,7 @@
 #include "base/timers.h"
 #include "city/census.h"
 #include "city/gate.h"
+#include "city/suggestions.h"
 #include "city/window.h"
 
 enum {
@@ -114,6 +115,8 @@ struct ff_city {
         } recent[FF_RECENT_MAX]; /* A ring of the last searches begun. */
         size_t recent_count;
     } matching;
+
+    ff_suggestions *suggestions;
 
     ff_city_counts counts; /* Without those of the moment. */
     struct {

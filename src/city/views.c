@@ -33,6 +33,8 @@ static void set_state(ff_city *city, bool online, const ff_claim *offer, ff_live
     reply->state.online = online;
     reply->state.has_offer = offer != NULL;
     reply->state.has_ride = ride != NULL;
+    reply->state.has_next_ride = false;
+    reply->state.suggestion = (ff_suggestion){0};
     if (offer != NULL) {
         reply->state.offer = ff_view_offer(offer);
     }
@@ -47,6 +49,9 @@ ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_messa
     bool offered = claim != NULL && claim->offer.state == FF_OFFER_OPEN;
     set_state(city, driver != NULL && !driver->offline, offered ? claim : NULL,
               claim != NULL && !offered ? claim->ride : NULL, reply);
+    if (driver != NULL) {
+        reply->state.suggestion = ff_suggestion_of(city, driver);
+    }
     return FF_OK;
 }
 

@@ -17,6 +17,8 @@ static const struct {
     {"serve", ff_cli_serve, "Run the dispatch server"},
     {"demo", ff_cli_demo, "Run the server, and play drivers and riders against it"},
     {"drive", ff_cli_drive, "Play drivers and riders against a running server"},
+    {"simulate", ff_cli_simulate, "Try settings and fleets on a city in virtual time"},
+    {"learn", ff_cli_learn, "Fit travel times to past trips"},
     {"route", ff_cli_route, "Find the fastest route between points on a map"},
     {"meter", ff_cli_meter, "Measure the distance driven along recorded trails"},
     {"token", ff_cli_token, "Make a token for a rider, a driver or an operator"},

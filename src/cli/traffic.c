@@ -45,7 +45,7 @@ ff_status ff_traffic_parse(ff_traffic *traffic, char **arguments, const char *su
     if (!(seconds > 0)) {
         return FF_FAIL(error, FF_BAD_USAGE, "--seconds takes a number above 0");
     }
-    traffic->plan = (ff_drive_plan){.habits = ff_habits_of(traffic->settings.sim_ideal),
+    traffic->plan = (ff_drive_plan){.habits = ff_habits_of(traffic->settings.sim.ideal),
                                     .seed = (uint64_t)seed,
                                     .driver_count = (uint32_t)driver_count,
                                     .seconds = seconds,

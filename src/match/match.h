@@ -34,6 +34,7 @@ typedef struct {
     uint32_t version; /* Of the driver's availability; comes back in a choice. */
     float acceptance; /* 0 to 1. */
     int64_t idle_ms;
+    uint32_t busy_ms; /* The rest of the trip that they are finishing, at whose end `pose` is. */
 } ff_match_car;
 
 /* Where a batch finds its cars. */
@@ -42,6 +43,7 @@ typedef struct {
     uint16_t traits;
     ff_match_car (*describe)(void *context, uint32_t driver);
     void *context;
+    ff_index *finishing; /* Cars about to end a trip, at where they will; may be NULL. */
 } ff_match_fleet;
 
 typedef struct {

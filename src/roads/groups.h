@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const uint32_t *begin, *end;
-} ff_group;
+} ff_members;
 
 /* An empty list of pairs, for ff_pairs_add() and then ff_groups_of(). */
 GArray *ff_pairs_create(void);
@@ -24,11 +24,11 @@ void ff_pairs_add(GArray *pairs, uint32_t key, uint32_t item);
 ff_groups ff_groups_of(GArray *pairs, uint32_t key_count);
 void ff_groups_clear(ff_groups *groups);
 
-static inline ff_group ff_groups_at(const ff_groups *groups, uint32_t key) {
-    return (ff_group){groups->items + groups->first[key], groups->items + groups->first[key + 1]};
+static inline ff_members ff_groups_at(const ff_groups *groups, uint32_t key) {
+    return (ff_members){groups->items + groups->first[key], groups->items + groups->first[key + 1]};
 }
 
-static inline uint32_t ff_group_size(ff_group group) {
+static inline uint32_t ff_members_count(ff_members group) {
     return (uint32_t)(group.end - group.begin);
 }
 

@@ -82,7 +82,7 @@ static void eliminate(const ff_groups *neighbours, ff_hierarchy *hierarchy, uint
     uint32_t *joined_to = g_new0(uint32_t, hierarchy->vertex_count);
     for (uint32_t high = 0; high < hierarchy->vertex_count; high++) {
         hierarchy->parent[high] = FF_NONE;
-        ff_group group = ff_groups_at(neighbours, high);
+        ff_members group = ff_groups_at(neighbours, high);
         for (const uint32_t *neighbour = group.begin; neighbour < group.end; neighbour++) {
             for (uint32_t low = *neighbour; low < high && joined_to[low] != high;
                  low = hierarchy->parent[low]) {

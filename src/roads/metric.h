@@ -3,6 +3,7 @@
 #ifndef FF_ROADS_METRIC_H
 #define FF_ROADS_METRIC_H
 
+#include "roads/correction.h"
 #include "roads/hierarchy.h"
 
 /* About twelve days. Three such times can be added without overflow. */
@@ -12,6 +13,7 @@
 typedef struct {
     uint32_t *link_ms; /* At least 1. */
     uint32_t *turn_ms;
+    ff_correction correction;
 } ff_costs;
 
 typedef struct {

@@ -82,13 +82,13 @@ static bool is_on_way(const ff_import_way *way, uint32_t link) {
     return way != NULL && link / 2 - way->first_segment < way->segment_count;
 }
 
-static ff_group exits_after(const relation *rule, const path *driven) {
+static ff_members exits_after(const relation *rule, const path *driven) {
     return ff_groups_at(rule->exits, ff_link_end(rule->graph, driven->links[driven->count - 1]));
 }
 
 /* Extends the path by a link of the way that it has not yet driven, in either direction. */
 static bool extend_along(const relation *rule, const ff_import_way *way, path *driven) {
-    ff_group exits = exits_after(rule, driven);
+    ff_members exits = exits_after(rule, driven);
     for (const uint32_t *link = exits.begin; link < exits.end; link++) {
         bool fits = is_on_way(way, *link) && ff_link_is_open(rule->graph, *link);
         for (uint32_t i = 0; fits && i < driven->count; i++) {
@@ -140,7 +140,7 @@ static bool trace(const relation *rule, int64_t from_id, int64_t to_id, path *ou
         if (!ff_link_is_open(rule->graph, driven.links[0]) || !pass_vias(rule, &driven)) {
             continue;
         }
-        ff_group exits = exits_after(rule, &driven);
+        ff_members exits = exits_after(rule, &driven);
         for (const uint32_t *link = exits.begin; link < exits.end; link++) {
             if (is_on_way(to, *link) && ff_link_is_open(rule->graph, *link)) {
                 *out = driven;

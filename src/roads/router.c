@@ -36,7 +36,7 @@ struct ff_router {
 ff_router *ff_router_create(const ff_roads *roads) {
     uint32_t spots_max = 2;
     for (uint32_t junction = 0; junction < roads->graph.junction_count; junction++) {
-        spots_max = MAX(spots_max, ff_group_size(ff_groups_at(&roads->exits, junction)));
+        spots_max = MAX(spots_max, ff_members_count(ff_groups_at(&roads->exits, junction)));
     }
     ff_router *router = g_new(ff_router, 1);
     *router = (ff_router){
@@ -83,7 +83,7 @@ static void find_spots(const ff_roads *roads, const ff_place *place, bool is_arr
     uint32_t junction = junction_of(roads, place);
     out->count = 0;
     if (junction != FF_NONE && (directions & FF_ANY_ROAD)) {
-        ff_group exits = ff_groups_at(&roads->exits, junction);
+        ff_members exits = ff_groups_at(&roads->exits, junction);
         for (const uint32_t *link = exits.begin; link < exits.end; link++) {
             out->items[out->count++] =
                 is_arrival ? spot_at(roads, ff_link_reversed(*link), 1) : spot_at(roads, *link, 0);
@@ -115,7 +115,7 @@ static void aim_at(ff_router *router, const ff_place *to) {
     ff_search_reset(router->search);
     for (uint32_t i = 0; i < router->arrivals.count; i++) {
         spot arrival = router->arrivals.items[i];
-        ff_group vertices = ff_groups_at(&router->roads->vertices_of_link, arrival.link);
+        ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, arrival.link);
         for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
             ff_search_add_goal(router->search, *vertex, arrival.elapsed_ms);
         }
@@ -158,7 +158,7 @@ static plan plan_from(ff_router *router, const ff_place *from) {
     find_spots(router->roads, from, false, &router->departures);
     for (uint32_t i = 0; i < router->departures.count; i++) {
         spot departure = router->departures.items[i];
-        ff_group vertices = ff_groups_at(&router->roads->vertices_of_link, departure.link);
+        ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, departure.link);
         for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
             improve_plan(router, departure, *vertex, &best);
         }
@@ -290,6 +290,8 @@ bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to
     }
     route.waypoints = (const void *)waypoints->data;
     route.waypoint_count = waypoints->len;
+    route.trip_ms =
+        ff_correct_ms(&router->roads->metric.costs.correction, route.duration_ms, route.distance_m);
     *out = route;
     return route.duration_ms != FF_UNREACHABLE;
 }

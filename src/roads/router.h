@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     uint32_t duration_ms;
+    uint32_t trip_ms; /* The same, corrected by what was learned of whole trips. */
     double distance_m;
     const ff_waypoint *waypoints; /* At least two. The router's, until its next call. */
     size_t waypoint_count;

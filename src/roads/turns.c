@@ -32,8 +32,8 @@ static bool *find_signalled_junctions(const ff_osm *osm, const ff_graph *graph) 
 }
 
 /* Whether one way merely continues as another at the end of the link. */
-static bool is_mid_road(const ff_graph *graph, ff_group exits, uint32_t link) {
-    return ff_group_size(exits) == 2 &&
+static bool is_mid_road(const ff_graph *graph, ff_members exits, uint32_t link) {
+    return ff_members_count(exits) == 2 &&
            ff_link_is_open(graph, exits.begin[exits.begin[0] == ff_link_reversed(link)]);
 }
 
@@ -50,7 +50,7 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         uint32_t link = ff_restrictions_link(restrictions, vertex), back = ff_link_reversed(link);
         uint32_t junction = ff_link_end(graph, link);
-        ff_group exits = ff_groups_at(&all_exits, junction);
+        ff_members exits = ff_groups_at(&all_exits, junction);
         bool needs_three_points = is_mid_road(graph, exits, link);
         bool can_turn_round = !needs_three_points || ff_link_segment(graph, link)->can_stop;
         for (const uint32_t *next = exits.begin; next < exits.end; next++) {
@@ -63,7 +63,7 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
             if (*next == back) {
                 turn.delay_ms +=
                     needs_three_points ? FF_THREE_POINT_TURN_DELAY_MS : FF_U_TURN_DELAY_MS;
-            } else if (ff_group_size(exits) > 2) {
+            } else if (ff_members_count(exits) > 2) {
                 double angle_deg = ff_wrap_degrees(bearings[*next] - bearings[back] + 180.0);
                 turn.delay_ms += ff_profile_turn_delay_ms(angle_deg);
             }

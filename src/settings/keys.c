@@ -64,6 +64,15 @@ const ff_key ff_keys[] = {
      "Seconds taken off the cost for each second that a driver has been idle"},
     {"match.wait_weight", REAL(CITY(match.wait_weight), 1, 0, 10),
      "Seconds taken off the cost for each second that a rider has waited"},
+    {"match.back_to_back", OTHER(switch, CITY(back_to_back.enabled), "false"),
+     "A driver who is about to finish a trip may be given the next one"},
+    {"match.look_ahead_s", INTEGER(CITY(back_to_back.look_ahead_s), 180, 1, 3600),
+     "How long before the end of their trip"},
+    {"match.overrun_s", INTEGER(CITY(back_to_back.overrun_s), 120, 1, DAY_S),
+     "A queued ride looks for another driver once the trip before it is this much later than expected"},
+
+    {"reposition.enabled", OTHER(switch, CITY(reposition.enabled), "false"),
+     "Suggests to idle drivers where to wait"},
 
     {"offer.timeout_ms", INTEGER(CITY(offer.timeout_ms), 15000, 1, DAY_MS),
      "How long a driver has to answer"},
@@ -133,6 +142,8 @@ const ff_key ff_keys[] = {
      "A factor on all speeds"},
     {"roads.snap_m", REAL(PROCESS(roads.snap_m), 500, 1, 10000),
      "A point farther than this from a usable road is off the map"},
+    {"roads.model", OTHER(text, PROCESS(model), ""), "The file that `flagfall learn` wrote"},
+#include "settings/speed_keys.inc"
 
     {"store.url", OTHER(text, PROCESS(store_url), ""), "Empty for SQLite in the data folder"},
     {"log.url", OTHER(text, PROCESS(log_url), ""), "Empty for files in the data folder"},
@@ -141,7 +152,6 @@ const ff_key ff_keys[] = {
 
     {"clock.rate", REAL(PROCESS(clock_rate), 1, 0.01, 10000),
      "Runs the server's clock faster, for demos and replays"},
-    {"sim.ideal", OTHER(switch, PROCESS(sim_ideal), "false"),
-     "Played drivers always accept, stay online and move only when told; riders never cancel"},
+#include "settings/sim_keys.inc"
     {0},
 };

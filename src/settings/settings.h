@@ -4,6 +4,8 @@
 
 #include "base/status.h"
 #include "city/rules.h"
+#include "sim/settings.h"
+#include "speeds/rules.h"
 
 #include <stdio.h>
 
@@ -13,14 +15,16 @@ typedef char ff_setting_text[FF_SETTING_TEXT_MAX + 1];
 typedef struct {
     ff_rules city;
     ff_road_options roads;
-    ff_setting_text map; /* Empty for none. */
+    ff_speed_rules speeds;
+    ff_setting_text model; /* Empty for none. */
+    ff_setting_text map;   /* Empty for none. */
     ff_setting_text data_dir;
     ff_setting_text listen;
     ff_setting_text public_url, tile_url, tile_attribution; /* Empty for none. */
     ff_setting_text store_url, log_url;                     /* Empty for the embedded ones. */
     int64_t log_retention_days;
     double clock_rate;
-    bool sim_ideal;
+    ff_sim_settings sim;
     bool is_demo;        /* Has no key, so that no file can switch it on. */
     bool is_made_up;     /* The map is the generated town. No key either. */
     GArray *assignments; /* What was set of the city's rules, or NULL. */

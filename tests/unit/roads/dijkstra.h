@@ -108,7 +108,7 @@ static inline void dijkstra_add_place(dijkstra *search, GArray *ends, const ff_p
     bool is_goal = ends == search->goals;
     uint32_t junction = dijkstra_junction(search->roads, place);
     if (junction != FF_NONE && (is_goal || (place->directions & FF_ANY_ROAD))) {
-        ff_group exits = ff_groups_at(&search->roads->exits, junction);
+        ff_members exits = ff_groups_at(&search->roads->exits, junction);
         for (const uint32_t *link = exits.begin; link < exits.end; link++) {
             dijkstra_add_end(search, ends, is_goal ? ff_link_reversed(*link) : *link, is_goal, car);
         }
@@ -155,7 +155,7 @@ static inline void dijkstra_times_to(dijkstra *search, const ff_place *from, siz
     for (guint i = 0; i < search->goals->len; i++) {
         dijkstra_end goal = g_array_index(search->goals, dijkstra_end, i);
         longest_ms = dijkstra_offer(search, goal.link, goal.share, goal.elapsed_ms, durations_ms);
-        ff_group vertices = ff_groups_at(&roads->vertices_of_link, goal.link);
+        ff_members vertices = ff_groups_at(&roads->vertices_of_link, goal.link);
         for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
             dijkstra_reach(search, *vertex, goal.elapsed_ms);
         }
@@ -167,7 +167,7 @@ static inline void dijkstra_times_to(dijkstra *search, const ff_place *from, siz
         if (time_ms > search->time_ms[vertex]) {
             continue;
         }
-        ff_group turns = ff_groups_at(&search->turns_into, vertex);
+        ff_members turns = ff_groups_at(&search->turns_into, vertex);
         for (const uint32_t *turn = turns.begin; turn < turns.end; turn++) {
             uint32_t before = search->turn_from[*turn], link = roads->graph.link_of[before];
             uint32_t total_ms =

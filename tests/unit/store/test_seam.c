@@ -45,7 +45,7 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
         .stars_by_rider = 1,
         .stars_by_driver = 5,
     };
-    static const ff_offer offer = {{"o1"}, {"r1"}, {"rui"}, FF_OFFER_WITHDRAWN, 7, 8, 9, 10};
+    static const ff_offer offer = {{"o1"}, {"r1"}, {"rui"}, FF_OFFER_WITHDRAWN, false, 7, 8, 9, 10};
     ff_change changes[] = {{.kind = FF_CHANGE_RIDE, .ride = ride},
                            {.kind = FF_CHANGE_OFFER, .offer = offer},
                            {.kind = FF_CHANGE_OFFER, .offer = offer},

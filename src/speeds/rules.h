@@ -1,0 +1,12 @@
+/* The settings by which road speeds follow the fleet. */
+#ifndef FF_SPEEDS_RULES_H
+#define FF_SPEEDS_RULES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    bool live;
+} ff_speed_rules;
+
+#endif
