@@ -36,7 +36,7 @@ static ff_status price_trip(ff_city *city, const ff_booking *booking, priced_tri
     out->terms = ff_terms_of(&product->tariff,
                              ff_surge_at(city->surge.cells, booking->pickup, (uint8_t)out->product),
                              ff_is_night(product->night, city->rules.time_zone, city->now_ms),
-                             llround(route.distance_m), llround(route.duration_ms / 1000.0));
+                             llround(route.distance_m), llround(route.trip_ms / 1000.0));
     return FF_OK;
 }
 

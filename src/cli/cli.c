@@ -124,3 +124,10 @@ ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_erro
     ff_progress_sayer sayer = ff_say_progress();
     return ff_map_file_load(settings->map, cache_dir, settings->roads, &sayer.progress, out, error);
 }
+
+ff_status ff_cli_load_model(G_GNUC_UNUSED const ff_settings *settings,
+                            G_GNUC_UNUSED const ff_roads *roads, ff_speed_model **out,
+                            G_GNUC_UNUSED ff_error *error) {
+    *out = NULL;
+    return FF_OK;
+}

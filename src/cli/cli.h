@@ -3,6 +3,7 @@
 #define FF_CLI_CLI_H
 
 #include "settings/settings.h"
+#include "speeds/model.h"
 
 /* Each gets the arguments from its own name on. main() prints the error, and exits with 2 for
  * FF_BAD_USAGE and 1 for any other failure. */
@@ -26,5 +27,10 @@ ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
 
 /* Loads the settings' map, with progress; without one, straight lines. The caller owns *out. */
 ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_error *error);
+
+/* Loads `roads.model` over the roads, and says how well they agree. The roads keep their costs.
+ * The caller owns *out, which is NULL if no model is set. */
+ff_status ff_cli_load_model(const ff_settings *settings, const ff_roads *roads,
+                            ff_speed_model **out, ff_error *error);
 
 #endif
