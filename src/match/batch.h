@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
     uint32_t driver, version;
     ff_pose pose;
-    int32_t handicap_ms; /* What refusals add to its cost, less what idling takes off. */
+    uint32_t busy_ms;    /* Before it can set out. */
+    int32_t handicap_ms; /* What refusals and doubt add to its cost, less what idling takes off. */
 } ff_batch_car;
 
 struct ff_batch {

@@ -6,8 +6,8 @@ enum {
     FALLBACKS_MAX = FF_CHOICES_MAX - 1,
 };
 
-static bool is_in_time(const ff_solving *s, uint32_t eta_ms) {
-    return eta_ms <= FF_TERM_MAX_MS && eta_ms / 1000.0 <= (double)s->batch->rules.max_eta_s;
+static bool is_in_time(const ff_solving *s, int64_t eta_ms) {
+    return eta_ms <= FF_TERM_MAX_MS && eta_ms <= 1000 * s->batch->rules.max_eta_s;
 }
 
 void ff_time_edges(ff_solving *s, const ff_batch_rider *rider, ff_edge_list *list) {
@@ -21,9 +21,10 @@ void ff_time_edges(ff_solving *s, const ff_batch_rider *rider, ff_edge_list *lis
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         uint32_t car = list->edges[i].car;
-        if (is_in_time(s, s->etas_ms[i])) {
+        int64_t eta_ms = (int64_t)s->cars[car].busy_ms + s->etas_ms[i];
+        if (is_in_time(s, eta_ms)) {
             list->edges[kept++] =
-                (ff_edge){.car = car, .cost = (int32_t)s->etas_ms[i] + s->cars[car].handicap_ms};
+                (ff_edge){.car = car, .cost = (int32_t)eta_ms + s->cars[car].handicap_ms};
         }
     }
     list->count = kept;

@@ -11,8 +11,11 @@ enum {
     WIDENING_BITS = 3,  /* Each miss widens the list eightfold... */
     WIDENINGS_MAX = 2,  /* ...this many times. */
     IDLE_MAX_MS = 30 * 60 * 1000,
-
+    DOUBT_MIN_MS = 1000,
 };
+
+/* The share of a trip's rest that is added to the cost, as a trip may overrun. */
+static const double DOUBT_SHARE = 0.1;
 
 /* Work is counted in cars found. */
 enum { WORK_MAX = 400000, WORK_PER_SEARCH = 30, EARMARKS_PER_WORK = 32 };
@@ -36,10 +39,13 @@ static ff_batch_car describe_car(const gathering *g, uint32_t driver) {
     ff_match_car car = g->fleet->describe(g->fleet->context, driver);
     double refusals_ms = (double)rules->refusal_cost_s * 1000 * (1 - (double)car.acceptance);
     double idling_ms = rules->idle_weight * (double)CLAMP(car.idle_ms, 0, IDLE_MAX_MS);
+    double doubt_ms = DOUBT_MIN_MS + DOUBT_SHARE * car.busy_ms;
     return (ff_batch_car){.driver = driver,
                           .version = car.version,
                           .pose = car.pose,
-                          .handicap_ms = term_ms(refusals_ms - idling_ms)};
+                          .busy_ms = car.busy_ms,
+                          .handicap_ms =
+                              term_ms(refusals_ms + (car.busy_ms > 0 ? doubt_ms : -idling_ms))};
 }
 
 static uint32_t place_of(gathering *g, uint32_t driver) {
@@ -76,10 +82,10 @@ static bool is_barred(const ff_match_rider *rider, uint32_t driver) {
 }
 
 /* Appends the nearest cars that the rider may have to the hits, and returns how many. */
-static size_t search(gathering *g, const ff_match_rider *rider, ff_driver_set except,
-                     size_t wanted) {
+static size_t search(gathering *g, ff_index *index, const ff_match_rider *rider,
+                     ff_driver_set except, size_t wanted) {
     guint start = g->hits->len, end = start;
-    size_t capacity = MIN(wanted + rider->barred_count, ff_index_count(g->fleet->index));
+    size_t capacity = MIN(wanted + rider->barred_count, ff_index_count(index));
     if (capacity == 0) {
         return 0;
     }
@@ -89,7 +95,7 @@ static size_t search(gathering *g, const ff_match_rider *rider, ff_driver_set ex
                         .radius_m = (double)g->batch->rules.radius_m,
                         .products = 1U << rider->product,
                         .traits = g->fleet->traits};
-    size_t found = ff_index_nearest_except(g->fleet->index, around, except, hits + start, capacity);
+    size_t found = ff_index_nearest_except(index, around, except, hits + start, capacity);
     for (size_t i = start; i < start + found; i++) {
         if (!is_barred(rider, hits[i].driver)) {
             hits[end++] = hits[i];
@@ -108,21 +114,38 @@ static size_t unmarked_wanted(const gathering *g, size_t group_size, uint32_t mi
     return MAX(wanted, MIN(wanted << (WIDENING_BITS * widenings), FF_BATCH_RIDERS_MAX));
 }
 
-/* Leaves the group's candidates in the hits, nearest first. */
-static void find_cars(gathering *g, const ff_batch_group *group, const ff_match_rider *riders) {
+/* Appends the group's candidates from one index to the hits, nearest first. */
+static void find_in(gathering *g, ff_index *index, const ff_batch_group *group,
+                    const ff_match_rider *riders) {
     const ff_match_rider *anchor = &riders[group->anchor];
     size_t nearest_wanted = NEAREST + CARS_PER_RIDER * (group->size - 1);
-    g_array_set_size(g->hits, 0);
-    size_t nearest = search(g, anchor, (ff_driver_set){0}, nearest_wanted), unmarked = 0;
-    for (size_t i = 0; i < nearest; i++) {
+    size_t start = g->hits->len;
+    size_t nearest = search(g, index, anchor, (ff_driver_set){0}, nearest_wanted), unmarked = 0;
+    for (size_t i = start; i < start + nearest; i++) {
         unmarked += !ff_driver_set_has(earmarked(g), g_array_index(g->hits, ff_hit, i).driver);
     }
     size_t wanted = unmarked_wanted(g, group->size, riders[group->oldest].misses);
     if (nearest >= nearest_wanted && unmarked < wanted) {
-        search(g, anchor, earmarked(g), wanted);
+        search(g, index, anchor, earmarked(g), wanted);
         g->work += g->earmark_count / EARMARKS_PER_WORK;
         /* The second search began by finding the first one's unmarked cars again. */
-        g_array_remove_range(g->hits, (guint)nearest, (guint)unmarked);
+        g_array_remove_range(g->hits, (guint)(start + nearest), (guint)unmarked);
+    }
+}
+
+static int compare_hits(const void *a, const void *b) {
+    const ff_hit *left = a, *right = b;
+    return (left->distance_m > right->distance_m) - (left->distance_m < right->distance_m);
+}
+
+/* Leaves the group's candidates in the hits, nearest first. Finishing cars have a list of their
+ * own, so that they cannot crowd out a free car that is farther and yet sooner. */
+static void find_cars(gathering *g, const ff_batch_group *group, const ff_match_rider *riders) {
+    g_array_set_size(g->hits, 0);
+    find_in(g, g->fleet->index, group, riders);
+    if (g->fleet->finishing != NULL && ff_index_count(g->fleet->finishing) > 0) {
+        find_in(g, g->fleet->finishing, group, riders);
+        g_array_sort(g->hits, compare_hits); /* Stable, so a free car wins a tie. */
     }
 }
 

@@ -34,7 +34,8 @@ typedef struct {
     uint32_t version; /* Of the driver's availability; comes back in a choice. */
     float acceptance; /* 0 to 1. */
     int64_t idle_ms;
-    uint32_t busy_ms; /* The rest of the trip that they are finishing, at whose end `pose` is. */
+    /* The rest of the trip that they are finishing, at whose end `pose` is. Zero only if free. */
+    uint32_t busy_ms;
 } ff_match_car;
 
 /* Where a batch finds its cars. */
@@ -48,7 +49,7 @@ typedef struct {
 
 typedef struct {
     uint32_t driver, version;
-    uint32_t eta_ms;
+    uint32_t eta_ms; /* With the rest of a trip that they are finishing. */
     int32_t cost_ms;
 } ff_choice;
 

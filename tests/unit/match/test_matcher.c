@@ -15,7 +15,7 @@ typedef struct {
     ff_random random;
     ff_match_rules rules;
     ff_roads *roads;
-    ff_index *index;
+    ff_index *index, *finishing;
     ff_match_car cars[PEOPLE_MAX];
     uint8_t products[PEOPLE_MAX];
     ff_match_rider riders[PEOPLE_MAX];
@@ -36,12 +36,14 @@ static int open_town(void **state G_GNUC_UNUSED) {
                                 .wait_weight = 1};
     t->roads = ff_roads_create_straight(ROAD_OPTIONS);
     t->index = ff_index_create();
+    t->finishing = ff_index_create();
     return 0;
 }
 
 static int close_town(void **state G_GNUC_UNUSED) {
     ff_batch_destroy(t->batch);
     ff_index_destroy(t->index);
+    ff_index_destroy(t->finishing);
     ff_roads_destroy(t->roads);
     g_free(t);
     return 0;
@@ -50,6 +52,7 @@ static int close_town(void **state G_GNUC_UNUSED) {
 static void clear_town(void) {
     while (t->car_count > 0) {
         ff_index_remove(t->index, --t->car_count);
+        ff_index_remove(t->finishing, t->car_count);
     }
     t->rider_count = 0;
 }
@@ -75,6 +78,14 @@ static ff_match_car *add_car_of(uint8_t product, ff_point point) {
 
 static ff_match_car *add_car(ff_point point) {
     return add_car_of(0, point);
+}
+
+static ff_match_car *add_finishing_car(ff_point point, uint32_t busy_ms) {
+    ff_match_car *car = add_car(point);
+    ff_index_remove(t->index, t->car_count - 1);
+    ff_index_put(t->finishing, t->car_count - 1, point, 0, 0);
+    car->busy_ms = busy_ms;
+    return car;
 }
 
 static ff_match_rider *add_rider(ff_point point) {
@@ -103,15 +114,16 @@ static uint32_t allowed_eta_ms(ff_router *router, const ff_match_rider *rider, u
     ff_pose pose = t->cars[driver].pose;
     ff_place place;
     ff_route route;
+    uint32_t busy_ms = t->cars[driver].busy_ms;
     bool allowed = t->products[driver] == rider->product &&
                    ff_distance_m(rider->asked, pose.point) <= (double)t->rules.radius_m &&
                    ff_roads_snap(t->roads, pose, FF_SNAP_CAR, &place) &&
                    ff_router_route(router, &place, &rider->pickup, &route) &&
-                   route.duration_ms <= t->rules.max_eta_s * 1000;
+                   busy_ms + route.duration_ms <= t->rules.max_eta_s * 1000;
     for (size_t i = 0; i < rider->barred_count; i++) {
         allowed &= rider->barred[i] != driver;
     }
-    return allowed ? route.duration_ms : FF_UNREACHABLE;
+    return allowed ? busy_ms + route.duration_ms : FF_UNREACHABLE;
 }
 
 static void assert_choices_are_allowed(ff_router *router, size_t rider) {
@@ -130,7 +142,8 @@ static void assert_choices_are_allowed(ff_router *router, size_t rider) {
 /* Runs a batch, checks what must hold of any, and returns how many riders got a car. */
 static size_t match(void) {
     ff_batch_destroy(t->batch);
-    ff_match_fleet fleet = {.index = t->index, .describe = describe, .context = t};
+    ff_match_fleet fleet = {
+        .index = t->index, .describe = describe, .context = t, .finishing = t->finishing};
     t->batch = ff_batch_gather(&t->rules, &fleet, t->riders, t->rider_count);
     ff_matcher *matcher = ff_matcher_create(t->roads);
     ff_matcher_solve(matcher, t->batch);
@@ -215,6 +228,52 @@ TEST(a_long_wait_wins_the_last_car) {
     far->waited_ms = 140 * 1000;
     match();
     assert_int_equal(driver_of(0), 0);
+}
+
+TEST(the_rest_of_a_trip_counts_in_the_eta_and_its_limit) {
+    add_rider(GATE);
+    add_car(from_gate(EAST, 1500));
+    ff_match_car *finishing = add_finishing_car(from_gate(WEST, 250), 60 * 1000);
+    match();
+    assert_int_equal(driver_of(0), 1);
+    assert_in_range(proposal(0)->choices[0].eta_ms, 89990, 90010);
+    finishing->busy_ms = 160 * 1000;
+    match();
+    assert_int_equal(driver_of(0), 0);
+    assert_int_equal(proposal(0)->choice_count, 2);
+    t->rules.max_eta_s = 185;
+    match();
+    assert_int_equal(proposal(0)->choice_count, 1);
+}
+
+TEST(a_free_car_wins_over_a_finishing_one_at_equal_eta) {
+    add_rider(GATE);
+    add_finishing_car(GATE, 60 * 1000)->idle_ms = INT64_MAX;
+    add_car(from_gate(EAST, 501));
+    match();
+    assert_int_equal(driver_of(0), 1);
+}
+
+TEST(finishing_cars_do_not_crowd_out_a_free_one) {
+    add_rider(GATE);
+    add_car(from_gate(EAST, 800));
+    for (int i = 0; i < 100; i++) {
+        add_finishing_car(around(GATE, 100), 170 * 1000);
+    }
+    match();
+    assert_int_equal(driver_of(0), 0);
+}
+
+TEST(a_crowd_gets_both_free_and_finishing_cars) {
+    for (int i = 0; i < 100; i++) {
+        add_car(around(GATE, 2000));
+        add_finishing_car(around(GATE, 2000), 1 + 1000 * (uint32_t)i);
+        add_rider(around(GATE, 300));
+        add_rider(around(GATE, 300));
+    }
+    assert_int_equal(match(), 200);
+    t->rules.policy = FF_MATCH_CLOSEST;
+    assert_int_equal(match(), 200);
 }
 
 TEST(fallbacks_prefer_cars_that_nobody_else_got) {
@@ -452,6 +511,10 @@ int main(void) {
         IN_TOWN(a_batch_minds_the_total_and_closest_minds_the_first_rider),
         IN_TOWN(the_cost_weighs_refusals_idling_and_waiting),
         IN_TOWN(a_long_wait_wins_the_last_car),
+        IN_TOWN(the_rest_of_a_trip_counts_in_the_eta_and_its_limit),
+        IN_TOWN(a_free_car_wins_over_a_finishing_one_at_equal_eta),
+        IN_TOWN(finishing_cars_do_not_crowd_out_a_free_one),
+        IN_TOWN(a_crowd_gets_both_free_and_finishing_cars),
         IN_TOWN(fallbacks_prefer_cars_that_nobody_else_got),
         IN_TOWN(a_rider_barred_from_the_nearest_cars_gets_the_next),
         IN_TOWN(a_crowd_of_any_shape_is_served_in_one_batch),
