@@ -131,6 +131,16 @@ ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longe
     return FF_OK;
 }
 
+ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, const ff_roads *roads,
+                               uint64_t seed) {
+    FF_CHECK(wishes->len > 0 && spots->len > 0);
+    ff_demand *demand = create(roads, seed);
+    g_array_sort(wishes, by_time);
+    demand->wishes = wishes;
+    g_array_append_vals(demand->spots, spots->data, spots->len);
+    return demand;
+}
+
 ff_point ff_demand_spot(const ff_demand *demand, ff_random *random) {
     ff_point spot =
         g_array_index(demand->spots, ff_point, ff_random_below(random, demand->spots->len));

@@ -22,6 +22,11 @@ enum { FF_DEMAND_START_MS = 10000 };
 ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
                            uint64_t seed, ff_demand **out, ff_error *error);
 
+/* Takes over an array of ff_wish, in any order. Cars start at the spots, an array of ff_point, and
+ * cruise toward them. The caller owns the result. */
+ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, const ff_roads *roads,
+                               uint64_t seed);
+
 /* Endless trips around hot spots, enough to keep the drivers busy about half of the time. The roads
  * must be a map, and outlive the demand. */
 ff_demand *ff_demand_generate(const ff_roads *roads, uint32_t driver_count, uint64_t seed);

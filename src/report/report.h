@@ -1,0 +1,37 @@
+/* One self-contained HTML page about the runs of a simulation. Any thread. */
+#ifndef FF_REPORT_REPORT_H
+#define FF_REPORT_REPORT_H
+
+#include "base/status.h"
+#include "sim/scenario.h"
+#include "simulate/outcome.h"
+
+typedef struct {
+    /* What sets it apart from the others, but for its fleet and its seed, such as
+     * "match.policy=batch, surge.cap=1". Empty if nothing was varied. */
+    const char *variant;
+    uint32_t driver_count; /* As asked for. */
+    uint64_t seed;
+    const ff_outcome *outcome;
+} ff_report_run;
+
+/* All of it is borrowed. Text need not be valid UTF-8. */
+typedef struct {
+    const ff_scenario *scenario; /* Or NULL. */
+    const char *map_path;        /* NULL for the made-up town. */
+    const char *trips_path;      /* NULL for made-up riders. */
+    uint64_t skipped_rows;
+    const char *const
+        *changed; /* KEY=VALUE for each setting that all runs changed. Ends in NULL. */
+    const ff_roads *roads;
+    const char *time_zone;
+    const char *currency;
+    int decimals;              /* Of the currency. */
+    const ff_report_run *runs; /* At least one, in any order. */
+    size_t run_count;
+} ff_report;
+
+/* Replaces the file in one step. */
+ff_status ff_report_write(const ff_report *report, const char *path, ff_error *error);
+
+#endif
