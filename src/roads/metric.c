@@ -10,7 +10,7 @@ typedef struct {
 } both_ways;
 
 static uint32_t whole_ms(double time_ms) {
-    return (uint32_t)fmin(time_ms + 0.5, FF_NEVER_MS / 4.0);
+    return (uint32_t)fmin(time_ms + 0.5, FF_COST_MAX_MS);
 }
 
 ff_costs ff_costs_of(const ff_graph *graph, double speed_factor) {
@@ -27,6 +27,18 @@ ff_costs ff_costs_of(const ff_graph *graph, double speed_factor) {
         costs.turn_ms[i] = whole_ms(graph->turns[i].delay_ms / speed_factor);
     }
     return costs;
+}
+
+ff_costs ff_costs_copy(const ff_graph *graph, const ff_costs *costs) {
+    return (ff_costs){
+        g_memdup2(costs->link_ms, 2 * (size_t)graph->segment_count * sizeof *costs->link_ms),
+        g_memdup2(costs->turn_ms, graph->turn_count * sizeof *costs->turn_ms), costs->correction};
+}
+
+void ff_costs_clear(ff_costs *costs) {
+    g_free(costs->link_ms);
+    g_free(costs->turn_ms);
+    *costs = (ff_costs){0};
 }
 
 /* The first arc from `arc` on that leads to `vertex`. The caller knows that there is one. */
@@ -151,8 +163,7 @@ static void free_arcs(ff_arcs arcs) {
 }
 
 void ff_metric_clear(ff_metric *metric) {
-    g_free(metric->costs.link_ms);
-    g_free(metric->costs.turn_ms);
+    ff_costs_clear(&metric->costs);
     free_arcs(metric->up);
     free_arcs(metric->down);
     *metric = (ff_metric){0};

@@ -9,6 +9,9 @@
 /* About twelve days. Three such times can be added without overflow. */
 #define FF_NEVER_MS (UINT32_C(1) << 30)
 
+/* The most that one link or turn may cost. */
+#define FF_COST_MAX_MS (FF_NEVER_MS / 4)
+
 /* The time from the start of one vertex to the start of the next is its link's plus the turn's. */
 typedef struct {
     uint32_t *link_ms; /* At least 1. */
@@ -35,6 +38,8 @@ typedef struct {
 
 /* The profile's times, all divided by the factor. */
 ff_costs ff_costs_of(const ff_graph *graph, double speed_factor);
+ff_costs ff_costs_copy(const ff_graph *graph, const ff_costs *costs);
+void ff_costs_clear(ff_costs *costs);
 
 /* Takes over the costs. */
 ff_metric ff_metric_of(const ff_graph *graph, const ff_hierarchy *hierarchy, ff_costs costs);

@@ -38,8 +38,8 @@ ff_roads *ff_roads_create(ff_graph *graph, ff_road_options options, ff_progress 
     roads->exits = ff_graph_exits(graph);
     roads->vertices_of_link = group_vertices(graph);
     roads->hierarchy = ff_hierarchy_of(graph);
-    roads->metric =
-        ff_metric_of(graph, &roads->hierarchy, ff_costs_of(graph, options.speed_factor));
+    roads->edition = ff_edition_create(
+        ff_metric_of(graph, &roads->hierarchy, ff_costs_of(graph, options.speed_factor)));
     roads->grid = ff_grid_of(graph);
     roads->kerb_m = sum_kerbs(graph);
 
@@ -50,18 +50,32 @@ ff_roads *ff_roads_create(ff_graph *graph, ff_road_options options, ff_progress 
     return roads;
 }
 
+ff_roads *ff_roads_create_twin(const ff_roads *original) {
+    ff_roads *twin = g_memdup2(original, sizeof *original);
+    twin->is_twin = true;
+    twin->edition = ff_roads_have_map(original) ? ff_edition_fork(original->edition) : NULL;
+    return twin;
+}
+
 void ff_roads_destroy(ff_roads *roads) {
     if (roads == NULL) {
         return;
     }
-    ff_graph_clear(&roads->graph);
-    ff_groups_clear(&roads->exits);
-    ff_groups_clear(&roads->vertices_of_link);
-    ff_hierarchy_clear(&roads->hierarchy);
-    ff_metric_clear(&roads->metric);
-    ff_grid_clear(&roads->grid);
-    g_free(roads->kerb_m);
+    ff_edition_destroy(roads->edition);
+    if (!roads->is_twin) {
+        ff_graph_clear(&roads->graph);
+        ff_groups_clear(&roads->exits);
+        ff_groups_clear(&roads->vertices_of_link);
+        ff_hierarchy_clear(&roads->hierarchy);
+        ff_grid_clear(&roads->grid);
+        g_free(roads->kerb_m);
+    }
     g_free(roads);
+}
+
+void ff_roads_set_costs(ff_roads *roads, ff_costs costs) {
+    FF_CHECK(ff_roads_have_map(roads));
+    ff_edition_replace(roads->edition, ff_metric_of(&roads->graph, &roads->hierarchy, costs));
 }
 
 ff_bounds ff_roads_bounds(const ff_roads *roads) {

@@ -33,6 +33,10 @@ typedef struct {
 
 /* No map: the whole globe, crossed in straight lines at 30 km/h times the speed factor. */
 ff_roads *ff_roads_create_straight(ff_road_options options);
+
+/* The same network with the same times, until either's costs are set. It copies nothing, and
+ * places hold for both. The original must outlive it. */
+ff_roads *ff_roads_create_twin(const ff_roads *original);
 void ff_roads_destroy(ff_roads *roads); /* Accepts NULL. */
 
 ff_bounds ff_roads_bounds(const ff_roads *roads);

@@ -28,7 +28,8 @@ typedef struct {
 
 struct ff_router {
     const ff_roads *roads;
-    ff_search *search; /* NULL without a map. */
+    ff_search *search;       /* NULL without a map. */
+    const ff_metric *metric; /* Held only during a query. */
     spots departures, arrivals;
     GArray *path, *waypoints;
 };
@@ -41,8 +42,7 @@ ff_router *ff_router_create(const ff_roads *roads) {
     ff_router *router = g_new(ff_router, 1);
     *router = (ff_router){
         .roads = roads,
-        .search =
-            ff_roads_have_map(roads) ? ff_search_create(&roads->hierarchy, &roads->metric) : NULL,
+        .search = ff_roads_have_map(roads) ? ff_search_create(&roads->hierarchy) : NULL,
         .departures.items = g_new(spot, spots_max),
         .arrivals.items = g_new(spot, spots_max),
         .path = g_array_new(false, false, sizeof(uint32_t)),
@@ -63,8 +63,17 @@ void ff_router_destroy(ff_router *router) {
     g_free(router);
 }
 
-static spot spot_at(const ff_roads *roads, uint32_t link, double share) {
-    return (spot){link, share, (uint32_t)lrint(share * roads->metric.costs.link_ms[link])};
+static void begin_query(ff_router *router) {
+    router->metric = ff_edition_hold(router->roads->edition);
+    ff_search_reset(router->search, router->metric);
+}
+
+static void end_query(ff_router *router) {
+    ff_metric_release(g_steal_pointer(&router->metric));
+}
+
+static spot spot_at(const ff_router *router, uint32_t link, double share) {
+    return (spot){link, share, (uint32_t)lrint(share * router->metric->costs.link_ms[link])};
 }
 
 /* FF_NONE if the place is between junctions. */
@@ -77,7 +86,9 @@ static uint32_t junction_of(const ff_roads *roads, const ff_place *place) {
 
 /* The ways to leave a place, or to arrive at it. A junction belongs to all of its roads: which of
  * them it was snapped to is chance, and must not force a detour. */
-static void find_spots(const ff_roads *roads, const ff_place *place, bool is_arrival, spots *out) {
+static void find_spots(const ff_router *router, const ff_place *place, bool is_arrival,
+                       spots *out) {
+    const ff_roads *roads = router->roads;
     FF_CHECK(place->segment < roads->graph.segment_count);
     unsigned directions = is_arrival ? FF_BOTH_WAYS | FF_ANY_ROAD : place->directions;
     uint32_t junction = junction_of(roads, place);
@@ -85,18 +96,18 @@ static void find_spots(const ff_roads *roads, const ff_place *place, bool is_arr
     if (junction != FF_NONE && (directions & FF_ANY_ROAD)) {
         ff_members exits = ff_groups_at(&roads->exits, junction);
         for (const uint32_t *link = exits.begin; link < exits.end; link++) {
-            out->items[out->count++] =
-                is_arrival ? spot_at(roads, ff_link_reversed(*link), 1) : spot_at(roads, *link, 0);
+            out->items[out->count++] = is_arrival ? spot_at(router, ff_link_reversed(*link), 1)
+                                                  : spot_at(router, *link, 0);
         }
         return;
     }
     if (directions & FF_FORWARD_ONLY) {
         out->items[out->count++] =
-            spot_at(roads, ff_link(place->segment, FF_FORWARD), place->fraction);
+            spot_at(router, ff_link(place->segment, FF_FORWARD), place->fraction);
     }
     if (directions & FF_BACKWARD_ONLY) {
         out->items[out->count++] =
-            spot_at(roads, ff_link(place->segment, FF_BACKWARD), 1.0 - place->fraction);
+            spot_at(router, ff_link(place->segment, FF_BACKWARD), 1.0 - place->fraction);
     }
 }
 
@@ -111,8 +122,7 @@ static const spot *arrival_on(const ff_router *router, uint32_t link) {
 }
 
 static void aim_at(ff_router *router, const ff_place *to) {
-    find_spots(router->roads, to, true, &router->arrivals);
-    ff_search_reset(router->search);
+    find_spots(router, to, true, &router->arrivals);
     for (uint32_t i = 0; i < router->arrivals.count; i++) {
         spot arrival = router->arrivals.items[i];
         ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, arrival.link);
@@ -144,7 +154,7 @@ static void improve_plan(ff_router *router, spot from, uint32_t vertex, plan *be
         keep_faster(best, (plan){arrival->elapsed_ms - from.elapsed_ms, from, vertex, FF_NONE});
     }
     const ff_graph *graph = &router->roads->graph;
-    const ff_costs *costs = &router->roads->metric.costs;
+    const ff_costs *costs = &router->metric->costs;
     for (uint32_t turn = graph->first_turn[vertex]; turn < graph->first_turn[vertex + 1]; turn++) {
         uint32_t onward = graph->turns[turn].to;
         uint32_t time_ms = costs->link_ms[from.link] - from.elapsed_ms + costs->turn_ms[turn] +
@@ -155,7 +165,7 @@ static void improve_plan(ff_router *router, spot from, uint32_t vertex, plan *be
 
 static plan plan_from(ff_router *router, const ff_place *from) {
     plan best = {.time_ms = FF_NEVER_MS};
-    find_spots(router->roads, from, false, &router->departures);
+    find_spots(router, from, false, &router->departures);
     for (uint32_t i = 0; i < router->departures.count; i++) {
         spot departure = router->departures.items[i];
         ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, departure.link);
@@ -184,7 +194,7 @@ static void prefetch_cars(const ff_router *router, const ff_place *cars, size_t 
         FF_CHECK(cars[i].segment < roads->graph.segment_count);
         uint32_t link = ff_link(cars[i].segment, FF_FORWARD);
         link += !(cars[i].directions & FF_FORWARD_ONLY);
-        __builtin_prefetch(&roads->metric.costs.link_ms[link]);
+        __builtin_prefetch(&router->metric->costs.link_ms[link]);
         ff_search_prefetch(router->search, *ff_groups_at(&roads->vertices_of_link, link).begin);
     }
 }
@@ -198,6 +208,7 @@ void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, c
         }
         return;
     }
+    begin_query(router);
     prefetch_cars(router, from, count);
     aim_at(router, to);
     for (size_t i = 0; i < count; i++) {
@@ -205,6 +216,7 @@ void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, c
             is_same_junction(roads, &from[i], to) ? 0 : plan_from(router, &from[i]).time_ms;
         durations_ms[i] = time_ms < FF_NEVER_MS ? time_ms : FF_UNREACHABLE;
     }
+    end_query(router);
 }
 
 /* A repeated point only moves the time on, so that every step of a route has a bearing. */
@@ -228,7 +240,7 @@ static void drive(ff_router *router, spot from, spot to, ff_route *route) {
         ff_shape_point point =
             graph->points[is_forward ? segment->first_point + i : segment->last_point - i];
         double fraction = point.along_m / segment->length_m;
-        spot passed = spot_at(router->roads, from.link, is_forward ? fraction : 1 - fraction);
+        spot passed = spot_at(router, from.link, is_forward ? fraction : 1 - fraction);
         if (passed.share >= from.share && passed.share <= to.share) {
             add_waypoint(router, ff_graph_point(graph, point),
                          route->duration_ms + passed.elapsed_ms - from.elapsed_ms);
@@ -258,15 +270,34 @@ static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
     const uint32_t *path = (const void *)router->path->data;
     spot at = chosen.from;
     for (guint i = 1; i < router->path->len; i++) {
-        drive(router, at, spot_at(roads, at.link, 1), route);
+        drive(router, at, spot_at(router, at.link, 1), route);
         uint32_t turn = find_turn(&roads->graph, path[i - 1], path[i]);
-        route->duration_ms += roads->metric.costs.turn_ms[turn];
-        at = spot_at(roads, roads->graph.link_of[path[i]], 0);
+        route->duration_ms += router->metric->costs.turn_ms[turn];
+        at = spot_at(router, roads->graph.link_of[path[i]], 0);
     }
     const spot *arrival = arrival_on(router, at.link);
     FF_CHECK(arrival != NULL);
     drive(router, at, *arrival, route);
     FF_CHECK(route->duration_ms == chosen.time_ms);
+    route->vertices = path;
+    route->vertex_count = router->path->len;
+    route->first_share = (float)chosen.from.share;
+    route->last_share = (float)arrival->share;
+}
+
+static bool find_route(ff_router *router, const ff_place *from, const ff_place *to,
+                       ff_route *route) {
+    if (!is_same_junction(router->roads, from, to)) {
+        aim_at(router, to);
+        plan best = plan_from(router, from);
+        if (best.time_ms == FF_NEVER_MS) {
+            return false;
+        }
+        follow_plan(router, best, route);
+    }
+    route->trip_ms =
+        ff_correct_ms(&router->metric->costs.correction, route->duration_ms, route->distance_m);
+    return true;
 }
 
 bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to, ff_route *out) {
@@ -275,14 +306,14 @@ bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to
     g_array_append_vals(waypoints, &(ff_waypoint){from->point, 0}, 1);
     if (!ff_roads_have_map(router->roads)) {
         route.distance_m = ff_distance_m(from->point, to->point);
-        route.duration_ms = straight_ms(router->roads, route.distance_m);
-    } else if (!is_same_junction(router->roads, from, to)) {
-        aim_at(router, to);
-        plan best = plan_from(router, from);
-        if (best.time_ms == FF_NEVER_MS) {
+        route.trip_ms = route.duration_ms = straight_ms(router->roads, route.distance_m);
+    } else {
+        begin_query(router);
+        bool is_found = find_route(router, from, to, &route);
+        end_query(router);
+        if (!is_found) {
             return false;
         }
-        follow_plan(router, best, &route);
     }
     add_waypoint(router, to->point, route.duration_ms);
     if (waypoints->len == 1) {
@@ -290,8 +321,6 @@ bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to
     }
     route.waypoints = (const void *)waypoints->data;
     route.waypoint_count = waypoints->len;
-    route.trip_ms =
-        ff_correct_ms(&router->roads->metric.costs.correction, route.duration_ms, route.distance_m);
     *out = route;
     return route.duration_ms != FF_UNREACHABLE;
 }

@@ -19,6 +19,10 @@ typedef struct {
     double distance_m;
     const ff_waypoint *waypoints; /* At least two. The router's, until its next call. */
     size_t waypoint_count;
+    const uint32_t *vertices; /* Of the turn graph, as driven. The router's too. */
+    size_t vertex_count;      /* Zero without a map, or from a junction to itself. */
+    /* Of the first link, the part behind the start; of the last, the part behind the end. */
+    float first_share, last_share;
 } ff_route;
 
 /* The roads must outlive the router. */

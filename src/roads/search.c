@@ -48,10 +48,9 @@ static void include(labels *set, const uint32_t *parent, uint32_t vertex) {
     }
 }
 
-ff_search *ff_search_create(const ff_hierarchy *hierarchy, const ff_metric *metric) {
+ff_search *ff_search_create(const ff_hierarchy *hierarchy) {
     ff_search *search = g_new(ff_search, 1);
     *search = (ff_search){.parent = hierarchy->parent,
-                          .metric = metric,
                           .descent = create_labels(hierarchy->vertex_count),
                           .fastest = create_labels(hierarchy->vertex_count)};
     return search;
@@ -68,7 +67,8 @@ void ff_search_destroy(ff_search *search) {
     g_free(search);
 }
 
-void ff_search_reset(ff_search *search) {
+void ff_search_reset(ff_search *search, const ff_metric *metric) {
+    search->metric = metric;
     forget(&search->descent);
     forget(&search->fastest);
 }

@@ -8,12 +8,13 @@
 
 typedef struct ff_search ff_search;
 
-/* The hierarchy and the metric must outlive the search. */
-ff_search *ff_search_create(const ff_hierarchy *hierarchy, const ff_metric *metric);
+/* The hierarchy must outlive the search. */
+ff_search *ff_search_create(const ff_hierarchy *hierarchy);
 void ff_search_destroy(ff_search *search); /* Accepts NULL. */
 
-/* A goal is set by one reset, then each vertex that it lies on, then one spread. None allocates. */
-void ff_search_reset(ff_search *search);
+/* A goal is set by one reset, then each vertex that it lies on, then one spread. None allocates.
+ * The metric must last for as long as the goal is asked about. */
+void ff_search_reset(ff_search *search, const ff_metric *metric);
 void ff_search_add_goal(ff_search *search, uint32_t vertex, uint32_t from_start_ms);
 void ff_search_spread(ff_search *search);
 

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const ff_roads *roads;
+    const ff_metric *metric; /* The one in force when it was created. */
     ff_groups turns_into;
     uint32_t *turn_from;
     uint32_t *time_ms; /* By vertex, from its start to the goal. */
@@ -27,6 +28,7 @@ static inline dijkstra dijkstra_create(const ff_roads *roads) {
     const ff_graph *graph = &roads->graph;
     dijkstra search = {
         .roads = roads,
+        .metric = ff_edition_hold(roads->edition),
         .turn_from = g_new(uint32_t, graph->turn_count),
         .time_ms = g_new(uint32_t, graph->vertex_count),
         .has_car = g_new0(bool, 2 * (size_t)graph->segment_count),
@@ -48,6 +50,7 @@ static inline dijkstra dijkstra_create(const ff_roads *roads) {
 }
 
 static inline void dijkstra_clear(dijkstra *search) {
+    ff_metric_release(search->metric);
     ff_groups_clear(&search->turns_into);
     g_free(search->turn_from);
     g_free(search->time_ms);
@@ -98,7 +101,7 @@ static inline uint32_t dijkstra_junction(const ff_roads *roads, const ff_place *
 static inline void dijkstra_add_end(dijkstra *search, GArray *ends, uint32_t link, double share,
                                     size_t car) {
     if (ff_link_is_open(&search->roads->graph, link)) {
-        uint32_t elapsed_ms = (uint32_t)lrint(share * search->roads->metric.costs.link_ms[link]);
+        uint32_t elapsed_ms = (uint32_t)lrint(share * search->metric->costs.link_ms[link]);
         g_array_append_vals(ends, &(dijkstra_end){link, elapsed_ms, share, car}, 1);
     }
 }
@@ -170,8 +173,8 @@ static inline void dijkstra_times_to(dijkstra *search, const ff_place *from, siz
         ff_members turns = ff_groups_at(&search->turns_into, vertex);
         for (const uint32_t *turn = turns.begin; turn < turns.end; turn++) {
             uint32_t before = search->turn_from[*turn], link = roads->graph.link_of[before];
-            uint32_t total_ms =
-                time_ms + roads->metric.costs.turn_ms[*turn] + roads->metric.costs.link_ms[link];
+            uint32_t total_ms = time_ms + search->metric->costs.turn_ms[*turn] +
+                                search->metric->costs.link_ms[link];
             dijkstra_reach(search, before, total_ms);
             if (search->has_car[link]) {
                 longest_ms = dijkstra_offer(search, link, 1, total_ms, durations_ms);

@@ -28,6 +28,7 @@ static sketch build_grid(ff_random *random) {
 /* By Bellman and Ford: the time from the start of one vertex to the start of each. */
 static double *slow_times_s(const ff_roads *roads, uint32_t start) {
     const ff_graph *graph = &roads->graph;
+    const ff_metric *metric = ff_edition_hold(roads->edition);
     double *times_s = g_new0(double, graph->vertex_count);
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         times_s[vertex] = vertex == start ? 0 : INFINITY;
@@ -35,12 +36,12 @@ static double *slow_times_s(const ff_roads *roads, uint32_t start) {
     for (uint32_t step = 0; step < graph->vertex_count * graph->vertex_count; step++) {
         uint32_t from = step % graph->vertex_count;
         for (uint32_t i = graph->first_turn[from]; i < graph->first_turn[from + 1]; i++) {
-            double step_ms =
-                roads->metric.costs.link_ms[graph->link_of[from]] + roads->metric.costs.turn_ms[i];
+            double step_ms = metric->costs.link_ms[graph->link_of[from]] + metric->costs.turn_ms[i];
             times_s[graph->turns[i].to] =
                 fmin(times_s[graph->turns[i].to], times_s[from] + step_ms / 1000);
         }
     }
+    ff_metric_release(metric);
     return times_s;
 }
 
