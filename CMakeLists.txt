@@ -91,11 +91,20 @@ set_target_properties(assets PROPERTIES C_CLANG_TIDY "")
 # The wiring.
 part(audit store)
 part(server api log maps settings store)
-part(sim city trips)
+part(sim city maps trips)
 part(simulate sim settings maps wire)
 part(report simulate atlas)
 part(learn speeds maps trips log)
 part(drive auth net sim wire)
+
+# The frame of the simulator's report, as the strings that src/report/files.h declares.
+foreach(type html css)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/report/page.${type})
+  file(READ src/report/page.${type} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" text "${hex}")
+  file(CONFIGURE OUTPUT page_${type}.c CONTENT "const char ff_report_page_${type}[] = \"${text}\";\n")
+  target_sources(report PRIVATE page_${type}.c)
+endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(flagfall ${cli_sources})
