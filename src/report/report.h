@@ -6,15 +6,6 @@
 #include "sim/scenario.h"
 #include "simulate/outcome.h"
 
-typedef struct {
-    /* What sets it apart from the others, but for its fleet and its seed, such as
-     * "match.policy=batch, surge.cap=1". Empty if nothing was varied. */
-    const char *variant;
-    uint32_t driver_count; /* As asked for. */
-    uint64_t seed;
-    const ff_outcome *outcome;
-} ff_report_run;
-
 /* All of it is borrowed. Text need not be valid UTF-8. */
 typedef struct {
     const ff_scenario *scenario; /* Or NULL. */
@@ -25,10 +16,8 @@ typedef struct {
         *changed; /* KEY=VALUE for each setting that all runs changed. Ends in NULL. */
     const ff_roads *roads;
     const char *time_zone;
-    const char *currency;
-    int decimals;              /* Of the currency. */
-    const ff_report_run *runs; /* At least one, in any order. */
-    size_t run_count;
+    const ff_outcome *outcomes; /* At least one. Those that differ only in seed are averaged. */
+    size_t outcome_count;
 } ff_report;
 
 /* Replaces the file in one step. */

@@ -31,6 +31,7 @@ struct ff_demand {
 
     GArray *wishes; /* NULL if they are generated. */
     size_t taken;
+    int64_t origin_ms;
 
     double mean_gap_ms;
     double next_ms;
@@ -85,16 +86,18 @@ static int by_time(const void *left, const void *right) {
     return (a->at_ms > b->at_ms) - (a->at_ms < b->at_ms);
 }
 
-/* Turns Unix times into the simulation's. */
-static void schedule(GArray *wishes, int64_t longest_lull_ms) {
+/* Turns Unix times into the simulation's, and returns the Unix time at which that begins. */
+static int64_t schedule(GArray *wishes, int64_t longest_lull_ms) {
     g_array_sort(wishes, by_time);
     int64_t at_ms = FF_DEMAND_START_MS, previous_ms = g_array_index(wishes, ff_wish, 0).at_ms;
+    int64_t origin_ms = previous_ms - at_ms;
     for (size_t i = 0; i < wishes->len; i++) {
         ff_wish *wish = &g_array_index(wishes, ff_wish, i);
         at_ms += MIN(wish->at_ms - previous_ms, longest_lull_ms);
         previous_ms = wish->at_ms;
         wish->at_ms = at_ms;
     }
+    return origin_ms;
 }
 
 ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
@@ -126,17 +129,18 @@ ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longe
                        "city that they are from",
                        trips->count, trips->items[trips->count - 1].line, reason);
     }
-    schedule(demand->wishes, longest_lull_ms);
+    demand->origin_ms = schedule(demand->wishes, longest_lull_ms);
     *out = demand;
     return FF_OK;
 }
 
-ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, const ff_roads *roads,
-                               uint64_t seed) {
+ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, int64_t origin_ms,
+                               const ff_roads *roads, uint64_t seed) {
     FF_CHECK(wishes->len > 0 && spots->len > 0);
     ff_demand *demand = create(roads, seed);
     g_array_sort(wishes, by_time);
     demand->wishes = wishes;
+    demand->origin_ms = origin_ms;
     g_array_append_vals(demand->spots, spots->data, spots->len);
     return demand;
 }
@@ -245,6 +249,10 @@ bool ff_demand_take(ff_demand *demand, ff_wish *out) {
     }
     *out = g_array_index(demand->wishes, ff_wish, demand->taken++);
     return true;
+}
+
+int64_t ff_demand_origin_ms(const ff_demand *demand) {
+    return demand->origin_ms;
 }
 
 size_t ff_demand_count(const ff_demand *demand) {

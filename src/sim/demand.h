@@ -24,8 +24,8 @@ ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longe
 
 /* Takes over an array of ff_wish, in any order. Cars start at the spots, an array of ff_point, and
  * cruise toward them. The caller owns the result. */
-ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, const ff_roads *roads,
-                               uint64_t seed);
+ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, int64_t origin_ms,
+                               const ff_roads *roads, uint64_t seed);
 
 /* Endless trips around hot spots, enough to keep the drivers busy about half of the time. The roads
  * must be a map, and outlive the demand. */
@@ -43,6 +43,9 @@ bool ff_demand_take(ff_demand *demand, ff_wish *out);
 /* Makes up one more wish, with no time, a block or so from the point. False if that is off the map.
  */
 bool ff_demand_wish_near(ff_demand *demand, ff_point point, ff_wish *out);
+
+/* The Unix time at which the simulation begins. Zero for endless demand. */
+int64_t ff_demand_origin_ms(const ff_demand *demand);
 
 /* How many wishes there are in all, and the time of the last. Zero for endless demand. */
 size_t ff_demand_count(const ff_demand *demand);

@@ -1,15 +1,13 @@
-/* Turns a scenario's script into riders, shifts and speeds. */
+/* Turns a scenario's script into riders and speeds. */
 #include "sim/scenario.h"
 
 #include "base/check.h"
-#include "base/timers.h"
 #include "sim/habits.h"
 #include "sim/scenario_script.h"
 
 enum {
     MINUTE_MS = 60000,
     SPELL_MIN = 30, /* Between changes of speed. */
-    LONGEST_SHIFT_MS = 9 * 60 * MINUTE_MS,
     SHORTEST_TRIP_M = 700,
 };
 
@@ -67,7 +65,7 @@ ff_demand *ff_scenario_demand(const ff_scenario *scenario, const ff_roads *roads
             }
         }
     }
-    return ff_demand_of_wishes(wishes, spots, roads, seed);
+    return ff_demand_of_wishes(wishes, spots, scenario->start_ms, roads, seed);
 }
 
 static double share_at(const ff_knot *knot, int at_min) {
@@ -79,36 +77,6 @@ static double share_at(const ff_knot *knot, int at_min) {
     }
     double along = (double)(at_min - knot->at_min) / (knot[1].at_min - knot->at_min);
     return knot->share + along * (knot[1].share - knot->share);
-}
-
-static int last_minute(const ff_knot *knot) {
-    while (knot[1].share > 0) {
-        knot++;
-    }
-    return knot->at_min;
-}
-
-/* Follows the curve minute by minute. Whoever has been out the longest goes home first. */
-GArray *ff_scenario_shifts(const ff_scenario *scenario, uint32_t peak_count) {
-    const ff_knot *curve = scenario->script->on_shift;
-    GArray *shifts = g_array_new(false, false, sizeof(ff_shift));
-    uint32_t gone = 0;
-    for (int minute = 0; minute <= last_minute(curve); minute++) {
-        int64_t now_ms = (int64_t)minute * MINUTE_MS;
-        uint32_t wanted = (uint32_t)ceil(peak_count * share_at(curve, minute));
-        for (; gone < shifts->len; gone++) {
-            ff_shift *oldest = &g_array_index(shifts, ff_shift, gone);
-            if (shifts->len - gone <= wanted && now_ms - oldest->from_ms < LONGEST_SHIFT_MS) {
-                break;
-            }
-            oldest->until_ms = now_ms;
-        }
-        while (shifts->len - gone < wanted) {
-            ff_shift shift = {now_ms, FF_NEVER};
-            g_array_append_val(shifts, shift);
-        }
-    }
-    return shifts;
 }
 
 double ff_scenario_speed_share(const ff_scenario *scenario, int64_t at_ms) {

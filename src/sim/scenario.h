@@ -6,12 +6,21 @@
 #include "sim/demand.h"
 
 typedef struct {
-    const char *name;      /* As it is typed, such as "wet-monday". */
-    const char *title;     /* Such as "A wet Monday". */
-    const char *summary;   /* One or two sentences. */
-    int64_t start_ms;      /* Unix time. The town keeps UTC. */
-    uint32_t driver_count; /* On shift at the peak, unless the caller wants another number. */
-    const char *vary;      /* What it compares, as KEY=A,B, unless the caller sets KEY. Or NULL. */
+    const char *label;
+    const char *settings[4]; /* Each KEY=VALUE, and then NULL. */
+} ff_scenario_variant;
+
+typedef struct {
+    const char *name;    /* As it is typed, such as "wet-monday". */
+    const char *title;   /* Such as "A wet Monday". */
+    const char *summary; /* One or two sentences. */
+    int64_t start_ms;    /* Unix time. The town keeps UTC. */
+
+    /* The caller's own choices win over these three. */
+    uint32_t driver_count;           /* On shift at the peak. */
+    const char *settings[4];         /* Each KEY=VALUE, and then NULL. */
+    ff_scenario_variant variants[3]; /* What it compares. Ends with one that has no label. */
+
     const struct ff_script *script;
 } ff_scenario;
 
@@ -23,17 +32,6 @@ const ff_scenario *ff_scenario_find(const char *name);
 /* The riders, who are the same whatever the fleet. The roads must be the town's, and outlive the
  * demand. The caller owns the result. */
 ff_demand *ff_scenario_demand(const ff_scenario *scenario, const ff_roads *roads, uint64_t seed);
-
-/* A driver comes online at from_ms, and goes offline at until_ms or when the ride then in hand
- * ends.
- */
-typedef struct {
-    int64_t from_ms, until_ms; /* FF_NEVER for one who stays to the end. */
-} ff_shift;
-
-/* One ff_shift for each driver, so that `peak_count` are on shift at the peak; over a day there are
- * more drivers than that. The caller owns the result. */
-GArray *ff_scenario_shifts(const ff_scenario *scenario, uint32_t peak_count);
 
 /* True speeds as a share of those on a dry and empty road. The dispatcher is not told. It changes
  * only on the half hour. */

@@ -30,7 +30,6 @@ typedef struct {
 /* Each list ends at a row of zeros. */
 typedef struct ff_script {
     ff_flow flows[FF_SCRIPT_ROWS_MAX];
-    ff_knot on_shift[FF_SCRIPT_ROWS_MAX]; /* Of the drivers at the peak. */
     ff_knot speed[FF_SCRIPT_ROWS_MAX];
 } ff_script;
 

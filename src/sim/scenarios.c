@@ -37,9 +37,6 @@ static const ff_script wet_monday = {
         {4200, TOWN,    HOMES,   AT(17, 0),  AT(17, 30), AT(18, 45)},
         {2000, BARS,    HOMES,   AT(19, 0),  AT(22, 0),  AT(24, 0)},
     },
-    .on_shift = {{0, 0.06}, {AT(4, 0), 0.05}, {AT(6, 0), 0.2}, {AT(8, 0), 0.6}, {AT(9, 0), 0.6},
-                 {AT(11, 0), 0.3}, {AT(15, 0), 0.3}, {AT(17, 0), 0.7}, {AT(18, 0), 1},
-                 {AT(18, 30), 1}, {AT(20, 30), 0.3}, {AT(24, 0), 0.1}},
     .speed = {{0, 1}, {AT(5, 30), 1}, {AT(8, 0), 0.7}, {AT(10, 0), 0.85}, {AT(16, 30), 0.85},
               {AT(17, 0), 0.5}, {AT(18, 30), 0.5}, {AT(20, 0), 0.85}, {AT(22, 0), 1}},
 };
@@ -51,7 +48,6 @@ static const ff_script concert = {
         {1100, STADIUM, HOMES, AT(0, 30), AT(0, 38), AT(1, 10), .is_unforeseen = true},
         { 400, STADIUM, BARS,  AT(0, 30), AT(0, 35), AT(0, 55), .is_unforeseen = true},
     },
-    .on_shift = {{0, 1}},
     .speed = {{0, 1}},
 };
 
@@ -61,7 +57,6 @@ static const ff_script festival = {
         {2700, TOWN,     TOWN,  AT(0, 0),  0,         AT(3, 0)},
         {1500, FESTIVAL, TOWN,  AT(0, 40), AT(1, 10), AT(2, 30), .is_unforeseen = true},
     },
-    .on_shift = {{0, 1}},
     .speed = {{0, 1}},
 };
 // clang-format on
@@ -73,6 +68,8 @@ const ff_scenario ff_scenarios[] = {
                 "dawn, and a cloudburst halves their speed as the offices close.",
      .start_ms = NOVEMBER(3, 0),
      .driver_count = 2400,
+     .settings = {"sim.shifts=00:00=8,04:00=5,06:00=20,08:00=60,09:00=60,11:00=30,15:00=30,"
+                  "17:00=70,18:00=100,18:30=100,20:30=30"},
      .script = &wet_monday},
     {.name = "concert",
      .title = "A concert lets out",
@@ -88,7 +85,7 @@ const ff_scenario ff_scenarios[] = {
          "drives out empty is lost to the town's own 900 riders an hour.",
      .start_ms = NOVEMBER(8, 21),
      .driver_count = 250,
-     .vary = "surge.cap=1,2",
+     .variants = {{"no surge", {"surge.cap=1"}}, {"surge", {NULL}}},
      .script = &festival},
     {0},
 };
