@@ -4,8 +4,9 @@
 
 #include "city/city.h"
 #include "city/roster.h"
+#include "reposition/plan.h"
 
-typedef struct ff_suggestions ff_suggestions;
+typedef ff_planner ff_suggestions; /* NULL while repositioning is off. */
 
 void ff_suggestions_init(ff_city *city);
 void ff_suggestions_clear(ff_city *city);

@@ -73,6 +73,18 @@ const ff_key ff_keys[] = {
 
     {"reposition.enabled", OTHER(switch, CITY(reposition.enabled), "false"),
      "Suggests to idle drivers where to wait"},
+    {"reposition.interval_ms", INTEGER(CITY(reposition.interval_ms), 15000, 1, DAY_MS),
+     "The time between rounds of suggestions"},
+    {"reposition.memory_s", INTEGER(CITY(reposition.memory_s), 600, 1, DAY_S),
+     "A past request counts for 37% after this long"},
+    {"reposition.horizon_s", INTEGER(CITY(reposition.horizon_s), 300, 1, DAY_S),
+     "How far ahead riders and cars are counted"},
+    {"reposition.min_gain", REAL(CITY(reposition.min_gain), 0.2, 0.01, 100),
+     "What a move must be expected to gain. Raise it for fewer empty kilometres"},
+    {"reposition.max_eta_s", INTEGER(CITY(reposition.max_eta_s), 600, 1, 3600),
+     "The longest drive that is suggested"},
+    {"reposition.rest_s", INTEGER(CITY(reposition.rest_s), 120, 0, DAY_S),
+     "A driver who followed a suggestion, or let it expire, gets no other for this long"},
 
     {"offer.timeout_ms", INTEGER(CITY(offer.timeout_ms), 15000, 1, DAY_MS),
      "How long a driver has to answer"},
