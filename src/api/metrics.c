@@ -143,6 +143,11 @@ static const metric metrics[] = {
      NUMBER(core.claim_conflicts)},
     {"offers_total", "counter", "Offers that are no longer open.",
      ARRAY(core.offers, "outcome", ff_offer_state_names, FF_OFFER_ACCEPTED, FF_OFFER_FINISHED)},
+    {"queued_offers_total", "counter", "Offers made to a driver who was finishing a trip.",
+     NUMBER(core.queued_offers)},
+    {"queued_rides_released_total", "counter",
+     "Queued rides taken from their driver, as the trip before them overran.",
+     NUMBER(core.offers[FF_OFFER_RELEASED])},
 
     {"drivers", "gauge", "Drivers whom the city knows.",
      ARRAY(core.drivers, "state", ff_driver_state_names, 0, FF_DRIVER_STATE_COUNT)},

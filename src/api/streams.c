@@ -69,7 +69,7 @@ static void close_stream(ff_streams *streams, ff_stream *stream, uint16_t code,
     ff_server_close_stream(streams->services->server, stream->peer, code, reason);
 }
 
-/* News: rides, offers and locations. */
+/* News: rides, offers, suggestions and locations. */
 
 static ff_draft start_message(const ff_streams *streams, const char *type) {
     ff_draft draft = ff_draft_start(streams->services->memory);
@@ -85,6 +85,8 @@ static const char *type_of(const ff_message *news) {
     switch (news->kind) {
     case FF_MESSAGE_OFFER:
         return news->offer.offer.state == FF_OFFER_OPEN ? "offer" : "offer_closed";
+    case FF_MESSAGE_SUGGESTION:
+        return news->suggestion.expires_ms != 0 ? "suggestion" : "suggestion_closed";
     case FF_MESSAGE_DRIVER_LOCATION:
         return "driver_location";
     case FF_MESSAGE_RIDER_LOCATION:
@@ -178,6 +180,9 @@ void ff_streams_push(ff_streams *streams, const ff_message *push) {
     case FF_MESSAGE_DRIVER_LOCATION:
         tell_audience(streams, FF_RIDE_STREAM, push->location.ride_id.text, &item);
         break;
+    case FF_MESSAGE_SUGGESTION:
+        tell_audience(streams, FF_DRIVER_STREAM, push->to_driver.text, &item);
+        break;
     case FF_MESSAGE_RESYNC:
         for (GList *link = streams->all.head; link != NULL; link = link->next) {
             ((ff_stream *)link->data)->stale = true;
@@ -197,6 +202,16 @@ static void tell_driver_news(ff_streams *streams, const ff_stream *stream,
     if (state->state.has_ride) {
         news.kind = FF_MESSAGE_RIDE;
         news.ride = state->state.ride;
+        tell_one(streams, stream, &news);
+    }
+    if (state->state.has_next_ride) {
+        news.kind = FF_MESSAGE_RIDE;
+        news.ride = state->state.next_ride;
+        tell_one(streams, stream, &news);
+    }
+    if (state->state.suggestion.expires_ms != 0) {
+        news.kind = FF_MESSAGE_SUGGESTION;
+        news.suggestion = state->state.suggestion;
         tell_one(streams, stream, &news);
     }
     if (state->state.has_offer) {

@@ -91,6 +91,16 @@ static const char *state_name(ff_role role, const ff_message *message) {
     return message->state.has_ride ? ff_ride_status_names[message->state.ride.ride.status] : "idle";
 }
 
+static void add_ride_or_null(ff_draft *draft, const char *key, const ff_ride_view *view,
+                             ff_role viewer) {
+    if (view != NULL) {
+        ff_json_add_ride_for(draft->doc, yyjson_mut_obj_add_obj(draft->doc, draft->root, key),
+                             &view->ride, &view->tracking, viewer);
+    } else {
+        yyjson_mut_obj_add_null(draft->doc, draft->root, key);
+    }
+}
+
 void ff_write_state(ff_draft *draft, const ff_question *question, const ff_message *message) {
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_obj_add_str(doc, draft->root, "status", state_name(question->subject.role, message));
@@ -100,12 +110,18 @@ void ff_write_state(ff_draft *draft, const ff_question *question, const ff_messa
     } else {
         yyjson_mut_obj_add_null(doc, draft->root, "offer");
     }
-    if (message->state.has_ride) {
-        ff_json_add_ride_for(doc, yyjson_mut_obj_add_obj(doc, draft->root, "ride"),
-                             &message->state.ride.ride, &message->state.ride.tracking,
-                             question->subject.role);
+    ff_role role = question->subject.role;
+    add_ride_or_null(draft, "ride", message->state.has_ride ? &message->state.ride : NULL, role);
+    if (role != FF_DRIVER) {
+        return;
+    }
+    add_ride_or_null(draft, "next_ride",
+                     message->state.has_next_ride ? &message->state.next_ride : NULL, role);
+    if (message->state.suggestion.expires_ms != 0) {
+        ff_json_add_suggestion(doc, yyjson_mut_obj_add_obj(doc, draft->root, "suggestion"),
+                               &message->state.suggestion, message->now_ms);
     } else {
-        yyjson_mut_obj_add_null(doc, draft->root, "ride");
+        yyjson_mut_obj_add_null(doc, draft->root, "suggestion");
     }
 }
 
@@ -162,6 +178,10 @@ void ff_write_news(ff_draft *draft, const ff_question *question, const ff_messag
                              question->subject.role);
     } else if (message->kind == FF_MESSAGE_OFFER) {
         ff_json_add_offer(draft->doc, draft->root, &message->offer, message->now_ms);
+    } else if (message->kind == FF_MESSAGE_SUGGESTION) {
+        if (message->suggestion.expires_ms != 0) {
+            ff_json_add_suggestion(draft->doc, draft->root, &message->suggestion, message->now_ms);
+        }
     } else {
         FF_CHECK(message->kind == FF_MESSAGE_DRIVER_LOCATION ||
                  message->kind == FF_MESSAGE_RIDER_LOCATION);

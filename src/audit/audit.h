@@ -19,6 +19,7 @@
     X(FF_LATE_ACCEPT, "late_accept")                                                               \
     X(FF_REFUSAL_IGNORED, "refusal_ignored")                                                       \
     X(FF_DRIVER_LEFT_HELD, "driver_left_held")                                                     \
+    X(FF_QUEUED_WITHOUT_TRIP, "queued_without_trip")                                               \
     X(FF_RIDE_STRANDED, "ride_stranded")                                                           \
     X(FF_OFFER_STRANDED, "offer_stranded")                                                         \
     X(FF_TERMS_CHANGED, "terms_changed")                                                           \

@@ -78,13 +78,16 @@ static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
     const char *status = yyjson_get_str(yyjson_obj_get(data, "status"));
     int found = status != NULL ? ff_name_find(ff_ride_status_names, status) : -1;
     ff_news news = strcmp(what, "fare_final") == 0 ? FF_NEWS_FARE_FINAL
+                   : strcmp(what, "promoted") == 0 ? FF_NEWS_PROMOTED
                    : strcmp(what, "rated") == 0    ? FF_NEWS_RATED
                                                    : FF_NEWS_STATUS;
     if (found <= FF_RIDE_INVALID || (news == FF_NEWS_STATUS && strcmp(what, status) != 0)) {
         return false;
     }
-    *ride = (ff_ride_fact){
-        .status = found, .news = news, .version = yyjson_get_sint(yyjson_obj_get(data, "version"))};
+    *ride = (ff_ride_fact){.status = found,
+                           .queued = yyjson_is_true(yyjson_obj_get(data, "queued")),
+                           .news = news,
+                           .version = yyjson_get_sint(yyjson_obj_get(data, "version"))};
     yyjson_val *driver = yyjson_obj_get(data, "driver");
     return ride->version > 0 && ride->version <= UINT32_MAX && read_price(data, ride) &&
            read_id(data, "request_id", &ride->id) &&
@@ -93,15 +96,20 @@ static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
            (found != FF_RIDE_SEARCHING || read_time(data, "give_up_at", &ride->give_up_ms));
 }
 
+static bool read_claim(yyjson_val *data, ff_offer_fact *offer) {
+    return read_id(data, "offer_id", &offer->id) &&
+           read_id(data, "trip_request_id", &offer->ride_id) &&
+           read_id(data, "driver_id", &offer->driver_id);
+}
+
 static bool read_offer(yyjson_val *data, const char *state, ff_offer_fact *offer) {
     int found = ff_name_find(ff_offer_state_names, state);
     if (found < 0) {
         return false;
     }
-    *offer = (ff_offer_fact){.state = found};
-    return read_id(data, "offer_id", &offer->id) &&
-           read_id(data, "trip_request_id", &offer->ride_id) &&
-           read_id(data, "driver_id", &offer->driver_id) &&
+    *offer =
+        (ff_offer_fact){.state = found, .queued = yyjson_is_true(yyjson_obj_get(data, "queued"))};
+    return read_claim(data, offer) &&
            (found != FF_OFFER_OPEN || read_time(data, "expires_at", &offer->expires_ms));
 }
 
@@ -117,6 +125,8 @@ static ff_fact read_data(const char *type, yyjson_val *data) {
         fact.kind = FF_FACT_RIDE;
     } else if (state != NULL && read_offer(data, state, &fact.offer)) {
         fact.kind = FF_FACT_OFFER;
+    } else if (strcmp(type, "offer.promoted") == 0 && read_claim(data, &fact.offer)) {
+        fact.kind = FF_FACT_PROMOTION;
     } else if (strcmp(type, "city.taken") == 0) {
         fact.kind = FF_FACT_EPOCH;
     } else if (past(type, "driver.") != NULL || past(type, "rider.") != NULL) {

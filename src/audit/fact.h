@@ -15,6 +15,7 @@ typedef struct {
     ff_id id, rider_id, driver_id;
     int64_t version;
     ff_ride_status status;
+    bool queued;
     int64_t give_up_ms; /* While searching. */
     ff_news news;
     ff_ride_digests digests;
@@ -25,12 +26,22 @@ typedef struct {
 
 typedef struct {
     ff_id id, ride_id, driver_id;
-    ff_offer_state state;
-    int64_t expires_ms; /* While open. */
+    ff_offer_state state; /* A promotion has none. */
+    /* Only the event that opens it has these. */
+    int64_t expires_ms;
+    bool queued;
+    bool adrift; /* Has been reported as queued behind nothing. */
 } ff_offer_fact;
 
 typedef struct {
-    enum { FF_FACT_UNREADABLE, FF_FACT_EPOCH, FF_FACT_RIDE, FF_FACT_OFFER, FF_FACT_PERSON } kind;
+    enum {
+        FF_FACT_UNREADABLE,
+        FF_FACT_EPOCH,
+        FF_FACT_RIDE,
+        FF_FACT_OFFER,
+        FF_FACT_PROMOTION,
+        FF_FACT_PERSON
+    } kind;
     union {
         ff_ride_fact ride;
         ff_offer_fact offer;

@@ -3,8 +3,10 @@
 #include "audit/replay.h"
 
 #include "audit/archive.h"
+#include "audit/slots.h"
 #include "audit/succession.h"
 #include "base/check.h"
+#include "base/timers.h"
 
 #include <inttypes.h>
 
@@ -37,8 +39,8 @@ struct ff_replay {
     GHashTable *cities; /* Name to city_model. */
     GHashTable *rides;  /* Id to ride_model, while it is live or its fare is provisional. */
     GHashTable *archive;
-    GHashTable *riders;  /* Id to the id of their live ride. */
-    GHashTable *drivers; /* Id to the id of the offer that holds them. */
+    GHashTable *riders; /* Id to the id of their live ride. */
+    ff_slots slots;
 };
 
 #define BIT(state) (1u << (state))
@@ -46,31 +48,15 @@ struct ff_replay {
 static const unsigned offer_successors[FF_OFFER_STATE_COUNT] = {
     [FF_OFFER_OPEN] = BIT(FF_OFFER_ACCEPTED) | BIT(FF_OFFER_REJECTED) | BIT(FF_OFFER_EXPIRED) |
                       BIT(FF_OFFER_WITHDRAWN),
-    [FF_OFFER_ACCEPTED] = BIT(FF_OFFER_FINISHED) | BIT(FF_OFFER_ABANDONED) | BIT(FF_OFFER_LOST),
+    [FF_OFFER_ACCEPTED] = BIT(FF_OFFER_FINISHED) | BIT(FF_OFFER_ABANDONED) | BIT(FF_OFFER_LOST) |
+                          BIT(FF_OFFER_RELEASED),
 };
 
 static const unsigned with_driver =
     BIT(FF_RIDE_MATCHED) | BIT(FF_RIDE_ARRIVED) | BIT(FF_RIDE_IN_PROGRESS);
 
-/* Who is taken, and by what. */
-
-/* Returns what has the person already, or NULL once they are noted as taken. */
-static const char *take_person(GHashTable *taken, const ff_id *person, const ff_id *by) {
-    const char *earlier = g_hash_table_lookup(taken, person->text);
-    if (earlier == NULL) {
-        g_hash_table_insert(taken, g_strdup(person->text), g_strdup(by->text));
-    }
-    return earlier;
-}
-
-static void free_person(GHashTable *taken, const ff_id *person, const ff_id *by) {
-    if (g_strcmp0(g_hash_table_lookup(taken, person->text), by->text) == 0) {
-        g_hash_table_remove(taken, person->text);
-    }
-}
-
 static void release_claim(ff_replay *replay, ride_model *ride, ff_offer_fact *claim) {
-    free_person(replay->drivers, &claim->driver_id, &claim->id);
+    ff_slots_free(&replay->slots, claim);
     ride->claims = g_slist_remove(ride->claims, claim);
     ride->released_ms = ride->city->now_ms;
     g_free(claim);
@@ -123,22 +109,30 @@ static void check_deadline(ff_replay *replay, ride_model *ride, int64_t at_work_
 
 /* Rides. */
 
-static bool is_accepted_by(const ride_model *ride, const ff_id *driver) {
+static const ff_offer_fact *accepted_by(const ride_model *ride, const ff_id *driver) {
     for (const GSList *link = ride->claims; link != NULL; link = link->next) {
         const ff_offer_fact *claim = link->data;
         if (claim->state == FF_OFFER_ACCEPTED && ff_id_equal(&claim->driver_id, driver)) {
-            return true;
+            return claim;
         }
     }
-    return false;
+    return NULL;
 }
 
 static void check_driver_has_claim(ff_replay *replay, const ride_model *ride) {
     const ff_ride_fact *fact = &ride->fact;
-    if ((BIT(fact->status) & with_driver) && !is_accepted_by(ride, &fact->driver_id)) {
+    if (!(BIT(fact->status) & with_driver)) {
+        return;
+    }
+    const ff_offer_fact *claim = accepted_by(ride, &fact->driver_id);
+    if (claim == NULL) {
         ff_violate(&replay->findings, FF_DRIVER_WITHOUT_CLAIM,
                    "ride %s is %s with driver \"%s\", who holds no accepted offer for it",
                    fact->id.text, ff_ride_status_names[fact->status], fact->driver_id.text);
+    } else if (claim->queued != fact->queued) {
+        ff_violate(&replay->findings, FF_DRIVER_WITHOUT_CLAIM,
+                   "of ride %s and its offer %s, only the %s is queued", fact->id.text,
+                   claim->id.text, fact->queued ? "ride" : "offer");
     }
 }
 
@@ -153,8 +147,10 @@ static void release_left_claim(ff_replay *replay, ride_model *ride) {
 
 static void admit_ride(ff_replay *replay, const ff_ride_fact *fact) {
     replay->findings.counts->rides++;
-    const char *other = take_person(replay->riders, &fact->rider_id, &fact->id);
-    if (other != NULL) {
+    const char *other = g_hash_table_lookup(replay->riders, fact->rider_id.text);
+    if (other == NULL) {
+        g_hash_table_insert(replay->riders, g_strdup(fact->rider_id.text), g_strdup(fact->id.text));
+    } else {
         ff_violate(&replay->findings, FF_RIDER_LIVE_TWICE, "rider %s has the live rides %s and %s",
                    fact->rider_id.text, other, fact->id.text);
     }
@@ -186,7 +182,9 @@ static void adopt(ride_model *ride, const ff_ride_fact *fact) {
 }
 
 static void end_ride(ff_replay *replay, const ff_ride_fact *fact) {
-    free_person(replay->riders, &fact->rider_id, &fact->id);
+    if (g_strcmp0(g_hash_table_lookup(replay->riders, fact->rider_id.text), fact->id.text) == 0) {
+        g_hash_table_remove(replay->riders, fact->rider_id.text);
+    }
     if (fact->final_by_ms != 0) {
         return;
     }
@@ -204,6 +202,11 @@ static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_
     }
     replay->findings.counts->rides_by_status[fact->status]++;
     ff_check_succession(&replay->findings, &ride->fact, fact);
+    if (fact->status == FF_RIDE_IN_PROGRESS) {
+        ff_slots_note_trip(&replay->slots, &fact->driver_id, FF_NEVER);
+    } else if (ride->fact.status == FF_RIDE_IN_PROGRESS) {
+        ff_slots_note_trip(&replay->slots, &ride->fact.driver_id, city->now_ms);
+    }
     adopt(ride, fact);
 
     check_driver_has_claim(replay, ride);
@@ -235,12 +238,10 @@ static void open_offer(ff_replay *replay, ride_model *ride, const ff_offer_fact 
             break;
         }
     }
-    const char *other = take_person(replay->drivers, &offer->driver_id, &offer->id);
-    if (other != NULL) {
-        ff_violate(&replay->findings, FF_DRIVER_HELD_TWICE,
-                   "driver %s is held by the offers %s and %s", driver, other, offer->id.text);
-    }
-    ride->claims = g_slist_append(ride->claims, g_memdup2(offer, sizeof *offer));
+    ff_offer_fact *claim = g_memdup2(offer, sizeof *offer);
+    ff_slots_take(&replay->slots, claim);
+    ff_slots_check_queued(&replay->slots, claim, FF_NEVER);
+    ride->claims = g_slist_append(ride->claims, claim);
 }
 
 static ff_offer_fact *find_claim(const ride_model *ride, const ff_offer_fact *offer) {
@@ -255,14 +256,12 @@ static ff_offer_fact *find_claim(const ride_model *ride, const ff_offer_fact *of
     return NULL;
 }
 
-static void advance_offer(ff_replay *replay, ride_model *ride, const ff_offer_fact *offer) {
+static void advance_offer(ff_replay *replay, ride_model *ride, ff_offer_fact *claim,
+                          const ff_offer_fact *offer) {
     const char *state = ff_offer_state_names[offer->state];
-    ff_offer_fact *claim = find_claim(ride, offer);
-    if (claim == NULL) {
+    if (offer->state == FF_OFFER_RELEASED && !claim->queued) {
         ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION,
-                   "offer %s is %s, and did not hold driver %s", offer->id.text, state,
-                   offer->driver_id.text);
-        return;
+                   "offer %s was released, and was not queued", offer->id.text);
     }
     if (!(offer_successors[claim->state] & BIT(offer->state))) {
         ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION, "offer %s went from %s to %s",
@@ -282,20 +281,35 @@ static void advance_offer(ff_replay *replay, ride_model *ride, const ff_offer_fa
     }
 }
 
-static void apply_offer(ff_replay *replay, const ff_offer_fact *offer) {
-    replay->findings.counts->offers += offer->state == FF_OFFER_OPEN;
+static void apply_offer(ff_replay *replay, const ff_offer_fact *offer, bool promoted) {
+    const char *state = promoted ? "promoted" : ff_offer_state_names[offer->state];
+    bool opens = !promoted && offer->state == FF_OFFER_OPEN;
+    replay->findings.counts->offers += opens;
     ride_model *ride = g_hash_table_lookup(replay->rides, offer->ride_id.text);
     if (ride == NULL) {
         ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION,
-                   "offer %s is %s, and its ride %s is not live", offer->id.text,
-                   ff_offer_state_names[offer->state], offer->ride_id.text);
+                   "offer %s is %s, and its ride %s is not live", offer->id.text, state,
+                   offer->ride_id.text);
         return;
     }
     check_deadline(replay, ride, ride->city->before_ms);
-    if (offer->state == FF_OFFER_OPEN) {
+    if (opens) {
         open_offer(replay, ride, offer);
+        return;
+    }
+    ff_offer_fact *claim = find_claim(ride, offer);
+    if (claim == NULL) {
+        ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION,
+                   "offer %s is %s, and did not hold driver %s", offer->id.text, state,
+                   offer->driver_id.text);
+        return;
+    }
+    /* A promotion belongs to the instant at which the trip ends. */
+    ff_slots_check_queued(&replay->slots, claim, promoted ? ride->city->now_ms : FF_NEVER);
+    if (promoted) {
+        ff_slots_promote(&replay->slots, claim);
     } else {
-        advance_offer(replay, ride, offer);
+        advance_offer(replay, ride, claim, offer);
     }
 }
 
@@ -329,6 +343,9 @@ static void check_deadline_now(ff_replay *replay, ride_model *ride) {
 static void check_at_rest(ff_replay *replay, ride_model *ride) {
     check_deadline_now(replay, ride);
     check_driver_has_claim(replay, ride);
+    if (ride->claims != NULL) {
+        ff_slots_check_queued(&replay->slots, ride->claims->data, FF_NEVER);
+    }
     if (ride->fact.status == FF_RIDE_SEARCHING && ride->claims != NULL &&
         ((ff_offer_fact *)ride->claims->data)->state == FF_OFFER_ACCEPTED) {
         release_left_claim(replay, ride);
@@ -383,8 +400,8 @@ void ff_replay_event(void *context, int64_t position, const ff_event *event) {
     replay->findings.counts->epochs += fact.kind == FF_FACT_EPOCH;
     if (fact.kind == FF_FACT_RIDE) {
         apply_ride(replay, city, &fact.ride);
-    } else if (fact.kind == FF_FACT_OFFER) {
-        apply_offer(replay, &fact.offer);
+    } else if (fact.kind == FF_FACT_OFFER || fact.kind == FF_FACT_PROMOTION) {
+        apply_offer(replay, &fact.offer, fact.kind == FF_FACT_PROMOTION);
     }
 }
 
@@ -414,8 +431,8 @@ ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *co
         .rides = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_ride),
         .archive = ff_archive_create(),
         .riders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .drivers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
+    ff_slots_init(&replay->slots, &replay->findings);
     return replay;
 }
 
@@ -424,6 +441,6 @@ void ff_replay_destroy(ff_replay *replay) {
     g_hash_table_destroy(replay->rides);
     g_hash_table_destroy(replay->archive);
     g_hash_table_destroy(replay->riders);
-    g_hash_table_destroy(replay->drivers);
+    ff_slots_clear(&replay->slots);
     g_free(replay);
 }

@@ -18,6 +18,10 @@ static void check_step(ff_findings *findings, const ff_ride_fact *was, const ff_
         ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s went from %s to %s", id,
                    was->version == 0 ? "nothing" : ff_ride_status_names[was->status],
                    ff_ride_status_names[now->status]);
+    } else if (now->queued ? now->status != FF_RIDE_MATCHED
+                           : was->queued && now->status == FF_RIDE_ARRIVED) {
+        ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s became %s while queued", id,
+                   ff_ride_status_names[now->status]);
     } else if (!ff_id_equal(&was->rider_id, &now->rider_id)) {
         ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s passed from rider %s to %s", id,
                    was->rider_id.text, now->rider_id.text);
@@ -56,6 +60,14 @@ static const char *fault_of_sequel(const ff_ride_fact *was, const ff_ride_fact *
                                              : NULL;
 }
 
+static void check_promotion(ff_findings *findings, const ff_ride_fact *was,
+                            const ff_ride_fact *now) {
+    if (!was->queued || now->queued || now->status != FF_RIDE_MATCHED) {
+        ff_violate(findings, FF_ILLEGAL_TRANSITION,
+                   "ride %s was promoted, and did not go from queued to matched", now->id.text);
+    }
+}
+
 static void check_life(ff_findings *findings, const ff_ride_fact *was, const ff_ride_fact *now) {
     const char *id = now->id.text;
     if (was->version == 0 && now->version != 1) {
@@ -67,6 +79,8 @@ static void check_life(ff_findings *findings, const ff_ride_fact *was, const ff_
                    id, was->version, now->version);
     } else if (now->news == FF_NEWS_STATUS) {
         check_step(findings, was, now);
+    } else if (now->news == FF_NEWS_PROMOTED) {
+        check_promotion(findings, was, now);
     } else if (fault_of_sequel(was, now) != NULL) {
         ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s %s", id, fault_of_sequel(was, now));
     }

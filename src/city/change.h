@@ -26,8 +26,13 @@ static inline bool ff_change_is_event(ff_change_kind kind) {
     return kind < FF_CHANGE_STANDING;
 }
 
-/* What a new version of a ride is about. */
-typedef enum { FF_NEWS_STATUS, FF_NEWS_FARE_FINAL, FF_NEWS_RATED } ff_news;
+/* What a change to a ride or an offer is about. */
+typedef enum {
+    FF_NEWS_STATUS,
+    FF_NEWS_PROMOTED, /* It is no longer queued, and its status or state is as it was. */
+    FF_NEWS_FARE_FINAL,
+    FF_NEWS_RATED,
+} ff_news;
 
 typedef struct {
     ff_id ride_id;
@@ -71,7 +76,7 @@ typedef struct {
     ff_change_kind kind;
     int64_t at_ms;
     ff_person author;
-    ff_news news; /* Of a ride. */
+    ff_news news;
     union {
         ff_ride ride;
         struct {

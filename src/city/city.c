@@ -40,6 +40,7 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     ff_roster_init(&city->drivers);
     city->silence_ms = FF_NEVER;
     city->index = ff_index_create();
+    city->finishing = ff_index_create();
     ff_census_init(&city->census);
     ff_pulse_init(city);
     city->directory.keys = g_ptr_array_new_with_free_func(g_free);
@@ -69,6 +70,7 @@ void ff_city_destroy(ff_city *city) {
     g_ptr_array_unref(city->directory.keys);
     ff_pulse_clear(city);
     ff_census_clear(&city->census);
+    ff_index_destroy(city->finishing);
     ff_index_destroy(city->index);
     ff_roster_clear(&city->drivers);
     ff_gate_clear(&city->gate);

@@ -26,6 +26,7 @@ typedef struct {
     void (*witness)(void *context, int64_t now_ms, const ff_ping *pings, const uint8_t *verdicts,
                     size_t count);
     void *context;
+    bool omits_positions; /* Nobody follows a car, so a ping need not be snapped or given an ETA. */
 } ff_outlet;
 
 /* The roads must outlive the city. The seed makes its ids, so no two cities may share one. Until

@@ -47,6 +47,7 @@ void ff_driver_index(ff_city *city, ff_driver *driver) {
         ff_index_remove(city->index, driver->number);
     }
     ff_census_file(&city->census, driver, state, cell);
+    ff_queue_file(city, driver);
 }
 
 void ff_driver_changed(ff_city *city, ff_driver *driver) {
@@ -69,6 +70,15 @@ void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted) {
     }
 }
 
+/* What they have accepted, they keep. */
+static void withdraw_offer(ff_city *city, const ff_driver *driver) {
+    ff_claim *claim = ff_driver_offer(driver);
+    if (claim != NULL) {
+        ff_offer_close(city, claim, FF_OFFER_WITHDRAWN);
+        ff_search_go_on(city, claim->ride);
+    }
+}
+
 ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
                              G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                              ff_error *error) {
@@ -81,10 +91,8 @@ ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
         ff_driver_record(city, driver, FF_CHANGE_DUTY);
         ff_driver_changed(city, driver);
     }
-    ff_claim *claim = driver->claim;
-    if (driver->offline && claim != NULL && claim->offer.state == FF_OFFER_OPEN) {
-        ff_offer_close(city, claim, FF_OFFER_WITHDRAWN);
-        ff_search_go_on(city, claim->ride);
+    if (driver->offline) {
+        withdraw_offer(city, driver);
     }
     return ff_reply_driver_state(city, driver, reply);
 }
@@ -138,7 +146,7 @@ ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
                                 ff_error *error) {
     ff_profile profile = command->profile;
     profile.reputation = recalled->profile.reputation;
-    ff_claim *outdated = NULL;
+    const ff_driver *switched = NULL;
     if (command->subject.role == FF_DRIVER) {
         int8_t product;
         ff_driver *driver;
@@ -148,14 +156,13 @@ ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
         if (driver->profile != NULL) {
             profile.reputation = driver->profile->reputation;
         }
-        outdated = product != driver->product ? driver->claim : NULL;
+        switched = product != driver->product ? driver : NULL;
         ff_driver_set_profile(city, driver, &profile);
     }
     ff_city_record(city,
                    &(ff_change){.kind = FF_CHANGE_PROFILE, .profile = {command->subject, profile}});
-    if (outdated != NULL && outdated->offer.state == FF_OFFER_OPEN) {
-        ff_offer_close(city, outdated, FF_OFFER_WITHDRAWN);
-        ff_search_go_on(city, outdated->ride);
+    if (switched != NULL) {
+        withdraw_offer(city, switched);
     }
     reply->kind = FF_MESSAGE_PROFILE;
     reply->profile = profile;

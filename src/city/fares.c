@@ -102,9 +102,11 @@ void ff_fare_charge(ff_city *city, ff_live_ride *live) {
     }
     if (ride->reason == FF_RIDER_NO_SHOW) {
         ride->fare = ff_fare_of_no_show(&ride->terms, ride->usage.waiting_s);
-    } else if (ride->reason == FF_RIDER_CANCELLED && ride->matched_ms != 0) {
-        ride->fare = ff_fare_of_cancellation(&ride->terms,
-                                             seconds_between(ride->matched_ms, ride->ended_ms));
+    } else if (ride->reason == FF_RIDER_CANCELLED && ride->matched_ms != 0 && !ride->queued) {
+        /* The fee is for a drive to the pickup, which a queued ride's car has yet to begin. */
+        int64_t set_off_ms = MAX(ride->matched_ms, ride->promoted_ms);
+        ride->fare =
+            ff_fare_of_cancellation(&ride->terms, seconds_between(set_off_ms, ride->ended_ms));
     }
 }
 

@@ -7,7 +7,7 @@ static void forget_durable_state(ff_city *city) {
     ff_rides_init(city);
     for (guint i = 0; i < city->drivers.count; i++) {
         ff_driver *driver = ff_roster_at(&city->drivers, i);
-        driver->claim = NULL;
+        driver->claim = driver->next = NULL;
         driver->offline = driver->unsettled = false;
         driver->acceptance = 1;
         ff_driver_set_profile(city, driver, NULL);

@@ -117,12 +117,18 @@ int64_t ff_matching_due_ms(const ff_city *city) {
 }
 
 static ff_match_car describe_car(void *context, uint32_t number) {
-    const ff_city *city = context;
+    ff_city *city = context;
     const ff_driver *driver = ff_roster_at(&city->drivers, number);
-    return (ff_match_car){.pose = driver->track.pose,
-                          .version = driver->version,
-                          .acceptance = driver->acceptance,
-                          .idle_ms = city->now_ms - driver->idle_since_ms};
+    ff_match_car car = {.pose = ff_tracking_free_at(driver),
+                        .version = driver->version,
+                        .acceptance = driver->acceptance};
+    if (driver->finishing) {
+        uint32_t rest_ms = ff_tracking_eta_ms(city, driver->claim->ride);
+        car.busy_ms = (uint32_t)CLAMP(rest_ms, 1, 1000 * city->rules.match.max_eta_s + 1);
+    } else {
+        car.idle_ms = city->now_ms - driver->idle_since_ms;
+    }
+    return car;
 }
 
 /* Appends the drivers who are barred from the ride, and returns how many. */
@@ -180,7 +186,8 @@ ff_batch *ff_city_gather(ff_city *city, int64_t now_ms) {
     }
     await_batch(city);
     city->matching.batch_out = true;
-    ff_match_fleet fleet = {city->index, FF_REACHABLE, describe_car, city, NULL};
+    ff_match_fleet fleet = {city->index, FF_REACHABLE, describe_car, city,
+                            city->rules.back_to_back.enabled ? city->finishing : NULL};
     return ff_batch_gather(&city->rules.match, &fleet, &g_array_index(riders, ff_match_rider, 0),
                            riders->len);
 }

@@ -27,6 +27,7 @@ const char *const ff_ride_reason_names[FF_RIDE_REASON_COUNT + 1] = {
     [FF_RIDER_NO_SHOW] = "no_show",
     [FF_DRIVER_CANCELLED] = "driver_cancelled",
     [FF_DRIVER_SILENT] = "driver_silent",
+    [FF_DRIVER_DELAYED] = "driver_delayed",
 };
 
 const char *const ff_offer_state_names[FF_OFFER_STATE_COUNT + 1] = {
@@ -34,6 +35,7 @@ const char *const ff_offer_state_names[FF_OFFER_STATE_COUNT + 1] = {
     [FF_OFFER_REJECTED] = "rejected",   [FF_OFFER_EXPIRED] = "expired",
     [FF_OFFER_WITHDRAWN] = "withdrawn", [FF_OFFER_FINISHED] = "finished",
     [FF_OFFER_ABANDONED] = "abandoned", [FF_OFFER_LOST] = "lost",
+    [FF_OFFER_RELEASED] = "released",
 };
 
 const char *const ff_driver_state_names[FF_DRIVER_STATE_COUNT + 1] = {

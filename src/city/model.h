@@ -64,6 +64,7 @@ typedef enum {
     FF_RIDER_NO_SHOW,
     FF_DRIVER_CANCELLED,
     FF_DRIVER_SILENT,
+    FF_DRIVER_DELAYED, /* The trip that it was queued behind overran. */
     FF_RIDE_REASON_COUNT
 } ff_ride_reason;
 
@@ -80,7 +81,8 @@ typedef struct {
     char idempotency_key[FF_KEY_MAX + 1];
     ff_point pickup, destination;
     int64_t requested_ms, matched_ms, arrived_ms, picked_up_ms, ended_ms;
-    int64_t give_up_ms; /* The deadline of the current search. */
+    int64_t give_up_ms;  /* The deadline of the current search. */
+    int64_t promoted_ms; /* When the trip that it was queued behind ended. */
 
     ff_id quote_id; /* Empty if it was quoted on the spot. */
     ff_terms terms;
@@ -104,14 +106,15 @@ typedef enum {
     FF_OFFER_FINISHED,  /* The ride ended. */
     FF_OFFER_ABANDONED, /* The driver cancelled. */
     FF_OFFER_LOST,      /* The driver went silent. */
+    FF_OFFER_RELEASED,  /* The trip that it was queued behind overran. */
     FF_OFFER_STATE_COUNT
 } ff_offer_state;
 
 typedef struct {
     ff_id id, ride_id, driver_id;
     ff_offer_state state;
-    bool queued; /* Behind the trip that the driver is finishing. */
-    uint32_t eta_ms;
+    bool queued;     /* Behind the trip that the driver is finishing, until that ends. */
+    uint32_t eta_ms; /* With the rest of that trip. */
     int64_t made_ms, expires_ms, closed_ms; /* Closed when it ceased to hold. */
 } ff_offer;
 

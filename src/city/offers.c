@@ -27,10 +27,12 @@ static void publish(ff_city *city, const ff_claim *claim, bool push) {
 }
 
 void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms) {
+    FF_CHECK(driver->claim == NULL || driver->finishing);
     ff_offer offer = {.id = ff_city_new_id(city),
                       .ride_id = ride->ride.id,
                       .driver_id = ff_id_of(driver->id),
                       .state = FF_OFFER_OPEN,
+                      .queued = driver->claim != NULL,
                       .eta_ms = eta_ms,
                       .made_ms = city->now_ms,
                       .expires_ms = city->now_ms + city->rules.offer.timeout_ms};
@@ -44,26 +46,31 @@ void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_
 
 void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state) {
     ff_driver *driver = claim->driver;
-    FF_CHECK(driver->claim == claim && claim->ride->claim == claim && !ff_offer_holds(state));
+    FF_CHECK(*ff_claim_slot(claim) == claim && claim->ride->claim == claim &&
+             !ff_offer_holds(state));
     bool was_open = claim->offer.state == FF_OFFER_OPEN;
     claim->offer.state = state;
     claim->offer.closed_ms = city->now_ms;
-    driver->claim = claim->ride->claim = NULL;
+    *ff_claim_slot(claim) = claim->ride->claim = NULL;
     publish(city, claim, was_open);
 
-    if (state != FF_OFFER_WITHDRAWN && state != FF_OFFER_FINISHED) {
+    if (state != FF_OFFER_WITHDRAWN && state != FF_OFFER_FINISHED && state != FF_OFFER_RELEASED) {
         ff_driver_rate(city, driver, false);
     }
     /* A rider's cancellation is not the driver's doing, and costs them no idle time. */
     if (!was_open && (state != FF_OFFER_FINISHED || claim->ride->ride.picked_up_ms != 0)) {
         driver->idle_since_ms = city->now_ms;
     }
-    ff_driver_changed(city, driver);
+    /* With a next ride they are never free, not even within this step. */
+    if (driver->next == NULL) {
+        ff_driver_changed(city, driver);
+    }
 }
 
 bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer) {
     bool refused = offer->state == FF_OFFER_REJECTED || offer->state == FF_OFFER_ABANDONED;
-    return refused || city->now_ms < offer->closed_ms + city->rules.offer.cooldown_ms;
+    return refused || (offer->state != FF_OFFER_RELEASED &&
+                       city->now_ms < offer->closed_ms + city->rules.offer.cooldown_ms);
 }
 
 ff_status ff_handle_respond(ff_city *city, const ff_command *command,

@@ -15,8 +15,9 @@ static void hear(ff_city *city, ff_driver *driver) {
     ff_roster_hear(&city->drivers, driver);
     ff_driver_index(city, driver);
     driver->tract->traffic++;
-    if (driver->claim != NULL && driver->claim->offer.state == FF_OFFER_ACCEPTED) {
-        ff_tracking_show_driver(city, driver->claim->ride);
+    if (driver->claim != NULL) {
+        ff_tracking_show_driver(city, driver);
+        ff_queue_follow(city, driver);
     }
 }
 

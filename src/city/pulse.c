@@ -28,6 +28,7 @@ static void time_search(ff_city *city, const ff_ride *ride, int64_t until_ms) {
 
 static void count_offer(ff_city *city, const ff_offer *offer) {
     city->counts.offers[offer->state]++;
+    city->counts.queued_offers += offer->queued && offer->state == FF_OFFER_OPEN;
     if (offer->state == FF_OFFER_OPEN) {
         const ff_live_ride *ride = ride_named(city, &offer->ride_id);
         const ff_claim *first = g_ptr_array_index(ride->claims, 0);
@@ -67,9 +68,12 @@ static void count_ride(ff_city *city, const ff_ride *ride) {
 void ff_pulse_count_stored(ff_city *city, const GArray *changes) {
     for (guint i = 0; i < changes->len; i++) {
         const ff_change *change = &g_array_index(changes, ff_change, i);
+        if (change->news != FF_NEWS_STATUS) {
+            continue;
+        }
         if (change->kind == FF_CHANGE_OFFER) {
             count_offer(city, &change->offer);
-        } else if (change->kind == FF_CHANGE_RIDE && change->news == FF_NEWS_STATUS) {
+        } else if (change->kind == FF_CHANGE_RIDE) {
             count_ride(city, &change->ride);
         }
     }

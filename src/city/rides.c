@@ -11,6 +11,7 @@ typedef enum {
     ON_OPERATOR_CANCEL,
     ON_DRIVER_CANCEL,
     ON_SILENCE,
+    ON_OVERRUN,
     ON_GIVE_UP,
     EVENT_COUNT
 } ride_event;
@@ -35,6 +36,7 @@ static const struct {
     [ON_OPERATOR_CANCEL] = {"be cancelled",          IN(SEARCHING) | BEFORE_PICKUP, FF_RIDE_CANCELLED,        FF_OPERATOR_CANCELLED, FF_OFFER_FINISHED},
     [ON_DRIVER_CANCEL]   = {"be cancelled",          BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_DRIVER_CANCELLED,   FF_OFFER_ABANDONED},
     [ON_SILENCE]         = {"get another driver",    BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_DRIVER_SILENT,      FF_OFFER_LOST},
+    [ON_OVERRUN]         = {"get another driver",    IN(MATCHED),                   FF_RIDE_SEARCHING,        FF_DRIVER_DELAYED,     FF_OFFER_RELEASED},
     [ON_GIVE_UP]         = {"give up",               IN(SEARCHING),                 FF_RIDE_NO_DRIVERS_FOUND, FF_NO_REASON,          FF_OFFER_FINISHED},
     /* clang-format on */
 };
@@ -68,7 +70,7 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
     case FF_RIDE_SEARCHING:
         ride->driver_id = (ff_id){0};
         ride->driver = (ff_profile){0};
-        ride->matched_ms = ride->arrived_ms = 0;
+        ride->matched_ms = ride->promoted_ms = ride->arrived_ms = 0;
         ride->give_up_ms = city->now_ms + 1000 * city->rules.give_up_s;
         ff_search_begin(city, live);
         break;
@@ -78,7 +80,7 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         if (live->claim->driver->profile != NULL) {
             ride->driver = *live->claim->driver->profile;
         }
-        ride->matched_ms = city->now_ms;
+        ride->matched_ms = live->review_ms = city->now_ms;
         break;
     case FF_RIDE_ARRIVED:
         ride->arrived_ms = city->now_ms;
@@ -96,6 +98,7 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
 static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
     FF_CHECK(allows(ride->ride.status, event));
     ff_id driver_before = ride->ride.driver_id;
+    ff_driver *driver = ride->claim != NULL ? ride->claim->driver : NULL;
     if (ride->claim != NULL && transitions[event].release != FF_OFFER_ACCEPTED) {
         bool open = ride->claim->offer.state == FF_OFFER_OPEN;
         ff_offer_close(city, ride->claim, open ? FF_OFFER_WITHDRAWN : transitions[event].release);
@@ -106,11 +109,16 @@ static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
     ride->ride.reason = transitions[event].reason;
     ride->eta.at_ms = 0;
     enter(city, ride, transitions[event].to);
+    ride->ride.queued = ride->claim != NULL && ride->claim->offer.queued;
     if (ride->claim != NULL) {
-        ff_driver_index(city, ride->claim->driver);
+        ff_driver_index(city, driver);
+        ff_queue_follow(city, driver);
     }
     ff_ride_publish(city, ride, FF_NEWS_STATUS,
                     event == ON_ACCEPT ? &ride->ride.driver_id : &driver_before);
+    if (driver != NULL && driver->claim == NULL && driver->next != NULL) {
+        ff_queue_promote(city, driver);
+    }
 }
 
 void ff_ride_match(ff_city *city, ff_live_ride *ride) {
@@ -118,10 +126,21 @@ void ff_ride_match(ff_city *city, ff_live_ride *ride) {
     ff_tracking_show_rider(city, ride);
 }
 
+void ff_ride_release(ff_city *city, ff_live_ride *ride) {
+    transit(city, ride, ON_OVERRUN);
+}
+
+static int64_t silent_ms(const ff_city *city, const ff_live_ride *ride) {
+    int64_t known_ms = MAX(ride->ride.matched_ms, ride->ride.promoted_ms);
+    return MAX(ride->claim->driver->track.seen_ms, known_ms) +
+           city->rules.driver.en_route_silence_ms;
+}
+
 static int64_t deadline_ms(const ff_city *city, const ff_live_ride *ride) {
     if (allows(ride->ride.status, ON_SILENCE)) {
-        int64_t heard_ms = MAX(ride->claim->driver->track.seen_ms, ride->ride.matched_ms);
-        return MAX(heard_ms + city->rules.driver.en_route_silence_ms, city->grace_ms);
+        int64_t review_ms = ride->ride.queued ? ride->review_ms : FF_NEVER;
+        int64_t due_ms = MIN(silent_ms(city, ride), review_ms);
+        return MAX(due_ms, city->grace_ms);
     }
     if (ride->ride.status != FF_RIDE_SEARCHING) {
         return ride->ride.final_by_ms != 0 ? ff_fare_due_ms(city, ride) : FF_NEVER;
@@ -141,6 +160,8 @@ void ff_ride_set_timer(ff_city *city, ff_live_ride *ride) {
 static void expire(ff_city *city, ff_live_ride *ride) {
     if (ride->ride.status == FF_RIDE_COMPLETED) {
         ff_fare_settle(city, ride);
+    } else if (ride->ride.queued && city->now_ms < silent_ms(city, ride)) {
+        ff_queue_review(city, ride);
     } else if (ride->ride.status != FF_RIDE_SEARCHING) {
         transit(city, ride, ON_SILENCE);
     } else if (ride->claim == NULL) {
@@ -210,6 +231,10 @@ ff_status ff_handle_step(ff_city *city, const ff_command *command, const ff_reco
     FF_TRY(ff_ride_find_own(city, command, recalled, &live, error));
     const ff_ride *ride = live != NULL ? &live->ride : &recalled->ride;
     ride_event event = event_of(command);
+    if (ride->queued && event == ON_ARRIVE) {
+        return FF_FAIL(error, FF_OUT_OF_ORDER,
+                       "the ride is queued, so the trip before it must be completed first");
+    }
     if (live != NULL && allows(ride->status, event)) {
         transit(city, live, event);
     } else if (!is_repeat(ride, event)) {

@@ -28,10 +28,12 @@ typedef struct {
     bool offline : 1;   /* By their own word. */
     bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */
     bool unsettled : 1; /* A ride of theirs has no stored final fare yet. */
+    bool finishing : 1; /* In the city's index of that name. */
     uint32_t version;   /* Of their availability. */
     float acceptance;
     int64_t idle_since_ms;
     ff_profile *profile; /* NULL until they have one. */
+    ff_claim *next;      /* Queued behind their trip in progress. */
 } ff_driver;
 
 typedef struct {

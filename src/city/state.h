@@ -48,10 +48,15 @@ struct ff_live_ride {
 
     struct {
         ff_point from;
+        double crow_m; /* From there to the goal. */
         int64_t at_ms; /* Zero if it must be worked out anew. */
         uint32_t duration_ms;
     } eta;
     ff_tracking rider_position;
+
+    bool nearly_over;  /* In progress, and within match.look_ahead_s of its end. */
+    bool overran;      /* It made a queued ride late, so no other is put behind it. */
+    int64_t review_ms; /* While it is queued: when to see whether it is late. */
 
     /* From the pickup until the fare is final. */
     struct {
@@ -77,6 +82,7 @@ struct ff_city {
     ff_roster drivers;
     int64_t silence_ms; /* No driver expires before this. */
     ff_index *index;
+    ff_index *finishing; /* Those who may be given a next ride, at their trip's destination. */
     ff_census census;
 
     GPtrArray *rides; /* By slot, with NULL in the free ones. */
@@ -138,6 +144,17 @@ struct ff_city {
     ff_hit hits[FF_NEARBY_MAX];
     ff_car cars[FF_NEARBY_MAX];
 };
+
+/* Where the claim's driver holds it. */
+static inline ff_claim **ff_claim_slot(const ff_claim *claim) {
+    return claim->offer.queued ? &claim->driver->next : &claim->driver->claim;
+}
+
+/* The offer that the driver has yet to answer, or NULL. */
+static inline ff_claim *ff_driver_offer(const ff_driver *driver) {
+    ff_claim *latest = driver->next != NULL ? driver->next : driver->claim;
+    return latest != NULL && latest->offer.state == FF_OFFER_OPEN ? latest : NULL;
+}
 
 /* A command's handler sets the reply's kind and content, or fails having changed nothing. */
 typedef ff_status ff_handler(ff_city *city, const ff_command *command,
@@ -227,6 +244,7 @@ ff_status ff_ride_find_own(const ff_city *city, const ff_command *command,
                            const ff_recollection *recalled, ff_live_ride **live, ff_error *error);
 void ff_ride_publish(ff_city *city, ff_live_ride *ride, ff_news news, const ff_id *to_driver);
 void ff_ride_match(ff_city *city, ff_live_ride *ride);
+void ff_ride_release(ff_city *city, ff_live_ride *ride); /* From its queue, to search again. */
 void ff_ride_set_timer(ff_city *city, ff_live_ride *ride);
 void ff_rides_expire(ff_city *city);
 
@@ -235,6 +253,12 @@ ff_handler ff_handle_respond;
 void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms);
 void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state);
 bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer);
+
+/* queue.c */
+void ff_queue_file(ff_city *city, ff_driver *driver);    /* Once the census has their state. */
+void ff_queue_follow(ff_city *city, ff_driver *driver);  /* After a move, or a pickup. */
+void ff_queue_promote(ff_city *city, ff_driver *driver); /* In the step that ends their trip. */
+void ff_queue_review(ff_city *city, ff_live_ride *ride); /* Once its review_ms has come. */
 
 /* matching.c */
 void ff_matching_init(ff_city *city);
@@ -247,9 +271,13 @@ int64_t ff_matching_due_ms(const ff_city *city);
 
 /* tracking.c */
 ff_handler ff_handle_rider_location;
+/* Where the driver will next be free: at the end of their trip, or else where they are. */
+ff_pose ff_tracking_free_at(const ff_driver *driver);
+/* These two count the rest of a trip in progress, and may be FF_UNREACHABLE. */
 uint32_t ff_tracking_time_to(ff_city *city, const ff_driver *driver, const ff_place *place);
+uint32_t ff_tracking_eta_ms(ff_city *city, ff_live_ride *ride); /* It must have a driver. */
 ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride);
-void ff_tracking_show_driver(ff_city *city, ff_live_ride *ride);
+void ff_tracking_show_driver(ff_city *city, const ff_driver *driver); /* To each of their riders. */
 void ff_tracking_show_rider(ff_city *city, ff_live_ride *ride);
 
 /* viewport.c */

@@ -4,38 +4,59 @@
 /* A route costs as much as fifty pings, so an ETA is worked out anew only after these. */
 enum { ETA_GOOD_FOR_M = 150, ETA_GOOD_FOR_MS = 30 * 1000 };
 
-uint32_t ff_tracking_time_to(ff_city *city, const ff_driver *driver, const ff_place *place) {
+static uint32_t road_time_ms(ff_city *city, ff_pose from, const ff_place *to) {
     ff_place car;
     uint32_t duration_ms = FF_UNREACHABLE;
-    if (ff_roads_snap(city->roads, driver->track.pose, FF_SNAP_CAR, &car)) {
-        ff_router_times_to(city->router, &car, 1, place, &duration_ms);
+    if (ff_roads_snap(city->roads, from, FF_SNAP_CAR, &car)) {
+        ff_router_times_to(city->router, &car, 1, to, &duration_ms);
     }
     return duration_ms;
 }
 
-static int32_t eta_s(ff_city *city, ff_live_ride *ride, const ff_driver *driver) {
-    if (ride->ride.status == FF_RIDE_ARRIVED) {
-        return 0;
-    }
-    if (!ride->on_map) {
-        return -1;
+/* To the pickup, and after it to the destination. */
+static uint32_t leg_ms(ff_city *city, ff_live_ride *ride, ff_pose from) {
+    if (!ride->on_map || ride->claim->driver->track.seen_ms == 0) {
+        return FF_UNREACHABLE;
     }
     const ff_place *goal =
         ride->ride.status == FF_RIDE_MATCHED ? &ride->pickup : &ride->destination;
-    ff_point here = driver->track.pose.point;
+    double crow_m = ff_distance_m(from.point, goal->point);
     if (city->now_ms > ride->eta.at_ms + ETA_GOOD_FOR_MS ||
-        !ff_is_within(ride->eta.from, here, ETA_GOOD_FOR_M)) {
-        ride->eta.from = here;
+        !ff_is_within(ride->eta.from, from.point, ETA_GOOD_FOR_M)) {
+        ride->eta.from = from.point;
+        ride->eta.crow_m = crow_m;
         ride->eta.at_ms = city->now_ms;
-        ride->eta.duration_ms = ff_tracking_time_to(city, driver, goal);
+        ride->eta.duration_ms = road_time_ms(city, from, goal);
     }
-    if (ride->eta.duration_ms == FF_UNREACHABLE) {
-        return -1;
+    if (ride->eta.duration_ms == FF_UNREACHABLE || crow_m >= ride->eta.crow_m) {
+        return ride->eta.duration_ms;
     }
     /* In between, it falls as the car draws nearer. */
-    double now_m = ff_distance_m(here, goal->point);
-    double then_m = ff_distance_m(ride->eta.from, goal->point);
-    return (int32_t)lround(ride->eta.duration_ms * (now_m < then_m ? now_m / then_m : 1) / 1000);
+    return (uint32_t)lround(ride->eta.duration_ms * crow_m / ride->eta.crow_m);
+}
+
+static uint32_t after_trip_ms(ff_city *city, const ff_driver *driver, uint32_t onward_ms) {
+    uint64_t sum_ms = (uint64_t)leg_ms(city, driver->claim->ride, driver->track.pose) + onward_ms;
+    return (uint32_t)MIN(sum_ms, FF_UNREACHABLE);
+}
+
+ff_pose ff_tracking_free_at(const ff_driver *driver) {
+    return driver->state == FF_STATE_ON_TRIP
+               ? (ff_pose){driver->claim->ride->destination.point, FF_NO_HEADING}
+               : driver->track.pose;
+}
+
+uint32_t ff_tracking_time_to(ff_city *city, const ff_driver *driver, const ff_place *place) {
+    uint32_t onward_ms = road_time_ms(city, ff_tracking_free_at(driver), place);
+    return driver->state == FF_STATE_ON_TRIP ? after_trip_ms(city, driver, onward_ms) : onward_ms;
+}
+
+uint32_t ff_tracking_eta_ms(ff_city *city, ff_live_ride *ride) {
+    const ff_driver *driver = ride->claim->driver;
+    if (ride->ride.queued) {
+        return after_trip_ms(city, driver, leg_ms(city, ride, ff_tracking_free_at(driver)));
+    }
+    return ride->ride.status == FF_RIDE_ARRIVED ? 0 : leg_ms(city, ride, driver->track.pose);
 }
 
 ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride) {
@@ -50,7 +71,9 @@ ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride) {
     if (ff_roads_snap(city->roads, pose, FF_SNAP_CAR, &place)) {
         pose.point = place.point;
     }
-    return (ff_tracking){true, pose, track->seen_ms, eta_s(city, ride, claim->driver)};
+    uint32_t eta_ms = ff_tracking_eta_ms(city, ride);
+    return (ff_tracking){true, pose, track->seen_ms,
+                         eta_ms != FF_UNREACHABLE ? (int32_t)lround(eta_ms / 1000.0) : -1};
 }
 
 /* A position waits for the store only if it would give away a change that is not yet there. */
@@ -63,16 +86,26 @@ static void push(ff_city *city, const ff_live_ride *ride, ff_message *message) {
     }
 }
 
-void ff_tracking_show_driver(ff_city *city, ff_live_ride *ride) {
-    ff_message message = {.kind = FF_MESSAGE_DRIVER_LOCATION,
-                          .to_rider = ride->ride.rider_id,
-                          .location.tracking = ff_tracking_of(city, ride)};
-    push(city, ride, &message);
+static void show_car(ff_city *city, const ff_claim *claim) {
+    if (claim != NULL && claim->offer.state == FF_OFFER_ACCEPTED) {
+        ff_message message = {.kind = FF_MESSAGE_DRIVER_LOCATION,
+                              .to_rider = claim->ride->ride.rider_id,
+                              .location.tracking = ff_tracking_of(city, claim->ride)};
+        push(city, claim->ride, &message);
+    }
+}
+
+void ff_tracking_show_driver(ff_city *city, const ff_driver *driver) {
+    if (!city->gate.outlet.omits_positions) {
+        show_car(city, driver->claim);
+        show_car(city, driver->next);
+    }
 }
 
 void ff_tracking_show_rider(ff_city *city, ff_live_ride *ride) {
     ff_ride_status status = ride->ride.status;
-    if (ride->rider_position.known && (status == FF_RIDE_MATCHED || status == FF_RIDE_ARRIVED)) {
+    bool awaited = (status == FF_RIDE_MATCHED && !ride->ride.queued) || status == FF_RIDE_ARRIVED;
+    if (ride->rider_position.known && awaited) {
         ff_message message = {.kind = FF_MESSAGE_RIDER_LOCATION,
                               .to_driver = ride->ride.driver_id,
                               .location.tracking = ride->rider_position};

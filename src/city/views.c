@@ -27,17 +27,11 @@ ff_status ff_reply_ended_ride(const ff_ride *ride, ff_message *reply) {
     return FF_OK;
 }
 
-static void set_state(ff_city *city, bool online, const ff_claim *offer, ff_live_ride *ride,
-                      ff_message *reply) {
+static void set_state(ff_city *city, ff_live_ride *ride, ff_message *reply) {
     reply->kind = FF_MESSAGE_STATE;
-    reply->state.online = online;
-    reply->state.has_offer = offer != NULL;
-    reply->state.has_ride = ride != NULL;
-    reply->state.has_next_ride = false;
+    reply->state.online = reply->state.has_offer = reply->state.has_next_ride = false;
     reply->state.suggestion = (ff_suggestion){0};
-    if (offer != NULL) {
-        reply->state.offer = ff_view_offer(offer);
-    }
+    reply->state.has_ride = ride != NULL;
     if (ride != NULL) {
         reply->state.ride = ff_view_ride(city, ride);
     }
@@ -45,12 +39,21 @@ static void set_state(ff_city *city, bool online, const ff_claim *offer, ff_live
 
 /* The driver is NULL if the city has never heard of them. */
 ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_message *reply) {
-    const ff_claim *claim = driver != NULL ? driver->claim : NULL;
-    bool offered = claim != NULL && claim->offer.state == FF_OFFER_OPEN;
-    set_state(city, driver != NULL && !driver->offline, offered ? claim : NULL,
-              claim != NULL && !offered ? claim->ride : NULL, reply);
-    if (driver != NULL) {
-        reply->state.suggestion = ff_suggestion_of(city, driver);
+    if (driver == NULL) {
+        set_state(city, NULL, reply);
+        return FF_OK;
+    }
+    const ff_claim *offer = ff_driver_offer(driver);
+    set_state(city, driver->claim != NULL && driver->claim != offer ? driver->claim->ride : NULL,
+              reply);
+    reply->state.online = !driver->offline;
+    reply->state.suggestion = ff_suggestion_of(city, driver);
+    if (offer != NULL) {
+        reply->state.has_offer = true;
+        reply->state.offer = ff_view_offer(offer);
+    } else if (driver->next != NULL) {
+        reply->state.has_next_ride = true;
+        reply->state.next_ride = ff_view_ride(city, driver->next->ride);
     }
     return FF_OK;
 }
@@ -62,7 +65,7 @@ ff_status ff_handle_get_state(ff_city *city, const ff_command *command,
     if (who->role == FF_DRIVER) {
         return ff_reply_driver_state(city, ff_roster_find(&city->drivers, who->id.text), reply);
     }
-    set_state(city, false, NULL, ff_ride_of_rider(city, &who->id), reply);
+    set_state(city, ff_ride_of_rider(city, &who->id), reply);
     return FF_OK;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t pings[FF_PING_VERDICT_COUNT];
     uint64_t offers[FF_OFFER_STATE_COUNT]; /* That have entered each state. */
     uint64_t rides[FF_RIDE_STATUS_COUNT];  /* Likewise; searching counts bookings alone. */
+    uint64_t queued_offers;                /* Made to a driver who was finishing a trip. */
     uint64_t claims;                       /* Offers made, and conflicts. */
     uint64_t claim_conflicts;              /* Assigned cars that were no longer to be had. */
     ff_histogram match_latency, ingestion_lag;

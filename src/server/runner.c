@@ -231,7 +231,7 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
         .rules = settings->city,
         .clock = start_clock(snapshot.now_ms, settings->clock_rate),
         .city = ff_city_create(&settings->city, parts.roads, seed,
-                               (ff_outlet){deliver, witness, runner}),
+                               (ff_outlet){deliver, witness, runner, false}),
         .matcher = ff_matcher_create(parts.roads),
         .meter = ff_meter_create(parts.roads),
         .store_thread = ff_worker_start(parts.loop, "store"),

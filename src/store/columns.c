@@ -40,6 +40,7 @@ static const ff_column ride_columns[] = {
     COLUMN("version", ALWAYS, UINT32, version),
     NAMED("status", ALWAYS, ff_ride_status_names, status),
     NAMED("reason", ALWAYS, ff_ride_reason_names, reason),
+    COLUMN("queued", ALWAYS, BOOL, queued),
     COLUMN("rider_id", ONCE, TEXT, rider_id),
     COLUMN("rider_name", ONCE, TEXT, rider.name),
     COLUMN("rider_picture_url", ONCE, TEXT, rider.picture_url),
@@ -62,6 +63,7 @@ static const ff_column ride_columns[] = {
     COLUMN("destination_lng", ALWAYS, DOUBLE, destination.lng),
     COLUMN("requested_ms", ONCE, TIME, requested_ms),
     COLUMN("matched_ms", ALWAYS, TIME, matched_ms),
+    COLUMN("promoted_ms", ALWAYS, TIME, promoted_ms),
     COLUMN("arrived_ms", ALWAYS, TIME, arrived_ms),
     COLUMN("picked_up_ms", ALWAYS, TIME, picked_up_ms),
     COLUMN("ended_ms", ALWAYS, TIME, ended_ms),
@@ -95,6 +97,7 @@ static const ff_column claim_columns[] = {
     COLUMN("id", ONCE, TEXT, id),
     COLUMN("ride_id", ONCE, TEXT, ride_id),
     COLUMN("driver_id", ONCE, TEXT, driver_id),
+    COLUMN("slot", ONCE, BOOL, queued), /* Only a promotion changes it. */
     NAMED("state", ALWAYS, ff_offer_state_names, state),
     COLUMN("eta_ms", ONCE, UINT32, eta_ms),
     COLUMN("made_ms", ONCE, TIME, made_ms),

@@ -55,8 +55,12 @@ static ff_status write_ride(sqlite_store *store, const char *city, const ff_ride
     return write_row(query_with(store, name, "$city", city), ride, &ride->id, error);
 }
 
-static ff_status write_offer(sqlite_store *store, const char *city, const ff_offer *offer,
+static ff_status write_offer(sqlite_store *store, const char *city, const ff_change *change,
                              ff_error *error) {
+    const ff_offer *offer = &change->offer;
+    if (change->news == FF_NEWS_PROMOTED) {
+        return write_row(&store->queries[FF_SQL_PROMOTE_CLAIM], offer, &offer->id, error);
+    }
     const ff_query *query =
         offer->state == FF_OFFER_OPEN
             ? query_with(store, FF_SQL_INSERT_CLAIM, "$city", city)
@@ -91,7 +95,7 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
     case FF_CHANGE_RIDE:
         return write_ride(store, city, &change->ride, error);
     case FF_CHANGE_OFFER:
-        return write_offer(store, city, &change->offer, error);
+        return write_offer(store, city, change, error);
     case FF_CHANGE_DUTY:
     case FF_CHANGE_STANDING:
         return write_row(query_with(store, FF_SQL_PUT_STANDING, "$city", city), &change->standing,

@@ -47,7 +47,10 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
                              "WHERE id = $ride_id AND status = 'searching' AND city = $city"},
     [FF_SQL_UPDATE_CLAIM] = {&ff_claims_table, "UPDATE OR FAIL claims SET {updates} WHERE id = $id "
                                                "AND state = $before AND ride_id = $ride_id "
-                                               "AND driver_id = $driver_id"},
+                                               "AND driver_id = $driver_id AND slot = $slot"},
+    [FF_SQL_PROMOTE_CLAIM] = {&ff_claims_table, "UPDATE OR FAIL claims SET slot = 0 WHERE id = $id "
+                                                "AND state = $state AND closed_ms IS NULL "
+                                                "AND driver_id = $driver_id AND slot = 1"},
     [FF_SQL_PUT_STANDING] = {&ff_standings_table,
                              "INSERT OR FAIL INTO standings (city, {columns}) "
                              "VALUES ($city, {values}) "

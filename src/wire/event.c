@@ -53,6 +53,7 @@ static void add_receipt(yyjson_mut_doc *doc, const ff_ride *ride) {
 static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change *change) {
     const ff_ride *ride = &change->ride;
     const char *const news[] = {[FF_NEWS_STATUS] = ff_ride_status_names[ride->status],
+                                [FF_NEWS_PROMOTED] = "promoted",
                                 [FF_NEWS_FARE_FINAL] = "fare_final",
                                 [FF_NEWS_RATED] = "rated"};
     snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
@@ -85,13 +86,15 @@ static void add_candidates(yyjson_mut_doc *doc, const ff_shortlist *list) {
 static void describe_offer(ff_event *event, yyjson_mut_doc *doc, const ff_change *change) {
     const ff_offer *offer = &change->offer;
     event->ride_id = offer->ride_id;
-    const char *state = ff_offer_state_names[offer->state];
+    bool promoted = change->news == FF_NEWS_PROMOTED;
+    const char *state = promoted ? "promoted" : ff_offer_state_names[offer->state];
     snprintf(event->id, sizeof event->id, "%s_%s", offer->id.text, state);
     set_type(event, "offer", state);
     yyjson_mut_obj_add_str(doc, doc->root, "offer_id", offer->id.text);
     yyjson_mut_obj_add_str(doc, doc->root, "trip_request_id", offer->ride_id.text);
     yyjson_mut_obj_add_str(doc, doc->root, "driver_id", offer->driver_id.text);
-    if (offer->state == FF_OFFER_OPEN) {
+    if (offer->state == FF_OFFER_OPEN && !promoted) {
+        yyjson_mut_obj_add_bool(doc, doc->root, "queued", offer->queued);
         yyjson_mut_obj_add_uint(doc, doc->root, "eta_ms", offer->eta_ms);
         ff_json_add_time(doc, doc->root, "expires_at", offer->expires_ms);
         add_candidates(doc, &change->shortlist);
@@ -175,6 +178,7 @@ static const char *const optional_ride_fields[] = {
     "/receipt",
     "/requested_at",
     "/matched_at",
+    "/promoted_at",
     "/arrived_at",
     "/picked_up_at",
     "/ended_at",

@@ -1,6 +1,7 @@
 #include "wire/json.h"
 
 #include "base/check.h"
+#include "index/cell.h"
 
 #include <time.h>
 
@@ -105,6 +106,7 @@ void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
     yyjson_mut_obj_add_str(doc, object, "request_id", ride->id.text);
     yyjson_mut_obj_add_str(doc, object, "status", ff_ride_status_names[ride->status]);
     add_known(doc, object, "reason", ff_ride_reason_names[ride->reason]);
+    yyjson_mut_obj_add_bool(doc, object, "queued", ride->queued);
     yyjson_mut_obj_add_uint(doc, object, "version", ride->version);
     add_journey(doc, object, ride->pickup, ride->destination, ride->product);
     add_party(doc, object, FF_RIDER, &ride->rider_id, &ride->rider);
@@ -130,6 +132,7 @@ void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
     }
     ff_json_add_time(doc, object, "requested_at", ride->requested_ms);
     ff_json_add_time(doc, object, "matched_at", ride->matched_ms);
+    ff_json_add_time(doc, object, "promoted_at", ride->promoted_ms);
     ff_json_add_time(doc, object, "arrived_at", ride->arrived_ms);
     ff_json_add_time(doc, object, "picked_up_at", ride->picked_up_ms);
     ff_json_add_time(doc, object, "ended_at", ride->ended_ms);
@@ -161,10 +164,19 @@ void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_off
     yyjson_mut_obj_add_str(doc, object, "trip_request_id", offer->ride_id.text);
     yyjson_mut_obj_add_str(doc, object, "driver_id", offer->driver_id.text);
     yyjson_mut_obj_add_str(doc, object, "status", ff_offer_state_names[offer->state]);
+    yyjson_mut_obj_add_bool(doc, object, "queued", offer->queued);
     add_journey(doc, object, view->pickup, view->destination, view->product);
     add_forecast(doc, object, &view->terms);
     yyjson_mut_obj_add_int(doc, object, "eta_seconds", whole_seconds(offer->eta_ms));
     yyjson_mut_obj_add_int(doc, object, "expires_in_ms", left_ms);
+}
+
+void ff_json_add_suggestion(yyjson_mut_doc *doc, yyjson_mut_val *object,
+                            const ff_suggestion *suggestion, int64_t now_ms) {
+    add_point(doc, yyjson_mut_obj_add_obj(doc, object, "point"), suggestion->point);
+    yyjson_mut_obj_add_strcpy(doc, object, "cell", ff_cell_name_of(suggestion->cell).text);
+    yyjson_mut_obj_add_int(doc, object, "eta_seconds", suggestion->eta_s);
+    yyjson_mut_obj_add_int(doc, object, "expires_in_ms", MAX(suggestion->expires_ms - now_ms, 0));
 }
 
 void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,

@@ -27,6 +27,8 @@ void ff_json_add_ride(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride
                       const ff_tracking *tracking);
 void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_offer_view *view,
                        int64_t now_ms);
+void ff_json_add_suggestion(yyjson_mut_doc *doc, yyjson_mut_val *object,
+                            const ff_suggestion *suggestion, int64_t now_ms);
 void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,
                          const ff_profile *profile);
 

@@ -34,6 +34,7 @@ static void open_offer(const ff_timeline *timeline, int64_t at_ms, yyjson_val *d
     yyjson_mut_val *offer = yyjson_mut_arr_add_obj(doc, timeline->offers);
     copy(doc, offer, "offer_id", yyjson_obj_get(data, "offer_id"));
     copy(doc, offer, "driver_id", yyjson_obj_get(data, "driver_id"));
+    copy(doc, offer, "queued", yyjson_obj_get(data, "queued"));
     add_seconds(doc, offer, "eta_seconds", yyjson_obj_get(data, "eta_ms"));
     ff_json_add_time(doc, offer, "made_at", at_ms);
 
@@ -52,6 +53,9 @@ static void follow_offer(const ff_timeline *timeline, const ff_event *event, yyj
     yyjson_mut_doc *doc = timeline->doc;
     const char *name = event->type + strlen("offer.");
     int state = ff_name_find(ff_offer_state_names, name);
+    if (state < 0) {
+        return; /* A promotion leaves the state as it is. */
+    }
     if (state == FF_OFFER_OPEN) {
         open_offer(timeline, event->at_ms, data);
     }
@@ -81,6 +85,9 @@ void ff_timeline_add(ff_timeline *timeline, const ff_event *event) {
     } else {
         copy(doc, entry, "driver_id", yyjson_ptr_get(data, "/driver/id"));
         copy(doc, entry, "reason", yyjson_obj_get(data, "reason"));
+        if (yyjson_is_true(yyjson_obj_get(data, "queued"))) {
+            yyjson_mut_obj_add_true(doc, entry, "queued");
+        }
     }
     yyjson_doc_free(parsed);
 }

@@ -44,6 +44,7 @@ rig *rig_create(void) {
                    .max_count = 1000},
         .offer = {.timeout_ms = 15000, .cooldown_ms = 30000},
         .match = {FF_MATCH_BATCH, 1000, 3000, 720, 60, 0.02, 1},
+        .back_to_back = {.look_ahead_s = 180, .overrun_s = 120},
         .give_up_s = 300,
         .quote_ttl_s = 180,
         .surge = {.interval_ms = 60000,
@@ -119,7 +120,8 @@ static void add_to_snapshot(const rig *r, const ff_change *c, ff_snapshot *s) {
         s->rides[s->ride_count] = ride;
         s->ride_count += ff_ride_is_open(&ride);
         note_demand(s, ride.rider_id, ride.product, ride.pickup, ride.requested_ms);
-    } else if (c->kind == FF_CHANGE_OFFER && c->offer.state == FF_OFFER_OPEN) {
+    } else if (c->kind == FF_CHANGE_OFFER && c->offer.state == FF_OFFER_OPEN &&
+               c->news == FF_NEWS_STATUS) {
         s->offers[s->offer_count] = recall(r, &(ff_lookup){.offer_id = c->offer.id}).offer;
         s->offer_count += ff_ride_is_live(stored_ride(r, c->offer.ride_id).status);
     } else if (c->kind == FF_CHANGE_TRAIL) {

@@ -1,0 +1,145 @@
+/* Back-to-back rides: who may be given a next ride, and what becomes of it if their trip overruns.
+ */
+#include "city/state.h"
+
+enum {
+    REVIEW_MS = 2000, /* How often a ride that is late looks for another car. */
+    RELIEF_CARS = 20, /* How many it times by road. */
+};
+
+/* Candidates. */
+
+static ff_live_ride *trip_of(const ff_driver *driver) {
+    return driver->state == FF_STATE_ON_TRIP ? driver->claim->ride : NULL;
+}
+
+void ff_queue_file(ff_city *city, ff_driver *driver) {
+    const ff_live_ride *trip = city->rules.back_to_back.enabled ? trip_of(driver) : NULL;
+    bool finishing = trip != NULL && trip->nearly_over && !trip->overran && driver->next == NULL &&
+                     driver->heard && !driver->cut_off && !driver->offline &&
+                     driver->product != FF_NO_PRODUCT;
+    if (finishing) {
+        ff_index_put(city->finishing, driver->number, trip->destination.point,
+                     (uint8_t)driver->product, FF_REACHABLE);
+    } else if (driver->finishing) {
+        ff_index_remove(city->finishing, driver->number);
+    }
+    driver->finishing = finishing;
+}
+
+/* Guesses from the trip's last route, so that most pings need no new one. */
+static bool may_have_crossed(const ff_city *city, const ff_live_ride *trip, double limit_ms) {
+    ff_point here = trip->claim->driver->track.pose.point, goal = trip->destination.point;
+    double route_ms = trip->eta.duration_ms;
+    double by_distance_ms = route_ms * ff_distance_m(here, goal) / fmax(trip->eta.crow_m, 1);
+    double by_clock_ms = route_ms - (double)(city->now_ms - trip->eta.at_ms);
+    return trip->nearly_over ? by_distance_ms > limit_ms
+                             : trip->eta.duration_ms == FF_UNREACHABLE ||
+                                   fmin(by_distance_ms, by_clock_ms) <= limit_ms;
+}
+
+void ff_queue_follow(ff_city *city, ff_driver *driver) {
+    ff_live_ride *trip = city->rules.back_to_back.enabled ? trip_of(driver) : NULL;
+    int64_t limit_ms = 1000 * city->rules.back_to_back.look_ahead_s;
+    if (trip == NULL || !may_have_crossed(city, trip, (double)limit_ms)) {
+        return;
+    }
+    bool nearly_over = ff_tracking_eta_ms(city, trip) <= limit_ms;
+    if (trip->nearly_over != nearly_over) {
+        trip->nearly_over = nearly_over;
+        ff_driver_changed(city, driver);
+    }
+}
+
+/* Promotion. */
+
+void ff_queue_promote(ff_city *city, ff_driver *driver) {
+    ff_claim *claim = g_steal_pointer(&driver->next);
+    FF_CHECK(driver->claim == NULL);
+    driver->claim = claim;
+    claim->offer.queued = false;
+    ff_driver_changed(city, driver);
+    ff_city_record(
+        city,
+        &(ff_change){.kind = FF_CHANGE_OFFER, .news = FF_NEWS_PROMOTED, .offer = claim->offer});
+    ff_live_ride *ride = claim->ride;
+    if (ride->ride.queued) {
+        ride->ride.queued = false;
+        ride->ride.promoted_ms = city->now_ms;
+        ride->eta.at_ms = 0;
+        ff_ride_publish(city, ride, FF_NEWS_PROMOTED, &ride->ride.driver_id);
+        ff_tracking_show_rider(city, ride);
+    }
+}
+
+/* Overruns. */
+
+static bool is_barred(const ff_city *city, const ff_live_ride *ride, const ff_driver *driver) {
+    for (guint i = 0; i < ride->claims->len; i++) {
+        const ff_claim *claim = g_ptr_array_index(ride->claims, i);
+        if (claim->driver == driver && ff_offer_bars_driver(city, &claim->offer)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int compare_choices(const void *a, const void *b) {
+    const ff_choice *left = a, *right = b;
+    return left->eta_ms != right->eta_ms ? (left->eta_ms > right->eta_ms ? 1 : -1)
+                                         : (left->driver > right->driver ? 1 : -1);
+}
+
+/* The free cars that could be at the pickup within that time, soonest first. It asks no batch, in
+ * which it would keep a car from a rider who has none, only to find that car too far. */
+static ff_proposal find_relief(ff_city *city, const ff_live_ride *ride, int64_t within_ms) {
+    ff_proposal relief = {.outcome = FF_MATCHED};
+    if (!ride->on_map || ride->product == FF_NO_PRODUCT) {
+        return relief;
+    }
+    ff_search around = {.from = ride->ride.pickup,
+                        .radius_m = (double)city->rules.match.radius_m,
+                        .products = 1U << ride->product,
+                        .traits = FF_REACHABLE};
+    ff_hit hits[RELIEF_CARS];
+    ff_choice choices[RELIEF_CARS];
+    size_t found = ff_index_nearest(city->index, around, hits, RELIEF_CARS), count = 0;
+    for (size_t i = 0; i < found; i++) {
+        const ff_driver *driver = ff_roster_at(&city->drivers, hits[i].driver);
+        uint32_t eta_ms = ff_tracking_time_to(city, driver, &ride->pickup);
+        if (eta_ms <= within_ms && !is_barred(city, ride, driver)) {
+            choices[count++] = (ff_choice){.driver = driver->number,
+                                           .version = driver->version,
+                                           .eta_ms = eta_ms,
+                                           .cost_ms = (int32_t)eta_ms};
+        }
+    }
+    qsort(choices, count, sizeof *choices, compare_choices);
+    relief.choice_count = MIN(count, FF_CHOICES_MAX);
+    memcpy(relief.choices, choices, relief.choice_count * sizeof *choices);
+    return relief;
+}
+
+void ff_queue_review(ff_city *city, ff_live_ride *ride) {
+    const ff_offer *offer = &ride->claim->offer;
+    uint32_t known_ms = ff_tracking_eta_ms(city, ride);
+    int64_t eta_ms = known_ms != FF_UNREACHABLE ? known_ms : 0;
+    int64_t late_ms = city->now_ms + eta_ms - (offer->made_ms + offer->eta_ms);
+    int64_t slack_ms = 1000 * city->rules.back_to_back.overrun_s - late_ms;
+    /* A car that drives the wrong way loses two seconds in each. */
+    ride->review_ms = city->now_ms + MAX(slack_ms / 2, REVIEW_MS);
+    if (slack_ms > 0) {
+        return;
+    }
+    ride->claim->driver->claim->ride->overran = true;
+    /* A trip that has lost this much may well lose as much again. Without that allowance, a car
+     * that stands for ever round the corner would always seem the best. */
+    ff_proposal relief =
+        find_relief(city, ride, MIN(eta_ms + late_ms, 1000 * city->rules.match.max_eta_s));
+    if (relief.choice_count > 0 || -slack_ms >= 1000 * city->rules.give_up_s) {
+        ff_ride_release(city, ride);
+        ride->proposal = relief;
+        ride->next_choice = 0;
+        ff_search_go_on(city, ride);
+    }
+}
