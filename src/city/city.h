@@ -68,6 +68,10 @@ const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id);
 /* Has every trail stored now, as before a stop. */
 void ff_city_save_trails(ff_city *city);
 
+/* For simulations: until their next ping, a driver who has just been heard counts as repeating it.
+ */
+void ff_city_hold_still(ff_city *city, const ff_id *driver_id);
+
 void ff_city_count(const ff_city *city, ff_city_counts *out); /* As of its last advance. */
 
 /* Expires whatever is due. */

@@ -44,7 +44,7 @@ void ff_demand_load(ff_city *city, const ff_snapshot *snapshot) {
 /* An empty index means a shortage only if cars could have been heard. After a restart, or when all
  * fall silent at once, the fault is more likely ours. */
 static bool is_deaf(const ff_city *city) {
-    return city->surge.sighted_ms != 0 && ff_roster_longest_silent(&city->drivers) == NULL &&
+    return city->surge.sighted_ms != 0 && city->drivers.heard_count == 0 &&
            city->now_ms < city->surge.sighted_ms + 1000 * city->rules.surge.hold_s;
 }
 

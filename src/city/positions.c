@@ -9,8 +9,8 @@ static void hear(ff_city *city, ff_driver *driver) {
     if (!driver->heard) {
         ff_demand_expect_cars(city);
         driver->idle_since_ms = city->now_ms;
-        city->silence_ms = MIN(city->silence_ms, city->now_ms + city->rules.driver.ttl_ms);
     }
+    city->silence_ms = MIN(city->silence_ms, city->now_ms + city->rules.driver.ttl_ms);
     city->surge.sighted_ms = city->now_ms;
     ff_roster_hear(&city->drivers, driver);
     ff_driver_index(city, driver);
@@ -128,6 +128,13 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
     reply->cars.items = city->cars;
     reply->cars.count = count;
     return FF_OK;
+}
+
+void ff_city_hold_still(ff_city *city, const ff_id *driver_id) {
+    ff_driver *driver = ff_roster_find(&city->drivers, driver_id->text);
+    if (driver != NULL && driver->heard) {
+        ff_roster_hold(&city->drivers, driver);
+    }
 }
 
 void ff_positions_expire(ff_city *city) {

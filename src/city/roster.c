@@ -133,6 +133,7 @@ void ff_roster_lose(ff_roster *roster, ff_driver *driver) {
         turn_at(roster, own.earlier)->later = own.later;
         turn_at(roster, own.later)->earlier = own.earlier;
         driver->heard = false;
+        roster->heard_count--;
     }
 }
 
@@ -142,6 +143,16 @@ void ff_roster_hear(ff_roster *roster, ff_driver *driver) {
     *turn_at(roster, place) = (turn){.earlier = latest};
     turn_at(roster, latest)->later = turn_at(roster, 0)->earlier = place;
     driver->heard = true;
+    roster->heard_count++;
+}
+
+/* A ring of their own, which they can leave like any other. */
+void ff_roster_hold(ff_roster *roster, ff_driver *driver) {
+    ff_roster_lose(roster, driver);
+    uint32_t place = driver->number + 1;
+    *turn_at(roster, place) = (turn){place, place};
+    driver->heard = true;
+    roster->heard_count++;
 }
 
 ff_driver *ff_roster_longest_silent(const ff_roster *roster) {

@@ -37,7 +37,7 @@ typedef struct {
 } ff_driver;
 
 typedef struct {
-    uint32_t count;
+    uint32_t count, heard_count;
     GPtrArray *blocks; /* Of FF_ROSTER_BLOCK drivers each. */
     GStringChunk *ids;
     /* Linear probing. Under the mask a cell holds a number plus one, and above it the rest of that
@@ -63,6 +63,8 @@ void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_p
 
 void ff_roster_hear(ff_roster *roster, ff_driver *driver);
 void ff_roster_lose(ff_roster *roster, ff_driver *driver);
+void ff_roster_hold(ff_roster *roster,
+                    ff_driver *driver); /* Heard, and never the longest silent. */
 ff_driver *ff_roster_longest_silent(const ff_roster *roster); /* Of those heard, or NULL. */
 
 #endif

@@ -34,6 +34,17 @@ RIG_TEST(a_silent_driver_leaves_at_the_ttl_and_comes_back_with_a_ping) {
     assert_int_equal(count_nearby(r), 1);
 }
 
+RIG_TEST(a_driver_who_is_held_still_can_fall_silent_only_after_their_next_ping) {
+    ff_id dan = ff_id_of("dan");
+    ping(r, "dan", 0);
+    ff_city_hold_still(r->city, &dan);
+    wait_ms(r, 3600000);
+    assert_int_equal(count_nearby(r), 1);
+    ping(r, "dan", 0);
+    wait_ms(r, 20000);
+    assert_int_equal(count_nearby(r), 0);
+}
+
 RIG_TEST(a_refusal_goes_to_the_next_best_and_never_back) {
     ping(r, "near", 100);
     ping(r, "far", 900);
@@ -190,6 +201,7 @@ int main(void) {
         cmocka_unit_test(a_lone_rider_is_offered_at_once_and_a_rival_waits_for_the_window),
         cmocka_unit_test(a_batch_minimises_the_total),
         cmocka_unit_test(a_silent_driver_leaves_at_the_ttl_and_comes_back_with_a_ping),
+        cmocka_unit_test(a_driver_who_is_held_still_can_fall_silent_only_after_their_next_ping),
         cmocka_unit_test(a_refusal_goes_to_the_next_best_and_never_back),
         cmocka_unit_test(a_missed_offer_comes_again_after_the_cooldown),
         cmocka_unit_test(an_older_offers_timer_and_answer_leave_the_newer_one_alone),
