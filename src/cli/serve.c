@@ -29,8 +29,12 @@ ff_status ff_cli_serve(char **arguments, ff_error *error) {
     ff_roads *roads;
     FF_TRY(ff_cli_load_roads(&settings, &roads, error));
 
+    g_autoptr(ff_speed_model) model = NULL;
     ff_node *node = NULL;
-    ff_status status = ff_node_start(&settings, roads, secret, &node, error);
+    ff_status status = ff_cli_load_model(&settings, roads, &model, error);
+    if (status == FF_OK) {
+        status = ff_node_start(&settings, roads, model, secret, &node, error);
+    }
     if (status == FF_OK) {
         running = node;
         handle_stop_signals(stop);

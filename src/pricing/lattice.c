@@ -12,7 +12,7 @@ static double add_links(const ff_lattice *lattice, const ff_state *from, const f
                         GArray *passages) {
     double length_m = 0;
     for (uint32_t i = 0; i <= to->link_count; i++) {
-        ff_passage passage = {0};
+        ff_passage passage = {.sighting = to->layer};
         if (i < to->link_count) {
             passage.link = lattice->links[to->first_link + i];
         } else if (to->turned_round) {
@@ -42,7 +42,8 @@ static void add_passages(const ff_lattice *lattice, const ff_state *from, const 
                            0,
                            ff_fix_of(point_of(lattice, from), from_ms),
                            ff_fix_of(point_of(lattice, to), to_ms),
-                           to_ms - from_ms};
+                           to_ms - from_ms,
+                           to->layer};
         g_array_append_val(passages, line);
         return;
     }
@@ -68,7 +69,8 @@ size_t ff_lattice_unwind(const ff_lattice *lattice, uint32_t last, GArray *passa
         add_passages(lattice, &lattice->states[at->previous], at, backwards);
     }
     ff_fix start = ff_fix_of(point_of(lattice, at), lattice->sightings[at->layer].from_ms);
-    g_array_append_vals(passages, &(ff_passage){.link = FF_NONE, .from = start, .to = start}, 1);
+    ff_passage beginning = {.link = FF_NONE, .from = start, .to = start, .sighting = at->layer};
+    g_array_append_val(passages, beginning);
     for (guint i = backwards->len; i-- > 0;) {
         g_array_append_val(passages, g_array_index(backwards, ff_passage, i));
     }

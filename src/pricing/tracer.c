@@ -113,6 +113,10 @@ void ff_tracer_begin(ff_tracer *tracer, double noise_m, double haste) {
     tracer->visits_left = ff_roads_have_map(tracer->roads) ? VISITS_MAX : 0;
 }
 
+void ff_tracer_limit(ff_tracer *tracer, int64_t visits) {
+    tracer->visits_left = MIN(tracer->visits_left, visits);
+}
+
 static const ff_state *state_at(const ff_tracer *t, uint32_t number) {
     return &g_array_index(t->states, ff_state, number);
 }

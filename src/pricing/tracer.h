@@ -16,6 +16,7 @@ typedef struct {
     float from_m, to_m; /* Along the link. */
     ff_fix from, to;
     int64_t unseen_ms; /* The time between the sightings on either side. */
+    uint32_t sighting; /* The one that the car reaches next, or is at. */
 } ff_passage;
 
 /* The roads must outlive the tracer. */
@@ -25,6 +26,9 @@ void ff_tracer_destroy(ff_tracer *tracer); /* Accepts NULL. */
 /* Renews the allowance of work that the following traces share. Once that is spent, they go in
  * straight lines. The other arguments are as in the sieve. */
 void ff_tracer_begin(ff_tracer *tracer, double noise_m, double haste);
+
+/* Cuts that allowance to so many visits of a vertex. */
+void ff_tracer_limit(ff_tracer *tracer, int64_t visits);
 
 /* Appends the passages through one or more sightings with no leap between them. The first passage
  * has no length, and says where the car began. Returns how many sightings were passed over. */

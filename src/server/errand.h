@@ -5,6 +5,7 @@
 #include "city/city.h"
 #include "server/runner.h"
 #include "server/worker.h"
+#include "speeds/live.h"
 #include "sys/clock.h"
 
 struct ff_runner {
@@ -14,7 +15,8 @@ struct ff_runner {
     ff_city *city;
     ff_matcher *matcher;
     ff_meter *meter;
-    ff_worker *store_thread, *archive_thread, *matcher_thread, *meter_thread;
+    ff_live_speeds *speeds; /* Their thread's, unless that is idle. */
+    ff_worker *store_thread, *archive_thread, *matcher_thread, *meter_thread, *speeds_thread;
 
     uv_idle_t soon; /* Started whenever the city may have something new. */
     uv_timer_t due, retry;
@@ -40,6 +42,10 @@ typedef struct {
         ff_group group;
         ff_snapshot snapshot;
         ff_batch *batch;
+        struct {
+            ff_probes *probes;
+            ff_speed_report report;
+        };
         struct {
             GArray *rides;
             GString *text;
@@ -72,6 +78,9 @@ void ff_runner_take_command(void *context, const ff_command *command);
 void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message);
 ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command);
 bool ff_errand_was_read(const ff_errand *e); /* If not, the command has been refused. */
+
+/* speeds.c */
+int64_t ff_runner_tend_speeds(ff_runner *runner); /* Returns when to call it again. */
 
 /* vitals.c */
 void ff_runner_report_vitals(ff_runner *runner, const ff_command *command);

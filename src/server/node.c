@@ -13,6 +13,7 @@ struct ff_node {
     uv_loop_t loop;
     uv_async_t stop; /* Open for as long as the node, so that stopping is always safe. */
     int lock;
+    ff_roads *roads;
     ff_store *store, *archive;
     ff_log *log;
     ff_bus *bus;
@@ -51,7 +52,7 @@ static void wind_down(uv_async_t *stop) {
     }
 }
 
-static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff_roads *roads,
+static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff_speed_model *model,
                             GBytes *secret, ff_error *error) {
     FF_TRY(lock_folder(settings->data_dir, &node->lock, error));
     FF_TRY(ff_store_open(settings->store_url, settings->data_dir, FF_STORE_WRITE, &node->store,
@@ -61,11 +62,12 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
     ff_log_options log = {settings->log_url, settings->data_dir, settings->log_retention_days};
     FF_TRY(ff_log_open(&log, &node->log, error));
     node->bus = ff_bus_create_local();
-    ff_runner_parts parts = {&node->loop, roads, node->store, node->archive, node->bus, node->log};
+    ff_runner_parts parts = {&node->loop,   node->roads, model,    node->store,
+                             node->archive, node->bus,   node->log};
     FF_TRY(ff_runner_start(settings, parts, &node->runner, error));
     ff_site site = {.listen = settings->listen,
                     .secret = secret,
-                    .roads = roads,
+                    .roads = node->roads,
                     .credits_osm = *settings->map != '\0' && !settings->is_made_up,
                     .tile_url = settings->tile_url,
                     .tile_attribution = settings->tile_attribution,
@@ -75,16 +77,18 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
     return FF_OK;
 }
 
-ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads, GBytes *secret,
-                        ff_node **out, ff_error *error) {
+ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads,
+                        const ff_speed_model *model, GBytes *secret, ff_node **out,
+                        ff_error *error) {
     ff_node *node = g_new0(ff_node, 1);
     node->lock = -1;
+    node->roads = ff_roads_create_twin(roads);
     FF_CHECK(uv_loop_init(&node->loop) == 0);
     FF_CHECK(uv_async_init(&node->loop, &node->stop, wind_down) == 0);
     node->stop.data = node;
     uv_unref((uv_handle_t *)&node->stop);
 
-    ff_status status = open_parts(node, settings, roads, secret, error);
+    ff_status status = open_parts(node, settings, model, secret, error);
     if (status != FF_OK) {
         ff_node_destroy(node);
         return status;
@@ -113,6 +117,7 @@ void ff_node_destroy(ff_node *node) {
     uv_close((uv_handle_t *)&node->stop, NULL);
     uv_run(&node->loop, UV_RUN_DEFAULT);
     FF_CHECK(uv_loop_close(&node->loop) == 0);
+    ff_roads_destroy(node->roads);
     ff_bus_destroy(node->bus);
     ff_log_close(node->log);
     ff_store_close(node->archive);

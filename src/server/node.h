@@ -3,12 +3,15 @@
 #define FF_SERVER_NODE_H
 
 #include "settings/settings.h"
+#include "speeds/model.h"
 
 typedef struct ff_node ff_node;
 
-/* Opens the data folder and starts listening. The arguments must outlive the node. */
-ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads, GBytes *secret,
-                        ff_node **out, ff_error *error);
+/* Opens the data folder and starts listening. The arguments must outlive the node. The model may
+ * be NULL. The roads keep their costs: the node's live speeds go into a twin. */
+ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads,
+                        const ff_speed_model *model, GBytes *secret, ff_node **out,
+                        ff_error *error);
 
 const char *ff_node_url(const ff_node *node);
 

@@ -137,6 +137,7 @@ static void handle_closed(uv_handle_t *handle) {
     if (--runner->open_handles == 0) {
         ff_matcher_destroy(runner->matcher);
         ff_meter_destroy(runner->meter);
+        ff_live_speeds_destroy(runner->speeds);
         ff_city_destroy(runner->city);
         g_free(runner);
     }
@@ -148,6 +149,7 @@ static void shut_down(ff_runner *runner) {
     ff_worker_stop(runner->archive_thread);
     ff_worker_stop(runner->matcher_thread);
     ff_worker_stop(runner->meter_thread);
+    ff_worker_stop(runner->speeds_thread);
     runner->open_handles = 3;
     uv_close((uv_handle_t *)&runner->soon, handle_closed);
     uv_close((uv_handle_t *)&runner->due, handle_closed);
@@ -182,12 +184,15 @@ static void pump(uv_idle_t *soon) {
         ff_errand_send(e, runner->store_thread, commit, committed);
     }
     if (!stopping) {
-        uint64_t wait_ms = ff_clock_wait_ms(&runner->clock, ff_city_due_ms(runner->city));
+        int64_t speeds_due_ms = ff_runner_tend_speeds(runner);
+        int64_t city_due_ms = ff_city_due_ms(runner->city);
+        uint64_t wait_ms = ff_clock_wait_ms(&runner->clock, MIN(city_due_ms, speeds_due_ms));
         uv_timer_start(&runner->due, on_due, wait_ms, 0);
     } else if (ff_worker_is_idle(runner->store_thread) &&
                ff_worker_is_idle(runner->archive_thread) &&
                ff_worker_is_idle(runner->matcher_thread) &&
-               ff_worker_is_idle(runner->meter_thread)) {
+               ff_worker_is_idle(runner->meter_thread) &&
+               ff_worker_is_idle(runner->speeds_thread)) {
         shut_down(runner);
     }
 }
@@ -238,11 +243,14 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
         .archive_thread = ff_worker_start(parts.loop, "archive"),
         .matcher_thread = ff_worker_start(parts.loop, "matcher"),
         .meter_thread = ff_worker_start(parts.loop, "meter"),
+        .speeds_thread = ff_worker_start(parts.loop, "speeds"),
         .retry_ms = RETRY_FIRST_MS,
         .counts = {.index_query.scale = FF_SCALE_MICROSECONDS,
                    .commit.scale = FF_SCALE_MILLISECONDS,
                    .batch.scale = FF_SCALE_MILLISECONDS},
     };
+    runner->speeds = ff_live_speeds_create(&settings->speeds, parts.roads, parts.model,
+                                           ff_runner_now_ms(runner));
     uv_idle_init(parts.loop, &runner->soon);
     uv_timer_init(parts.loop, &runner->due);
     uv_timer_init(parts.loop, &runner->retry);

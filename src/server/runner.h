@@ -6,6 +6,7 @@
 #include "bus/bus.h"
 #include "log/log.h"
 #include "settings/settings.h"
+#include "speeds/model.h"
 #include "store/store.h"
 
 #include <uv.h>
@@ -15,7 +16,8 @@ typedef struct ff_runner ff_runner;
 /* All of these must outlive the runner, which alone may use the store. */
 typedef struct {
     uv_loop_t *loop;
-    const ff_roads *roads;
+    ff_roads *roads;             /* The runner sets their costs. */
+    const ff_speed_model *model; /* Or NULL. */
     ff_store *store;
     ff_store *archive; /* The same store, opened again for reading. */
     ff_bus *bus;

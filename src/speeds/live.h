@@ -18,7 +18,7 @@ typedef struct {
     bool has_changed;    /* The roads have new times. */
     uint32_t cars;       /* That were matched to the roads. */
     uint32_t links;      /* With recent evidence of their own. */
-    uint32_t slow_links; /* That take at least twice their usual time. */
+    uint32_t slow_links; /* That take twice as long as their class would, or more. */
     double time_ratio;   /* Of what the fleet's driving takes, to what is usual at this hour. */
 } ff_speed_report;
 

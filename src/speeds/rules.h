@@ -7,6 +7,7 @@
 
 typedef struct {
     bool live;
+    int64_t live_cars; /* The most whose trails are matched to the roads in one update. */
 } ff_speed_rules;
 
 #endif

@@ -1,0 +1,72 @@
+#include "speeds/belief.h"
+
+enum { LINK_VOTES = 8 };
+
+/* A link this many times slower or faster than its class has a cause of its own, and says nothing
+ * about other roads. */
+static const double PECULIAR = 2;
+
+ff_belief ff_belief_create(const ff_graph *graph) {
+    ff_belief belief = {.graph = graph,
+                        .links = g_new0(ff_estimate, 2 * (size_t)graph->segment_count)};
+    ff_belief_revise(&belief, 0);
+    return belief;
+}
+
+void ff_belief_clear(ff_belief *belief) {
+    ff_tally_destroy(belief->fleet.tally);
+    for (int i = 0; i < FF_ROAD_CLASS_COUNT; i++) {
+        ff_tally_destroy(belief->classes[i].tally);
+    }
+    for (uint32_t link = 0; link < 2 * belief->graph->segment_count; link++) {
+        ff_tally_destroy(belief->links[link].tally);
+    }
+    g_free(belief->links);
+    *belief = (ff_belief){0};
+}
+
+static void add_vote(ff_estimate *estimate, uint32_t capacity, ff_vote vote) {
+    if (estimate->tally == NULL) {
+        estimate->tally = ff_tally_create(capacity);
+    }
+    ff_tally_add(estimate->tally, vote);
+}
+
+static bool is_peculiar(const ff_belief *belief, uint32_t link) {
+    double against_class = belief->links[link].ratio / ff_belief_class_ratio(belief, link);
+    return against_class > PECULIAR || against_class < 1 / PECULIAR;
+}
+
+void ff_belief_hear(ff_belief *belief, uint32_t car, const GArray *laps, bool is_fair,
+                    int64_t now_ms) {
+    for (guint i = 0; i < laps->len; i++) {
+        ff_lap lap = g_array_index(laps, ff_lap, i);
+        ff_vote vote = {now_ms, car, lap.taken_s, lap.usual_s};
+        add_vote(&belief->links[lap.link], LINK_VOTES, vote);
+        if (is_fair && !is_peculiar(belief, lap.link)) {
+            ff_road_class road_class = ff_link_segment(belief->graph, lap.link)->road_class;
+            add_vote(&belief->classes[road_class], FF_TALLY_MAX, vote);
+            add_vote(&belief->fleet, FF_TALLY_MAX, vote);
+        }
+    }
+}
+
+static void revise(ff_estimate *estimate, double fallback, int64_t now_ms) {
+    if (estimate->tally != NULL && !ff_tally_age(estimate->tally, now_ms)) {
+        g_clear_pointer(&estimate->tally, ff_tally_destroy);
+    }
+    estimate->ratio =
+        estimate->tally != NULL ? ff_tally_ratio(estimate->tally, fallback, now_ms) : fallback;
+}
+
+void ff_belief_revise(ff_belief *belief, int64_t now_ms) {
+    revise(&belief->fleet, 1, now_ms);
+    for (int i = 0; i < FF_ROAD_CLASS_COUNT; i++) {
+        revise(&belief->classes[i], belief->fleet.ratio, now_ms);
+    }
+    belief->voted_links = 0;
+    for (uint32_t link = 0; link < 2 * belief->graph->segment_count; link++) {
+        revise(&belief->links[link], ff_belief_class_ratio(belief, link), now_ms);
+        belief->voted_links += belief->links[link].tally != NULL;
+    }
+}
