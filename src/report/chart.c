@@ -20,6 +20,22 @@ void ff_chart_clear(ff_chart *chart) {
     g_clear_pointer(&chart->lines, g_array_unref);
 }
 
+void ff_chart_merge_lines(ff_chart *chart) {
+    ff_line *first = &g_array_index(chart->lines, ff_line, 0);
+    const GArray *points = first->points;
+    for (const ff_line *line = first + 1; line < first + chart->lines->len; line++) {
+        if (line->points->len != points->len ||
+            memcmp(line->points->data, points->data, points->len * sizeof(ff_chart_point)) != 0) {
+            return;
+        }
+    }
+    if (chart->lines->len > 1) {
+        first->label = "The same in every case";
+        first->ink = FF_INK_COUNT;
+        g_array_set_size(chart->lines, 1);
+    }
+}
+
 void ff_chart_key(GString *html, const char *label, unsigned ink) {
     if (*label != '\0') {
         ff_markup_add(html,
@@ -43,7 +59,7 @@ static bool fit_y(const ff_chart *chart, ff_axis *out) {
             const ff_chart_point *point = point_at(line, j);
             low = fmin(low, chart->has_ranges ? point->least : point->y);
             high = fmax(high, chart->has_ranges ? point->most : point->y);
-            any |= !isnan(point->y);
+            any |= islessgreater(point->y, chart->y_from);
         }
     }
     *out = ff_axis_of(low, high);
@@ -123,7 +139,7 @@ static void draw_panel(GString *html, const ff_chart *chart, const ff_axis *y, c
 void ff_chart_draw(const ff_chart *chart, GString *html) {
     ff_axis y;
     if (!fit_y(chart, &y)) {
-        g_string_append(html, "<p class='nothing'>There is nothing to plot.</p>");
+        ff_markup_add(html, "<p class='nothing'>%s</p>", chart->nothing);
         return;
     }
     const ff_line *first = &g_array_index(chart->lines, ff_line, 0);

@@ -4,7 +4,7 @@
 
 #include "report/axis.h"
 
-enum { FF_INK_COUNT = 6 }; /* As many as page.css has. */
+enum { FF_INK_COUNT = 6 }; /* page.css has these, and then a grey. */
 
 typedef struct {
     double x, y;        /* A y of NAN breaks the line. */
@@ -22,12 +22,16 @@ typedef struct {
     const char *x_unit, *y_unit;
     ff_axis x;
     double y_from, y_to; /* The y axis covers at least these. */
+    const char *nothing; /* Said in place of a chart that never leaves y_from. */
     bool has_ranges;     /* Marks each point, and its range. */
     GArray *lines;       /* Starts NULL. */
 } ff_chart;
 
 /* Returns the new line's array of ff_chart_point, for the caller to fill. The label is borrowed. */
 GArray *ff_chart_add_line(ff_chart *chart, const char *label, unsigned ink);
+
+/* If all lines are the same, leaves one, which says so. */
+void ff_chart_merge_lines(ff_chart *chart);
 
 void ff_chart_draw(const ff_chart *chart, GString *html);
 

@@ -12,8 +12,7 @@ typedef struct {
     const char *map_path;        /* NULL for the made-up town. */
     const char *trips_path;      /* NULL for made-up riders. */
     uint64_t skipped_rows;
-    const char *const
-        *changed; /* KEY=VALUE for each setting that all runs changed. Ends in NULL. */
+    const char *const *changed; /* KEY=VALUE for what all runs changed, and then NULL. */
     const ff_roads *roads;
     const char *time_zone;
     const ff_outcome *outcomes; /* At least one. Those that differ only in seed are averaged. */
