@@ -616,7 +616,8 @@ paths:
       operationId: driverStream
       summary: Open a driver's stream
       description: >-
-        Opens with the driver's open offer or live ride, if any, and then `state`.
+        Opens with the driver's live ride, next ride, suggestion and open offer, where there are any,
+        and then `state`.
       x-roles: [driver, operator]
       security: [{bearer: []}, {queryToken: []}]
       x-client-sends:
@@ -626,6 +627,8 @@ paths:
         - $ref: '#/components/schemas/OfferClosedMessage'
         - $ref: '#/components/schemas/RideMessage'
         - $ref: '#/components/schemas/RiderLocationMessage'
+        - $ref: '#/components/schemas/SuggestionMessage'
+        - $ref: '#/components/schemas/SuggestionClosedMessage'
         - $ref: '#/components/schemas/DriverStateMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
         - $ref: '#/components/schemas/ErrorMessage'
@@ -1185,16 +1188,19 @@ components:
                   id: {type: string}
               driver_id: {type: string}
               reason: {type: string}
+              queued: {const: true, description: On the `ride.matched` of a queued ride.}
         offers:
           type: array
           description: Oldest first.
           items:
             type: object
-            required: [offer_id, driver_id, state, eta_seconds, made_at, candidates]
+            required: [offer_id, driver_id, state, queued, eta_seconds, made_at, candidates]
             properties:
               offer_id: {type: string}
               driver_id: {type: string}
-              state: {enum: [open, accepted, rejected, expired, withdrawn, finished, abandoned, lost]}
+              state:
+                enum: [open, accepted, rejected, expired, withdrawn, finished, abandoned, lost, released]
+              queued: {type: boolean, description: Whether the driver was on a trip when it was made.}
               eta_seconds: {type: integer}
               made_at: {type: string, format: date-time}
               closed_at: {type: string, format: date-time}
@@ -1457,7 +1463,7 @@ components:
     Ride:
       allOf:
         - $ref: '#/components/schemas/Fare'
-        - required: [request_id, status, version, pickup, destination, ride_type, rider, requested_at]
+        - required: [request_id, status, queued, version, pickup, destination, ride_type, rider, requested_at]
           properties:
             request_id: {$ref: '#/components/schemas/Id'}
             trip_id: {$ref: '#/components/schemas/Id', description: 'The same as `request_id`, once matched.'}
@@ -1465,7 +1471,11 @@ components:
               enum: [searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
             reason:
               description: Why the ride was cancelled, or is searching again.
-              enum: [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent]
+              enum:
+                [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent, driver_delayed]
+            queued:
+              description: True while the ride is `matched` and its driver is finishing another trip.
+              type: boolean
             version: {type: integer, minimum: 1, description: One more with each change.}
             pickup: {$ref: '#/components/schemas/Point'}
             destination: {$ref: '#/components/schemas/Point'}
@@ -1481,7 +1491,9 @@ components:
                     heading: {$ref: '#/components/schemas/Heading'}
                     seen_at: {$ref: '#/components/schemas/Time'}
             eta_seconds:
-              description: To the pickup, and after it to the destination.
+              description: >-
+                To the pickup, and after it to the destination. While `queued`, it counts the rest of
+                the driver's trip.
               type: integer
               minimum: 0
             quote_id: {$ref: '#/components/schemas/Id', description: If it was booked with one.}
@@ -1489,6 +1501,7 @@ components:
             stars_by_driver: {$ref: '#/components/schemas/Stars', description: Hidden from the rider.}
             requested_at: {$ref: '#/components/schemas/Time'}
             matched_at: {$ref: '#/components/schemas/Time'}
+            promoted_at: {$ref: '#/components/schemas/Time', description: When it ceased to be queued.}
             arrived_at: {$ref: '#/components/schemas/Time'}
             picked_up_at: {$ref: '#/components/schemas/Time'}
             ended_at: {$ref: '#/components/schemas/Time'}
@@ -1507,7 +1520,7 @@ components:
         - $ref: '#/components/schemas/Forecast'
         - required:
             [offer_id, trip_request_id, driver_id, status, pickup, destination, ride_type, eta_seconds,
-             expires_in_ms]
+             expires_in_ms, queued]
           properties:
             offer_id: {$ref: '#/components/schemas/Id'}
             trip_request_id: {$ref: '#/components/schemas/Id'}
@@ -1516,8 +1529,21 @@ components:
             pickup: {$ref: '#/components/schemas/Point'}
             destination: {$ref: '#/components/schemas/Point'}
             ride_type: {$ref: '#/components/schemas/Product'}
-            eta_seconds: {type: integer, minimum: 0, description: From the car to the pickup.}
+            queued: {type: boolean, description: Whether it is for after the driver's trip in progress.}
+            eta_seconds:
+              description: From the car to the pickup, with the rest of any trip in progress.
+              type: integer
+              minimum: 0
             expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
+    Suggestion:
+      description: Where an idle driver had best wait. They are free to ignore it.
+      type: object
+      required: [point, cell, eta_seconds, expires_in_ms]
+      properties:
+        point: {$ref: '#/components/schemas/Point'}
+        cell: {type: string, description: The H3 cell that needs the car.}
+        eta_seconds: {type: integer, minimum: 0, description: From where the car was when it was made.}
+        expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
     Quote:
       allOf:
         - $ref: '#/components/schemas/Forecast'
@@ -1703,11 +1729,15 @@ components:
         next_cursor: {type: [string, 'null'], description: Null on the last page.}
     DriverState:
       type: object
-      required: [status, offer, ride]
+      required: [status, offer, ride, next_ride, suggestion]
       properties:
         status: {enum: [online, offline]}
         offer: {oneOf: [{$ref: '#/components/schemas/Offer'}, {type: 'null'}]}
         ride: {oneOf: [{$ref: '#/components/schemas/Ride'}, {type: 'null'}]}
+        next_ride:
+          description: Queued behind `ride`.
+          oneOf: [{$ref: '#/components/schemas/Ride'}, {type: 'null'}]
+        suggestion: {oneOf: [{$ref: '#/components/schemas/Suggestion'}, {type: 'null'}]}
     RiderState:
       type: object
       required: [status, offer, ride]
@@ -1889,6 +1919,20 @@ components:
         - required: [type]
           properties:
             type: {const: offer_closed}
+    SuggestionMessage:
+      description: Replaces any suggestion before it.
+      allOf:
+        - $ref: '#/components/schemas/Suggestion'
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: suggestion}
+    SuggestionClosedMessage:
+      allOf:
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: suggestion_closed}
     DriverLocationMessage:
       allOf:
         - $ref: '#/components/schemas/Sighting'

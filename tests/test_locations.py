@@ -21,7 +21,8 @@ def position(city):
 
 def test_a_first_ping_brings_a_driver_online(city):
     driver = city.driver()
-    assert driver.state() == {"status": "offline", "offer": None, "ride": None}
+    nothing = dict.fromkeys(["offer", "ride", "next_ride", "suggestion"])
+    assert driver.state() == {"status": "offline", **nothing}
     verdict = driver.ping(STATION, heading=90.4, speed=8).expect()
     assert verdict["accepted"] and verdict["next_ping_ms"] > 0
     assert driver.state()["status"] == "online"

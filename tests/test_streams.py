@@ -14,7 +14,8 @@ def types(messages):
 def test_a_driver_works_over_the_stream(city):
     driver = city.driver()
     stream = driver.connect()
-    assert stream.opening == [{"type": "state", "status": "offline", "offer": None, "ride": None}]
+    nothing = dict.fromkeys(["offer", "ride", "next_ride", "suggestion"])
+    assert stream.opening == [{"type": "state", "status": "offline", **nothing}]
     stream.send("location", **STATION.json(), heading=45)
     wait_until(lambda: city.operator().nearby(STATION))
 
