@@ -99,6 +99,10 @@ static void sample_store(page *p, const metric *m) {
     add_of_city(p, m, "", NULL, NULL, p->vitals->store_works);
 }
 
+static void sample_time_ratio(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, p->vitals->runner.speeds.time_ratio);
+}
+
 static void sample_connections(page *p, const metric *m) {
     add_line(p, m, "", "kind=\"http\"", (double)(p->server.connections - p->server.streams));
     add_line(p, m, "", "kind=\"stream\"", (double)p->server.streams);
@@ -161,6 +165,20 @@ static const metric metrics[] = {
      .sample = sample_traffic},
     {"hot_cell_qps", "gauge", "The same traffic, in each of the busiest H3 cells.",
      .sample = sample_hot_cells},
+
+    {"speed_update_seconds", "histogram",
+     "From taking the cars' latest fixes to having new speeds.", HISTOGRAM(runner.speeds.update)},
+    {"speed_changes_total", "counter", "Updates that gave the roads new times.",
+     NUMBER(runner.speeds.changes)},
+    {"speed_cars_total", "counter", "Minutes of a car's trail that were matched to the roads.",
+     NUMBER(runner.speeds.cars)},
+    {"speed_links", "gauge", "Links with recent evidence of their speed.",
+     NUMBER(runner.speeds.links)},
+    {"speed_slow_links", "gauge", "Links that take at least twice as long as their class would.",
+     NUMBER(runner.speeds.slow_links)},
+    {"speed_time_ratio", "gauge",
+     "What the fleet's driving takes, over what is usual at this hour.",
+     .sample = sample_time_ratio},
 
     {"store_up", "gauge", "1 unless the store is failing.", .sample = sample_store},
     {"commit_latency_seconds", "histogram",

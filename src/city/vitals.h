@@ -51,6 +51,12 @@ enum { FF_LOGGED_PINGS, FF_LOGGED_EVENTS, FF_LOGGED_COUNT };
 typedef struct {
     ff_histogram index_query, commit, batch;
     uint64_t commit_failures;
+    struct {
+        ff_histogram update;
+        uint64_t changes, cars;     /* Since the start. */
+        uint64_t links, slow_links; /* As of the last update, as is the ratio. */
+        double time_ratio;
+    } speeds;
 } ff_runner_counts;
 
 struct ff_vitals {

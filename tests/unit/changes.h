@@ -57,6 +57,17 @@ static inline ff_change offer_change(const char *id, ff_offer_state state, const
     };
 }
 
+/* The same ride or offer, behind a trip. */
+static inline ff_change queued(ff_change change) {
+    *(change.kind == FF_CHANGE_RIDE ? &change.ride.queued : &change.offer.queued) = true;
+    return change;
+}
+
+static inline ff_change promoted(ff_change change) {
+    change.news = FF_NEWS_PROMOTED;
+    return change;
+}
+
 /* The same change, this long after the start. */
 static inline ff_change after(int64_t ms, ff_change change) {
     change.at_ms = START_MS + ms;

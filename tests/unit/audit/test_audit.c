@@ -94,6 +94,43 @@ TEST(double_bookings) {
     EXPECT("rider_live_twice", booking("r2", "ana"));
 }
 
+/* Eva's ride r2, behind Ana's. */
+#define NEXT_RIDE(version, status, driver)                                                         \
+    ride_change("r2", version, FF_RIDE_##status, "eva", driver)
+#define NEXT_OFFER(state) offer_change("o2", FF_OFFER_##state, "r2", "rui")
+#define OFFER_NEXT PICK_UP, booking("r2", "eva"), queued(NEXT_OFFER(OPEN))
+#define QUEUE OFFER_NEXT, NEXT_OFFER(ACCEPTED), queued(NEXT_RIDE(2, MATCHED, "rui"))
+#define DROP_OFF OFFER(FINISHED), RIDE(5, COMPLETED, "rui")
+#define PROMOTE promoted(NEXT_OFFER(ACCEPTED)), promoted(NEXT_RIDE(3, MATCHED, "rui"))
+#define THIRD_OFFER offer_change("o3", FF_OFFER_OPEN, "r3", "rui")
+
+TEST(honest_queues_pass) {
+    EXPECT("", QUEUE);
+    EXPECT("", QUEUE, DROP_OFF, PROMOTE, NEXT_RIDE(4, ARRIVED, "rui"));
+    EXPECT("", OFFER_NEXT, DROP_OFF, promoted(NEXT_OFFER(OPEN)), NEXT_OFFER(ACCEPTED),
+           NEXT_RIDE(2, MATCHED, "rui"));
+    EXPECT("", QUEUE, NEXT_OFFER(RELEASED), NEXT_RIDE(3, SEARCHING, ""), booking("r3", "zoe"),
+           queued(THIRD_OFFER));
+}
+
+TEST(a_driver_has_one_queued_offer_and_it_waits_its_turn) {
+    EXPECT("driver_held_twice", QUEUE, booking("r3", "zoe"), queued(THIRD_OFFER));
+    EXPECT("driver_held_twice", QUEUE, PROMOTE);
+    EXPECT("driver_held_twice", QUEUE, DROP_OFF, booking("r3", "zoe"), THIRD_OFFER, PROMOTE);
+    EXPECT("illegal_transition", QUEUE, queued(NEXT_RIDE(3, ARRIVED, "rui")));
+    EXPECT("illegal_transition", OFFER(OPEN), promoted(OFFER(OPEN)));
+    EXPECT("illegal_transition", MATCH, promoted(RIDE(3, MATCHED, "rui")));
+    EXPECT("illegal_transition", MATCH, OFFER(RELEASED), RIDE(3, SEARCHING, ""));
+    EXPECT("driver_without_claim", QUEUE, DROP_OFF, promoted(NEXT_OFFER(ACCEPTED)));
+}
+
+TEST(an_offer_is_queued_only_while_a_trip_is_in_progress) {
+    EXPECT("queued_without_trip", queued(OFFER(OPEN)));
+    EXPECT("queued_without_trip", MATCH, booking("r2", "eva"), queued(NEXT_OFFER(OPEN)));
+    EXPECT("queued_without_trip", QUEUE, DROP_OFF);
+    EXPECT("queued_without_trip", OFFER_NEXT, DROP_OFF, after(1, promoted(NEXT_OFFER(OPEN))));
+}
+
 TEST(versions_have_no_gaps) {
     EXPECT("version_gap", RIDE(3, CANCELLED, ""));
     EXPECT("version_gap", booking("r1", "ana"));
@@ -338,6 +375,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(honest_stories_pass),
         cmocka_unit_test(double_bookings),
+        cmocka_unit_test(honest_queues_pass),
+        cmocka_unit_test(a_driver_has_one_queued_offer_and_it_waits_its_turn),
+        cmocka_unit_test(an_offer_is_queued_only_while_a_trip_is_in_progress),
         cmocka_unit_test(versions_have_no_gaps),
         cmocka_unit_test(transitions_are_legal),
         cmocka_unit_test(time_never_runs_backwards),

@@ -32,6 +32,7 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
         .destination = {0, 180},
         .requested_ms = 1,
         .matched_ms = 2,
+        .promoted_ms = 7,
         .arrived_ms = 3,
         .picked_up_ms = 4,
         .ended_ms = 5,
@@ -119,6 +120,30 @@ static void only_the_newest_owners_next_group_is_stored(void **state) {
         assert_int_equal(ff_store_commit(city->store, "porto", &group, &city->error), FF_CONFLICT);
     }
     commit(city, CHANGES(booking("r3", "zoe")));
+}
+
+static void a_driver_has_one_queued_claim_which_moves_up_only_into_a_free_slot(void **state) {
+    stored_city *city = *state;
+    ff_change next = offer_change("o2", FF_OFFER_ACCEPTED, "r2", "rui");
+    ff_change third = offer_change("o3", FF_OFFER_OPEN, "r3", "rui");
+    commit(city, CHANGES(booking("r1", "ana"), booking("r2", "eva"), booking("r3", "zoe"),
+                         offer_change("o1", FF_OFFER_OPEN, "r1", "rui"),
+                         offer_change("o1", FF_OFFER_ACCEPTED, "r1", "rui"),
+                         queued(offer_change("o2", FF_OFFER_OPEN, "r2", "rui"))));
+    assert_refused(city, next); /* No other change moves it. */
+    commit(city,
+           CHANGES(queued(next), queued(ride_change("r2", 2, FF_RIDE_MATCHED, "eva", "rui"))));
+    assert_refused(city, queued(third));
+    assert_refused(city, promoted(next));
+    assert_refused(city, queued(ride_change("r2", 3, FF_RIDE_ARRIVED, "eva", "rui")));
+    take_city(city);
+    assert_true(city->snapshot.offers[1].queued && city->snapshot.rides[1].queued);
+
+    commit(city, CHANGES(offer_change("o1", FF_OFFER_FINISHED, "r1", "rui"), promoted(next)));
+    assert_refused(city, promoted(next));
+    assert_refused(city, third);
+    commit(city, CHANGES(queued(third)));
+    assert_false(recall(city, (ff_lookup){.offer_id = {"o2"}}).offer.queued);
 }
 
 static void a_double_booking_is_refused(void **state) {
@@ -279,6 +304,7 @@ int main(void) {
         STORE_TEST(a_new_owner_loads_what_is_live),
         STORE_TEST(only_the_newest_owners_next_group_is_stored),
         STORE_TEST(a_double_booking_is_refused),
+        STORE_TEST(a_driver_has_one_queued_claim_which_moves_up_only_into_a_free_slot),
         STORE_TEST(a_change_must_follow_from_what_is_stored),
         STORE_TEST(a_refused_group_leaves_nothing),
         STORE_TEST(a_key_belongs_to_one_ride_of_one_rider),
