@@ -114,6 +114,15 @@ static inline bool ff_link_is_open(const ff_graph *graph, uint32_t link) {
     return ff_link_segment(graph, link)->directions & 1 << ff_link_direction(link);
 }
 
+/* The turn between two vertices, which must exist. */
+static inline uint32_t ff_graph_turn(const ff_graph *graph, uint32_t from, uint32_t to) {
+    uint32_t turn = graph->first_turn[from];
+    while (graph->turns[turn].to != to) {
+        turn++;
+    }
+    return turn;
+}
+
 /* The junction at which the link arrives. */
 static inline uint32_t ff_link_end(const ff_graph *graph, uint32_t link) {
     return ff_link_segment(graph, link)->start[ff_link_direction(ff_link_reversed(link))];

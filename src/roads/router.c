@@ -250,14 +250,6 @@ static void drive(ff_router *router, spot from, spot to, ff_route *route) {
     route->distance_m += (to.share - from.share) * segment->length_m;
 }
 
-static uint32_t find_turn(const ff_graph *graph, uint32_t from, uint32_t to) {
-    uint32_t turn = graph->first_turn[from];
-    while (graph->turns[turn].to != to) {
-        turn++;
-    }
-    return turn;
-}
-
 static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
     const ff_roads *roads = router->roads;
     g_array_set_size(router->path, 0);
@@ -271,7 +263,7 @@ static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
     spot at = chosen.from;
     for (guint i = 1; i < router->path->len; i++) {
         drive(router, at, spot_at(router, at.link, 1), route);
-        uint32_t turn = find_turn(&roads->graph, path[i - 1], path[i]);
+        uint32_t turn = ff_graph_turn(&roads->graph, path[i - 1], path[i]);
         route->duration_ms += router->metric->costs.turn_ms[turn];
         at = spot_at(router, roads->graph.link_of[path[i]], 0);
     }

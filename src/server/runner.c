@@ -247,7 +247,8 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
         .retry_ms = RETRY_FIRST_MS,
         .counts = {.index_query.scale = FF_SCALE_MICROSECONDS,
                    .commit.scale = FF_SCALE_MILLISECONDS,
-                   .batch.scale = FF_SCALE_MILLISECONDS},
+                   .batch.scale = FF_SCALE_MILLISECONDS,
+                   .speeds = {.update.scale = FF_SCALE_MILLISECONDS, .time_ratio = 1}},
     };
     runner->speeds = ff_live_speeds_create(&settings->speeds, parts.roads, parts.model,
                                            ff_runner_now_ms(runner));

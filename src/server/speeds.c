@@ -17,13 +17,23 @@ static void say_if_news(uint64_t slow_before, uint32_t slow_now) {
     }
 }
 
+static void count(ff_runner_counts *counts, const ff_speed_report *report, uint64_t began_ns) {
+    ff_histogram_add(&counts->speeds.update, (int64_t)(uv_hrtime() - began_ns));
+    counts->speeds.changes += report->has_changed;
+    counts->speeds.cars += report->cars;
+    counts->speeds.links = report->links;
+    counts->speeds.slow_links = report->slow_links;
+    counts->speeds.time_ratio = report->time_ratio;
+}
+
 static void updated(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     ff_runner *runner = e->runner;
     if (e->report.has_changed) {
         ff_city_speeds_changed(runner->city);
     }
-    say_if_news(0, 0);
+    say_if_news(runner->counts.speeds.slow_links, e->report.slow_links);
+    count(&runner->counts, &e->report, e->began_ns);
     ff_errand_end(e);
 }
 

@@ -64,9 +64,12 @@ void ff_belief_revise(ff_belief *belief, int64_t now_ms) {
     for (int i = 0; i < FF_ROAD_CLASS_COUNT; i++) {
         revise(&belief->classes[i], belief->fleet.ratio, now_ms);
     }
-    belief->voted_links = 0;
+    belief->voted_links = belief->slow_links = 0;
     for (uint32_t link = 0; link < 2 * belief->graph->segment_count; link++) {
-        revise(&belief->links[link], ff_belief_class_ratio(belief, link), now_ms);
-        belief->voted_links += belief->links[link].tally != NULL;
+        ff_estimate *own = &belief->links[link];
+        double of_class = ff_belief_class_ratio(belief, link);
+        revise(own, of_class, now_ms);
+        belief->voted_links += own->tally != NULL;
+        belief->slow_links += own->ratio > PECULIAR * of_class;
     }
 }

@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     const ff_graph *graph;
     ff_estimate fleet, classes[FF_ROAD_CLASS_COUNT], *links;
-    uint32_t voted_links; /* As of the last revision. */
+    /* As of the last revision: the links with votes, and those of twice their class's ratio. */
+    uint32_t voted_links, slow_links;
 } ff_belief;
 
 /* The graph must outlive the belief. */

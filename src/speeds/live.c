@@ -8,10 +8,9 @@
 /* In every time zone, the hours begin on a multiple of this. */
 enum { QUARTER_HOUR_MS = 15 * 60 * 1000 };
 
-/* Customizing is the dearest step, so it waits until some link's time has moved by this share. */
-static const double WORTH_APPLYING = 0.03;
-
-static const double SLOW_RATIO = 2;
+/* Customizing is the dearest step. It waits until one link's time has moved by this much, or all of
+ * them together by this share. */
+static const double NOTABLE_MS = 5000, NOTABLE_SHARE = 0.02;
 
 struct ff_live_speeds {
     ff_speed_rules rules;
@@ -152,18 +151,19 @@ static bool follow_the_hour(ff_live_speeds *speeds, int64_t now_ms) {
     return true;
 }
 
-static void revise(ff_live_speeds *speeds, int64_t now_ms, ff_speed_report *report) {
-    ff_belief *belief = &speeds->belief;
-    ff_belief_revise(belief, now_ms);
-    /* The last of the evidence leaves no trace. */
-    double tolerance = belief->voted_links > 0 ? WORTH_APPLYING : 0;
+static bool is_worth_applying(const ff_live_speeds *speeds) {
+    double all_ms = 0, moved_ms = 0, most_ms = 0;
     for (uint32_t link = 0; link < link_count(speeds); link++) {
-        double ratio = belief->links[link].ratio;
-        report->has_changed |= fabs(ratio - speeds->applied[link]) > tolerance * ratio;
-        report->slow_links += ratio >= SLOW_RATIO * ff_belief_class_ratio(belief, link);
+        double usual_ms = speeds->usual.link_ms[link];
+        double move_ms = usual_ms * fabs(speeds->belief.links[link].ratio - speeds->applied[link]);
+        all_ms += usual_ms * speeds->applied[link];
+        moved_ms += move_ms;
+        most_ms = MAX(most_ms, move_ms);
     }
-    report->links = belief->voted_links;
-    report->time_ratio = belief->fleet.ratio;
+    /* The last of the evidence leaves no trace. */
+    return speeds->belief.voted_links == 0
+               ? moved_ms > 0
+               : most_ms >= NOTABLE_MS || moved_ms >= NOTABLE_SHARE * all_ms;
 }
 
 ff_speed_report ff_live_speeds_update(ff_live_speeds *speeds, ff_probes *probes) {
@@ -173,7 +173,11 @@ ff_speed_report ff_live_speeds_update(ff_live_speeds *speeds, ff_probes *probes)
         report.cars = hear_cars(speeds, probes);
     }
     if (report.cars > 0 || speeds->belief.voted_links > 0) {
-        revise(speeds, probes->now_ms, &report);
+        ff_belief_revise(&speeds->belief, probes->now_ms);
+        report.has_changed = is_worth_applying(speeds);
+        report.links = speeds->belief.voted_links;
+        report.slow_links = speeds->belief.slow_links;
+        report.time_ratio = speeds->belief.fleet.ratio;
     }
     report.has_changed |= follow_the_hour(speeds, probes->now_ms);
     if (report.has_changed) {
