@@ -22,7 +22,7 @@ import {
   multiplier,
   nameOf,
   productName,
-  RIDE_STATUS,
+  statusOf,
 } from "../lib/format.js";
 import { pointsOf } from "../lib/map.js";
 import { receiptView } from "../lib/receipt.js";
@@ -207,7 +207,7 @@ export function showRide(element, desk, { id, signal, reveal }) {
     sketch.line("route", driven?.geometry ?? way.plan?.geometry);
     sketch.ring(isLive(ride) ? ride.driver?.id : undefined);
 
-    redraw(status, chip(RIDE_STATUS[ride.status]));
+    redraw(status, chip(statusOf(ride)));
     redraw(
       summary,
       h(

@@ -1,7 +1,7 @@
 /** A ride and a driver, each as two lines of a list. */
 
 import { chip, h } from "../lib/dom.js";
-import { dateTime, day, money, nameOf, productName, RIDE_STATUS, time } from "../lib/format.js";
+import { dateTime, day, money, nameOf, productName, statusOf, time } from "../lib/format.js";
 import { dotted, modelOf, plateOf, ratingOf, stateChip } from "./parts.js";
 
 /** @import { FleetDriver, Ride } from "../lib/types.js" */
@@ -19,7 +19,7 @@ export function rideRow(ride, nowMs) {
   const facts = dotted(booked, productName(ride.ride_type), ride.driver && nameOf(ride.driver));
   return [
     h("strong", { class: "clip" }, nameOf(ride.rider)),
-    chip(RIDE_STATUS[ride.status]),
+    chip(statusOf(ride)),
     h("small", { class: "muted clip" }, facts),
     fare,
   ];

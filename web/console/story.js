@@ -19,6 +19,7 @@ const ANSWERS = {
   withdrawn: { label: "Withdrawn", tone: "neutral" },
   abandoned: { label: "Cancelled", tone: "bad" },
   lost: { label: "Went silent", tone: "bad" },
+  released: { label: "Ran late", tone: "neutral" },
 };
 
 /**
@@ -26,7 +27,7 @@ const ANSWERS = {
  * @param {string} driver
  * @returns {[string, Tone] | undefined} Nothing for an event that another one tells of.
  */
-function describe({ type, author, reason }, driver) {
+function describe({ type, author, reason, queued }, driver) {
   const why = reason && (RIDE_REASON[reason] ?? reason);
   const by = author.role === "operator" ? ` by ${author.id}` : "";
   /** @type {Record<string, [string, Tone]>} */
@@ -36,7 +37,8 @@ function describe({ type, author, reason }, driver) {
     "offer.rejected": [`${driver} refused`, "bad"],
     "offer.expired": [`${driver} did not answer`, "bad"],
     "offer.withdrawn": [`Offer to ${driver} withdrawn`, "neutral"],
-    "ride.matched": [`${driver} accepted`, "info"],
+    "ride.matched": [`${driver} accepted${queued ? ", for after their trip" : ""}`, "info"],
+    "ride.promoted": [`${driver} finished that trip, and set off`, "info"],
     "ride.arrived": ["Car at the pickup", "info"],
     "ride.in_progress": ["Picked up", "info"],
     "ride.completed": ["Dropped off", "good"],
@@ -154,7 +156,9 @@ export function choiceView(desk, { offers }, nameOf) {
     h("p", null, reasonOf(round, nameOf)),
     candidatesTable(desk, round, nameOf),
   ]);
-  const cost =
-    "In minutes and seconds. Cost is road time, plus the risk of a refusal, less credit for the driver's idling and the rider's wait.";
+  const cost = [
+    "In minutes and seconds. Cost is road time, plus the risk of a refusal, less credit for the driver's idling and the rider's wait.",
+    offers.some((offer) => offer.queued) && " Road time counts the rest of a trip in progress.",
+  ];
   return [...views.reverse().flat(), h("small", { class: "muted" }, cost)];
 }

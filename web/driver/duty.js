@@ -2,17 +2,18 @@
 
 import { ApiError } from "../lib/api.js";
 import { messageOf, toast } from "../lib/dom.js";
-import { isLive } from "../lib/format.js";
+import { isLive, money } from "../lib/format.js";
 import { findLatest } from "../phone/ended.js";
 import { Kept } from "../phone/kept.js";
 import { pointOf } from "../phone/path.js";
 
 /** @import { Session } from "../lib/session.js" */
-/** @import { DriverState, DriverStreamMessage, Offer, Point, Ride } from "../lib/types.js" */
+/** @import { DriverState, DriverStreamMessage, Offer, Point, Ride, Suggestion } from "../lib/types.js" */
 /** @import { Pinger } from "./pinger.js" */
 /** @typedef {"arrived" | "picked_up" | "completed" | "no_show" | "cancelled"} Step */
 
 const RETRY_MS = 1000;
+const RIDES_REMEMBERED = 16;
 
 export class Duty {
   /** False until the server has said where things stand. */
@@ -22,12 +23,20 @@ export class Duty {
   offer = null;
   /** @type {Ride | null} Live, or ended and not yet dismissed. */
   ride = null;
+  /** @type {Ride | null} Queued behind the trip. */
+  next = null;
+  /** @type {Suggestion | null} */
+  suggestion = null;
+  /** Whether the driver has taken the suggestion up. */
+  repositioning = false;
   /** @type {Point | null} */
   riderAt = null;
   #wanted;
   #rideId;
   #pending;
-  #heard = { id: "", version: 0 };
+  /** @type {Map<string, Ride>} The latest version of each recent ride. */
+  #heard = new Map();
+  #lapse = 0;
   #retry = 0;
   #api;
   #pinger;
@@ -115,6 +124,19 @@ export class Duty {
     await this.#sendStep();
   }
 
+  async giveUpNext() {
+    if (!this.next) return;
+    const path = `/v1/driver/trips/${this.next.request_id}/status`;
+    this.#hearRide(await this.#api.post(path, { status: "cancelled" }));
+    this.#onChange();
+  }
+
+  /** @param {boolean} going */
+  reposition(going) {
+    this.repositioning = going;
+    this.#onChange();
+  }
+
   dismiss() {
     this.ride = null;
     this.#rideId.value = "";
@@ -165,6 +187,8 @@ export class Duty {
       this.#hearRide(message);
     } else if (message.type === "rider_location") {
       this.riderAt = message;
+    } else if (message.type === "suggestion" || message.type === "suggestion_closed") {
+      this.#hearSuggestion(message.type === "suggestion" ? message : null);
     }
     this.#onChange();
   }
@@ -175,24 +199,59 @@ export class Duty {
     this.offer = { ...offer, expiresAt: this.#api.clock.now() + offer.expires_in_ms };
   }
 
+  /** @param {Suggestion | null} suggestion */
+  #hearSuggestion(suggestion) {
+    this.suggestion = suggestion;
+    this.repositioning &&= suggestion !== null;
+    clearTimeout(this.#lapse);
+    if (!suggestion) return;
+    const lapse = () => this.#hear({ type: "suggestion_closed" });
+    this.#lapse = window.setTimeout(lapse, suggestion.expires_in_ms / this.#api.clock.rate);
+  }
+
   /**
    * A reply and the stream may overtake each other, so the versions decide.
    * @param {Ride} ride
    */
   #hearRide(ride) {
     const id = ride.request_id;
-    if (id === this.#heard.id && ride.version <= this.#heard.version) return;
-    const wasEnded = id === this.#heard.id && !this.trip;
-    if (!isLive(ride) && (wasEnded || (this.trip && id !== this.trip.request_id))) return;
-    this.#heard = { id, version: ride.version };
+    const before = this.#heard.get(id);
+    if (before && (ride.version <= before.version || !isLive(before))) return;
+    this.#heard.set(id, ride);
+    if (this.#heard.size > RIDES_REMEMBERED) this.#heard.delete([...this.#heard.keys()][0]);
+
+    const isMine = isLive(ride) && ride.status !== "searching";
+    if (isMine && id === this.offer?.trip_request_id) this.offer = null;
+    if (ride.queued) {
+      this.next = ride;
+      return;
+    }
+    if (id === this.next?.request_id) {
+      this.#endQueue(ride);
+      if (!isMine) return;
+    }
+    if (!isMine && this.trip && id !== this.trip.request_id) return;
     if (ride.status !== "matched" && ride.status !== "arrived") this.riderAt = null;
     if (ride.status === "searching") {
       this.#loseRide();
       return;
     }
-    if (isLive(ride)) this.offer = null;
     this.ride = ride;
     this.#rideId.value = id;
+  }
+
+  /** @param {Ride} ride That was queued until now. */
+  #endQueue({ status, reason }) {
+    this.next = null;
+    if (reason === "driver_delayed") {
+      toast("This trip is running late, so your next ride has gone back to dispatch.");
+    } else if (status === "searching") {
+      toast("Your next ride has gone back to dispatch.");
+    } else if (status === "cancelled") {
+      toast("Your next ride was cancelled.");
+    } else if (this.ride?.fare_cents) {
+      toast(`That trip came to ${money(this.ride.fare_cents, this.ride)}.`, "good");
+    }
   }
 
   #loseRide() {
@@ -201,11 +260,13 @@ export class Duty {
   }
 
   /** @param {DriverState} state */
-  async #hearState({ status, offer, ride }) {
+  async #hearState({ status, offer, ride, next_ride, suggestion }) {
     if (status === "offline") this.#wanted.value = false;
     if (offer) this.#hearOffer(offer);
     else this.offer = null;
     if (ride) this.#hearRide(ride);
+    this.next = next_ride;
+    this.#hearSuggestion(suggestion);
     if (this.#pending.value?.id !== ride?.request_id) this.#pending.value = null;
 
     const id = this.#rideId.value;

@@ -92,12 +92,17 @@ function autopilotSwitch() {
 
 /** @returns {[key: string, make: () => import("../phone/shell.js").View]} */
 function currentView() {
-  const { offer, trip, ride } = duty;
-  if (trip)
-    return [`${trip.request_id} ${trip.status} ${duty.pendingStep}`, () => tripView(cab, trip)];
-  if (offer) return [offer.offer_id, () => offerView(cab, offer)];
+  const { offer, trip, ride, next, suggestion } = duty;
+  if (offer) return [`${offer.offer_id} ${trip?.request_id}`, () => offerView(cab, offer)];
+  if (trip) {
+    const key = `${trip.request_id} ${trip.status} ${duty.pendingStep} ${next?.request_id}`;
+    return [key, () => tripView(cab, trip)];
+  }
   if (ride) return [ride.request_id, () => endedView(cab, ride)];
-  if (duty.online) return ["online", () => waitingView(cab, surge.summary)];
+  if (duty.online) {
+    const key = `online ${JSON.stringify(suggestion?.point)} ${duty.repositioning}`;
+    return [key, () => waitingView(cab, surge.summary)];
+  }
   return ["offline", () => offlineView(cab, goOnline, session.demo && autopilotSwitch())];
 }
 
@@ -105,7 +110,13 @@ function currentView() {
 function target() {
   const { trip } = duty;
   if (trip?.status === "matched") return trip.pickup;
-  return trip?.status === "in_progress" ? trip.destination : null;
+  if (trip?.status === "in_progress") return trip.destination;
+  return duty.repositioning ? spot() : null;
+}
+
+/** Where an idle driver is advised to wait. */
+function spot() {
+  return duty.online && !duty.ride && !duty.offer ? (duty.suggestion?.point ?? null) : null;
 }
 
 function drawMap() {
@@ -117,6 +128,8 @@ function drawMap() {
     car: pose,
     pickup: onBoard ? null : journey?.pickup,
     destination: duty.trip?.status === "matched" ? null : journey?.destination,
+    next: onBoard ? (duty.offer ?? duty.next)?.pickup : null,
+    spot: spot(),
     rider: duty.riderAt,
     line: guide.ahead?.points,
   });

@@ -16,6 +16,7 @@ import { metresBetween } from "../phone/path.js";
 import { action, live, liveText } from "../phone/shell.js";
 import { isMuted } from "./alerts.js";
 
+/** @import { Child } from "../lib/dom.js" */
 /** @import { Session } from "../lib/session.js" */
 /** @import { Offer, Point, Ride } from "../lib/types.js" */
 /** @import { Guide } from "../phone/guide.js" */
@@ -34,6 +35,7 @@ import { isMuted } from "./alerts.js";
 
 const THERE_M = 15;
 const FAR_M = 300;
+const GIVEN_UP = "It goes to another driver, and will not come back to you.";
 
 /** @type {Record<Step, string>} */
 const PENDING = {
@@ -78,6 +80,57 @@ export function offlineView(cab, goOnline, autopilotSwitch) {
 }
 
 /**
+ * Something to come, with one thing to do about it.
+ * @param {string} title
+ * @param {Child} detail
+ * @param {HTMLElement} button
+ */
+function outlookCard(title, detail, button) {
+  const words = [h("strong", null, title), h("small", { class: "muted" }, detail)];
+  return h(
+    "section",
+    { class: "outlook row", "aria-label": title },
+    h("span", { class: "lines grow" }, words),
+    button,
+  );
+}
+
+/** @param {Cab} cab */
+function suggestionCard(cab) {
+  const { suggestion, repositioning } = cab.duty;
+  if (!suggestion) return null;
+  const { point, eta_seconds } = suggestion;
+  return outlookCard(
+    "A better place to wait",
+    repositioning
+      ? wayTo(cab, point)
+      : [placeName(cab.session.api, point), ` · ${minutes(eta_seconds)}`],
+    action(
+      repositioning ? "Stop" : "Guide me",
+      () => cab.duty.reposition(!repositioning),
+      repositioning ? "" : "primary",
+    ),
+  );
+}
+
+/** @param {Cab} cab */
+function nextRideCard({ session, duty }) {
+  const { next } = duty;
+  if (!next) return null;
+  const question = {
+    title: "Give up your next ride?",
+    text: GIVEN_UP,
+    yes: "Give up",
+    no: "Keep the ride",
+  };
+  return outlookCard(
+    `Next: ${next.rider.name || "another rider"}`,
+    [placeName(session.api, next.pickup), ` · ${money(next.quoted_fare_cents, next)}`],
+    action("Give up", async () => (await confirmed(question)) && duty.giveUpNext(), "danger"),
+  );
+}
+
+/**
  * @param {Cab} cab
  * @param {HTMLElement} surge
  * @returns {View}
@@ -90,7 +143,7 @@ export function waitingView(cab, surge) {
   return {
     title: "You're online",
     hint: liveText(hint),
-    body: [progress("Waiting for an offer"), warnings(cab), surge],
+    body: [progress("Waiting for an offer"), warnings(cab), suggestionCard(cab), surge],
     actions: [action("Go offline", () => cab.duty.go("offline"), "grow")],
   };
 }
@@ -110,7 +163,7 @@ export function offerView({ session: { api }, duty }, offer) {
   );
   live(ring, () => ring.style.setProperty("--left", String(leftMs() / offer.expires_in_ms)));
   const notes = {
-    pickup: `${minutes(offer.eta_seconds)} away`,
+    pickup: duty.trip ? `in ${minutes(offer.eta_seconds)}` : `${minutes(offer.eta_seconds)} away`,
     destination: `${minutes(offer.duration_s)} · ${distance(offer.distance_m)}`,
   };
   // An offer may come before the driver has read how their last trip ended.
@@ -119,7 +172,7 @@ export function offerView({ session: { api }, duty }, offer) {
     : null;
   const fare = h("strong", { class: "amount" }, money(offer.fare_cents, offer));
   return {
-    title: "New ride offer",
+    title: duty.trip ? "Offer for after this trip" : "New ride offer",
     hint: [fare, " ", surgeChip(offer)],
     aside: ring,
     body: [itinerary(api, offer, notes), last],
@@ -206,12 +259,7 @@ function fetchingView(cab, ride) {
         duty.take(step),
       "danger",
     );
-  const giveUp = exit(
-    "Give up",
-    "cancelled",
-    "Give up this ride?",
-    () => "It goes to another driver, and will not come back to you.",
-  );
+  const giveUp = exit("Give up", "cancelled", "Give up this ride?", () => GIVEN_UP);
   if (ride.status === "matched") {
     return {
       title: "Drive to the pickup",
@@ -267,6 +315,7 @@ function drivingView(cab, ride) {
         ],
         ["Quoted", money(ride.quoted_fare_cents, ride)],
       ]),
+      nextRideCard(cab),
     ],
     actions: [stepAt(cab, "Complete trip", "completed", ride.destination)],
   };

@@ -138,7 +138,16 @@ export const RIDE_REASON = {
   no_show: "The rider did not come",
   driver_cancelled: "The driver cancelled",
   driver_silent: "The driver's phone went silent",
+  driver_delayed: "The driver's trip before it ran late",
 };
+
+/**
+ * @param {Pick<Ride, "status" | "queued">} ride
+ * @returns {typeof RIDE_STATUS.matched}
+ */
+export function statusOf({ status, queued }) {
+  return queued ? { label: "Car finishing a trip", tone: "info" } : RIDE_STATUS[status];
+}
 
 /** @param {Pick<Ride, "status">} ride */
 export function isLive({ status }) {

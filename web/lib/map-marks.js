@@ -2,7 +2,7 @@
 import { toLatLng, toPoint } from "./map-view.js";
 
 /** @typedef {import("./map-view.js").Point} Point */
-/** @typedef {"pickup" | "destination" | "rider" | "me"} PinKind */
+/** @typedef {"pickup" | "destination" | "rider" | "me" | "next" | "spot"} PinKind */
 
 /**
  * "route" is a trip, planned or driven; "approach" is a car's way to the pickup; and "faint" is
@@ -16,7 +16,14 @@ import { toLatLng, toPoint } from "./map-view.js";
  * @property {(point: Point) => void} [onDrag] Makes it draggable; called when it is dropped.
  */
 
-const PIN_NAMES = { pickup: "Pickup", destination: "Destination", rider: "Rider", me: "You" };
+const PIN_NAMES = {
+  pickup: "Pickup",
+  destination: "Destination",
+  rider: "Rider",
+  me: "You",
+  next: "Next pickup",
+  spot: "Suggested spot",
+};
 
 export class Pin {
   #leaflet;

@@ -26,6 +26,7 @@
  * @property {string} request_id
  * @property {RideStatus} status
  * @property {string} [reason]
+ * @property {boolean} queued Matched, behind the trip that its driver is finishing.
  * @property {number} version
  * @property {Point} pickup
  * @property {Point} destination
@@ -43,6 +44,7 @@
  * @property {number} [stars_by_driver]
  * @property {string} requested_at
  * @property {string} [matched_at]
+ * @property {string} [promoted_at]
  * @property {string} [arrived_at]
  * @property {string} [picked_up_at]
  * @property {string} [ended_at]
@@ -56,14 +58,15 @@
  */
 /** @typedef {Forecast & {quote_id: string, upfront: boolean, night: boolean, eta_seconds: number | null}} Quote */
 /**
- * The last three are what became of an accepted offer, and show only in a timeline.
+ * The last four are what became of an accepted offer, and show only in a timeline.
  * @typedef {"open" | "accepted" | "rejected" | "expired" | "withdrawn" | "finished" | "abandoned"
- *   | "lost"} OfferStatus
+ *   | "lost" | "released"} OfferStatus
  */
 /**
  * @typedef {Forecast & {offer_id: string, trip_request_id: string, driver_id: string,
- *   status: OfferStatus, eta_seconds: number}} Offer
+ *   status: OfferStatus, queued: boolean, eta_seconds: number}} Offer
  */
+/** @typedef {{point: Point, cell: string, eta_seconds: number, expires_in_ms: number}} Suggestion */
 
 /**
  * @typedef {{item: string, amount_cents: number, distance_m?: number, per_km_cents?: number,
@@ -89,7 +92,10 @@
 /** @typedef {{type: "FeatureCollection", held: boolean, features: SurgeCell[]}} Surge */
 
 /** @typedef {Point & {heading: number | null, distance_m: number, product: string}} NearbyCar */
-/** @typedef {{status: "online" | "offline", offer: Offer | null, ride: Ride | null}} DriverState */
+/**
+ * @typedef {{status: "online" | "offline", offer: Offer | null, ride: Ride | null,
+ *   next_ride: Ride | null, suggestion: Suggestion | null}} DriverState
+ */
 /** @typedef {{status: "idle" | RideStatus, ride: Ride | null}} RiderState */
 /** @typedef {Point & {request_id: string, heading: number | null, seen_at?: string, eta_seconds?: number}} Sighting */
 /**
@@ -112,11 +118,14 @@
  */
 /** @typedef {{now_ms: number, interval_s: number, now: Figures, history: Figures[]}} Stats */
 
-/** @typedef {{type: string, at: string, author: {role: string, id?: string}, driver_id?: string, reason?: string}} RideEvent */
+/**
+ * @typedef {{type: string, at: string, author: {role: string, id?: string}, driver_id?: string,
+ *   reason?: string, queued?: true}} RideEvent
+ */
 /** @typedef {{driver_id: string, eta_seconds: number, cost_seconds: number}} Candidate */
 /**
  * @typedef {{offer_id: string, driver_id: string, state: OfferStatus, eta_seconds: number,
- *   made_at: string, closed_at?: string, candidates: Candidate[]}} PastOffer
+ *   queued: boolean, made_at: string, closed_at?: string, candidates: Candidate[]}} PastOffer
  */
 /** @typedef {{events: RideEvent[], offers: PastOffer[]}} Timeline */
 
@@ -127,6 +136,7 @@
 /** @typedef {RideMessage | SightingMessage | RefusalMessage | {type: "state", ride: Ride}} RideStreamMessage */
 /**
  * @typedef {RideMessage | OfferMessage | SightingMessage | RefusalMessage
+ *   | ({type: "suggestion"} & Suggestion) | {type: "suggestion_closed"}
  *   | ({type: "state"} & DriverState)} DriverStreamMessage
  */
 /**

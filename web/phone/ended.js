@@ -8,7 +8,7 @@ import {
   minutes,
   money,
   RIDE_REASON,
-  RIDE_STATUS,
+  statusOf,
 } from "../lib/format.js";
 import { receiptView } from "../lib/receipt.js";
 import { itinerary, personCard } from "./parts.js";
@@ -114,7 +114,7 @@ function openRide(api, ride, side) {
     h(
       "p",
       { class: "row muted" },
-      chip(RIDE_STATUS[ride.status]),
+      chip(statusOf(ride)),
       liveText(() => outcomeOf(ride)),
     ),
     itinerary(api, ride),
@@ -135,7 +135,7 @@ function historyItem(api, ride, side) {
     "span",
     { class: "row" },
     h("strong", { class: "grow" }, dateTime(ride.requested_at)),
-    ride.status !== "completed" && chip(RIDE_STATUS[ride.status]),
+    ride.status !== "completed" && chip(statusOf(ride)),
     ride.fare_status === "provisional" && chip({ label: "Provisional", tone: "warn" }),
     ride.fare_cents ? h("strong", null, money(ride.fare_cents, ride)) : null,
   );
@@ -187,6 +187,6 @@ export function historyList(api, side) {
  */
 export async function findLatest(api, id) {
   /** @type {Rides} */
-  const { rides } = await api.get("/v1/rides", { limit: 1 });
+  const { rides } = await api.get("/v1/rides", { limit: 5 }); // A queued ride is newer than the trip.
   return rides.find((ride) => ride.request_id === id) ?? null;
 }

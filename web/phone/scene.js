@@ -18,6 +18,8 @@ import { action, backdrop, bar, sheet, show } from "./shell.js";
  * @property {Point | null} [destination]
  * @property {Point | null} [me]
  * @property {Point | null} [rider]
+ * @property {Point | null} [next] The pickup after this trip.
+ * @property {Point | null} [spot] Where to wait.
  * @property {Point[]} [line] By default, the way from the pickup to the destination.
  * @property {boolean} [searching]
  * @property {"pickup" | "destination" | null} [aiming] A pin that stays in the middle.
@@ -27,6 +29,8 @@ const REFRAME_MS = 4000;
 const DISTRICT_ZOOM = 14;
 const STREET_ZOOM = 15;
 const MARGIN_DEG = 0.003; // A place just beyond the last street can still be served.
+/** @type {Partial<Record<PinKind, string>>} */
+const LABELS = { next: "Next pickup", spot: "Wait here" };
 
 /** @param {Api} api */
 export async function openScene(api) {
@@ -96,7 +100,14 @@ export class Scene {
     const { car, cars, pickup, destination, line, searching, aiming } = picture;
     const appeared = (car && !this.#picture.car) || (line && !this.#picture.line);
     this.#picture = picture;
-    for (const kind of /** @type {const} */ (["pickup", "destination", "me", "rider"])) {
+    for (const kind of /** @type {const} */ ([
+      "pickup",
+      "destination",
+      "me",
+      "rider",
+      "next",
+      "spot",
+    ])) {
       this.#pin(kind, picture[kind]);
     }
     // Riders are not told which car is which, so these do not glide.
@@ -140,7 +151,7 @@ export class Scene {
     if (point && pin) {
       pin.move(point);
     } else if (point) {
-      this.#pins.set(kind, this.map.addPin(kind, point));
+      this.#pins.set(kind, this.map.addPin(kind, point, { label: LABELS[kind] }));
     } else {
       pin?.remove();
       this.#pins.delete(kind);
@@ -203,8 +214,8 @@ export class Scene {
     this.#measure();
     if (!this.#following) return;
     this.#framedMs = Date.now();
-    const { car, pickup, destination, me, line } = this.#picture;
-    const points = [car, pickup, destination, ...(line ?? this.#preview.points)].filter(
+    const { car, pickup, destination, next, spot, me, line } = this.#picture;
+    const points = [car, pickup, destination, next, spot, ...(line ?? this.#preview.points)].filter(
       (point) => !!point,
     );
     const only = points[0] ?? me;

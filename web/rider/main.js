@@ -203,7 +203,7 @@ function currentView() {
   const [current, end, booked] = [trip, picking, plan.unconfirmed];
   if (current) {
     const { ride } = current;
-    const key = `${ride.request_id} ${ride.status} ${ride.driver?.id}`;
+    const key = `${ride.request_id} ${ride.status} ${ride.queued} ${ride.driver?.id}`;
     return [
       key,
       () => (isLive(ride) ? liveView(session, current) : endedView(session, ride, dismiss)),

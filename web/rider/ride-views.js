@@ -27,9 +27,9 @@ function secondsSince(session, at) {
  */
 function costOfCancelling(session, ride) {
   const tariff = session.products.find((product) => product.name === ride.ride_type)?.tariff;
-  if (!ride.driver || !tariff?.cancel_fee_cents) return "It costs nothing.";
+  if (!ride.driver || ride.queued || !tariff?.cancel_fee_cents) return "It costs nothing.";
   const fee = `${money(tariff.cancel_fee_cents, tariff)}${tariff.tax_percent ? " plus tax" : ""}`;
-  const freeS = tariff.free_cancel_s - secondsSince(session, ride.matched_at);
+  const freeS = tariff.free_cancel_s - secondsSince(session, ride.promoted_at ?? ride.matched_at);
   return freeS > 0
     ? `It is free for another ${stopwatch(freeS)}, and then costs ${fee}.`
     : `It costs ${fee}, as your driver set off a while ago.`;
@@ -98,6 +98,11 @@ export function liveView(session, trip) {
     { class: "badge", role: "timer" },
     liveText(() => (trip.etaS === undefined ? "" : minutes(trip.etaS))),
   );
+  if (ride.queued) {
+    const then = notice("info", "They come to you next. Until then, cancelling is free.");
+    const title = "Your driver is finishing a trip nearby";
+    return { title, hint: price, aside: eta, body: [then, body], actions };
+  }
   if (ride.status === "matched")
     return { title: "Your driver is coming", hint: price, aside: eta, body, actions };
   if (ride.status === "arrived") {

@@ -38,10 +38,10 @@ export class Trip {
     });
   }
 
-  /** Where the car is going now. */
+  /** Where the car is going now, unless that is another rider's business. */
   get target() {
-    const { status, pickup, destination } = this.ride;
-    if (status === "matched") return pickup;
+    const { status, queued, pickup, destination } = this.ride;
+    if (status === "matched") return queued ? null : pickup;
     return status === "in_progress" ? destination : null;
   }
 
