@@ -1,6 +1,6 @@
 #include "api/readers.h"
 
-#include "api/blur.h"
+#include "city/blur.h"
 
 enum { DEFAULT_LIMIT = 20 };
 

@@ -1,7 +1,7 @@
 #include "api/writers.h"
 
-#include "api/blur.h"
 #include "base/check.h"
+#include "city/blur.h"
 #include "wire/json.h"
 
 #include <inttypes.h>

@@ -32,6 +32,7 @@ static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {
 static void load_rides(ff_city *city, const ff_snapshot *snapshot, GHashTable *trails) {
     for (size_t i = 0; i < snapshot->ride_count; i++) {
         ff_live_ride *ride = ff_ride_add(city, &snapshot->rides[i]);
+        ride->review_ms = city->grace_ms;
         if (ride->ride.picked_up_ms != 0) {
             ff_trail_begin(city, ride);
         }

@@ -1,10 +1,10 @@
-/* Back-to-back rides: who may be given a next ride, and what becomes of it if their trip overruns.
- */
+/* Back-to-back rides: who may get a next ride, and what becomes of it if their trip overruns. */
 #include "city/state.h"
 
 enum {
     REVIEW_MS = 2000, /* How often a ride that is late looks for another car. */
     RELIEF_CARS = 20, /* How many it times by road. */
+    QUOTED_CARS = 4,
 };
 
 /* Candidates. */
@@ -49,6 +49,27 @@ void ff_queue_follow(ff_city *city, ff_driver *driver) {
         trip->nearly_over = nearly_over;
         ff_driver_changed(city, driver);
     }
+}
+
+uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, const ff_place *pickup,
+                             uint32_t best_ms) {
+    ff_hit hits[QUOTED_CARS];
+    ff_place drop_offs[QUOTED_CARS];
+    uint32_t rests_ms[QUOTED_CARS], onward_ms[QUOTED_CARS];
+    size_t found = ff_index_nearest(city->finishing, around, hits, QUOTED_CARS), count = 0;
+    for (size_t i = 0; i < found; i++) {
+        ff_live_ride *trip = ff_roster_at(&city->drivers, hits[i].driver)->claim->ride;
+        drop_offs[count] = trip->destination;
+        rests_ms[count] = ff_tracking_eta_ms(city, trip);
+        count += rests_ms[count] < best_ms;
+    }
+    if (count > 0) {
+        ff_router_times_to(city->router, drop_offs, count, pickup, onward_ms);
+    }
+    for (size_t i = 0; i < count; i++) {
+        best_ms = (uint32_t)MIN(best_ms, (uint64_t)rests_ms[i] + onward_ms[i]);
+    }
+    return best_ms;
 }
 
 /* Promotion. */

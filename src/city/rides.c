@@ -132,15 +132,14 @@ void ff_ride_release(ff_city *city, ff_live_ride *ride) {
 
 static int64_t silent_ms(const ff_city *city, const ff_live_ride *ride) {
     int64_t known_ms = MAX(ride->ride.matched_ms, ride->ride.promoted_ms);
-    return MAX(ride->claim->driver->track.seen_ms, known_ms) +
-           city->rules.driver.en_route_silence_ms;
+    int64_t heard_ms = MAX(ride->claim->driver->track.seen_ms, known_ms);
+    return MAX(heard_ms + city->rules.driver.en_route_silence_ms, city->grace_ms);
 }
 
 static int64_t deadline_ms(const ff_city *city, const ff_live_ride *ride) {
     if (allows(ride->ride.status, ON_SILENCE)) {
         int64_t review_ms = ride->ride.queued ? ride->review_ms : FF_NEVER;
-        int64_t due_ms = MIN(silent_ms(city, ride), review_ms);
-        return MAX(due_ms, city->grace_ms);
+        return MIN(silent_ms(city, ride), review_ms);
     }
     if (ride->ride.status != FF_RIDE_SEARCHING) {
         return ride->ride.final_by_ms != 0 ? ff_fare_due_ms(city, ride) : FF_NEVER;

@@ -259,6 +259,9 @@ void ff_queue_file(ff_city *city, ff_driver *driver);    /* Once the census has 
 void ff_queue_follow(ff_city *city, ff_driver *driver);  /* After a move, or a pickup. */
 void ff_queue_promote(ff_city *city, ff_driver *driver); /* In the step that ends their trip. */
 void ff_queue_review(ff_city *city, ff_live_ride *ride); /* Once its review_ms has come. */
+/* When a car that is finishing a trip could be at the pickup, or best_ms if that is sooner. */
+uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, const ff_place *pickup,
+                             uint32_t best_ms);
 
 /* matching.c */
 void ff_matching_init(ff_city *city);

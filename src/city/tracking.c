@@ -1,4 +1,5 @@
 /* Shows the two sides of a ride to each other. */
+#include "city/blur.h"
 #include "city/state.h"
 
 /* A route costs as much as fifty pings, so an ETA is worked out anew only after these. */
@@ -68,7 +69,9 @@ ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride) {
     const ff_track *track = &claim->driver->track;
     ff_pose pose = track->pose;
     ff_place place;
-    if (ff_roads_snap(city->roads, pose, FF_SNAP_CAR, &place)) {
+    if (ride->ride.queued || track->seen_ms <= ride->ride.promoted_ms) {
+        pose.point = ff_blur(pose.point); /* It is a fix of another rider's trip. */
+    } else if (ff_roads_snap(city->roads, pose, FF_SNAP_CAR, &place)) {
         pose.point = place.point;
     }
     uint32_t eta_ms = ff_tracking_eta_ms(city, ride);

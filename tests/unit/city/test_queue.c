@@ -315,6 +315,16 @@ RIG_TEST(a_restart_keeps_the_queue_and_its_promise_even_with_the_setting_off) {
     assert_offered(r, "eve", rides.next);
 }
 
+RIG_TEST(after_an_outage_a_late_driver_has_time_to_say_that_the_trip_is_over) {
+    pair rides = queue_next(r);
+    r->now_ms += 600000;
+    rig_restart(r);
+    stand_with_eve_at(r, 16000, NEXT_PICKUP_M);
+    assert_true(ride_of(r, rides.next).queued);
+    stand_with_eve_at(r, 8000, NEXT_PICKUP_M);
+    assert_offered(r, "eve", rides.next);
+}
+
 RIG_TEST(a_failed_commit_undoes_the_end_of_the_trip_and_the_promotion_alike) {
     pair rides = queue_next(r);
     ff_command command = command_of(FF_COMMAND_STEP, FF_DRIVER, "dan");
@@ -351,6 +361,7 @@ int main(void) {
         cmocka_unit_test(a_far_car_takes_over_only_once_the_delay_makes_it_the_better_bet),
         cmocka_unit_test(with_nobody_else_a_late_driver_keeps_the_ride_but_not_for_ever),
         cmocka_unit_test(a_restart_keeps_the_queue_and_its_promise_even_with_the_setting_off),
+        cmocka_unit_test(after_an_outage_a_late_driver_has_time_to_say_that_the_trip_is_over),
         cmocka_unit_test(a_failed_commit_undoes_the_end_of_the_trip_and_the_promotion_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

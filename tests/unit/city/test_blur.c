@@ -1,4 +1,4 @@
-#include "api/blur.h"
+#include "city/blur.h"
 
 #include "testing.h"
 
