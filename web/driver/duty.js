@@ -13,12 +13,15 @@ import { pointOf } from "../phone/path.js";
 /** @typedef {"arrived" | "picked_up" | "completed" | "no_show" | "cancelled"} Step */
 
 const RETRY_MS = 1000;
+const LATE_NEWS_MS = 2000;
 const RIDES_REMEMBERED = 16;
 
 export class Duty {
   /** False until the server has said where things stand. */
   known = false;
   connected = false;
+  /** Offline by their own word, which takes effect after the rides that they hold. */
+  leaving = false;
   /** @type {(Offer & {expiresAt: number}) | null} */
   offer = null;
   /** @type {Ride | null} Live, or ended and not yet dismissed. */
@@ -36,7 +39,7 @@ export class Duty {
   #pending;
   /** @type {Map<string, Ride>} The latest version of each recent ride. */
   #heard = new Map();
-  #lapse = 0;
+  #lapses = { offer: 0, suggestion: 0 };
   #retry = 0;
   #api;
   #pinger;
@@ -84,6 +87,8 @@ export class Duty {
       onMessage: (message) => this.#hear(message),
       onStatus: (connected) => {
         this.connected = connected;
+        // It cannot be answered now, and must not stand in the way of completing the trip.
+        if (!connected && this.trip) this.offer = null;
         this.#onChange();
       },
     });
@@ -93,6 +98,7 @@ export class Duty {
   async go(status) {
     await this.#api.post("/v1/driver/status", { status }, { retry: true });
     this.#wanted.value = status === "online";
+    this.leaving = status === "offline";
     this.#onChange();
   }
 
@@ -197,16 +203,31 @@ export class Duty {
   #hearOffer(offer) {
     if (offer.offer_id === this.offer?.offer_id) return;
     this.offer = { ...offer, expiresAt: this.#api.clock.now() + offer.expires_in_ms };
+    this.#lapse("offer", offer.expires_in_ms, {
+      ...offer,
+      type: "offer_closed",
+      status: "expired",
+    });
+  }
+
+  /**
+   * Stands in for the server's word that something is over, which a dead network never brings.
+   * @param {"offer" | "suggestion"} kind
+   * @param {number} inMs By the server's clock.
+   * @param {DriverStreamMessage} message
+   */
+  #lapse(kind, inMs, message) {
+    clearTimeout(this.#lapses[kind]);
+    const realMs = inMs / this.#api.clock.rate + LATE_NEWS_MS;
+    this.#lapses[kind] = window.setTimeout(() => this.#hear(message), realMs);
   }
 
   /** @param {Suggestion | null} suggestion */
   #hearSuggestion(suggestion) {
     this.suggestion = suggestion;
     this.repositioning &&= suggestion !== null;
-    clearTimeout(this.#lapse);
-    if (!suggestion) return;
-    const lapse = () => this.#hear({ type: "suggestion_closed" });
-    this.#lapse = window.setTimeout(lapse, suggestion.expires_in_ms / this.#api.clock.rate);
+    if (suggestion)
+      this.#lapse("suggestion", suggestion.expires_in_ms, { type: "suggestion_closed" });
   }
 
   /**
@@ -216,7 +237,8 @@ export class Duty {
   #hearRide(ride) {
     const id = ride.request_id;
     const before = this.#heard.get(id);
-    if (before && (ride.version <= before.version || !isLive(before))) return;
+    if (before && (ride.version < before.version || !isLive(before))) return;
+    if (ride.version === before?.version && !ride.queued) return;
     this.#heard.set(id, ride);
     if (this.#heard.size > RIDES_REMEMBERED) this.#heard.delete([...this.#heard.keys()][0]);
 
@@ -261,10 +283,12 @@ export class Duty {
 
   /** @param {DriverState} state */
   async #hearState({ status, offer, ride, next_ride, suggestion }) {
-    if (status === "offline") this.#wanted.value = false;
+    this.leaving = status === "offline";
+    if (this.leaving) this.#wanted.value = false;
     if (offer) this.#hearOffer(offer);
     else this.offer = null;
     if (ride) this.#hearRide(ride);
+    if (this.next && !next_ride) toast("You no longer have a next ride.");
     this.next = next_ride;
     this.#hearSuggestion(suggestion);
     if (this.#pending.value?.id !== ride?.request_id) this.#pending.value = null;

@@ -95,7 +95,7 @@ function currentView() {
   const { offer, trip, ride, next, suggestion } = duty;
   if (offer) return [`${offer.offer_id} ${trip?.request_id}`, () => offerView(cab, offer)];
   if (trip) {
-    const key = `${trip.request_id} ${trip.status} ${duty.pendingStep} ${next?.request_id}`;
+    const key = `${trip.request_id} ${trip.status} ${duty.pendingStep} ${next?.request_id} ${duty.leaving}`;
     return [key, () => tripView(cab, trip)];
   }
   if (ride) return [ride.request_id, () => endedView(cab, ride)];

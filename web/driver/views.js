@@ -1,6 +1,6 @@
 /** What a driver's sheet shows. */
 
-import { confirmed, h, icon } from "../lib/dom.js";
+import { confirmed, h, icon, whileBusy } from "../lib/dom.js";
 import { distance, minutes, money, productName, stopwatch, time } from "../lib/format.js";
 import { fareCard, outcomeOf, ratingCard } from "../phone/ended.js";
 import {
@@ -128,6 +128,20 @@ function nextRideCard({ session, duty }) {
     [placeName(session.api, next.pickup), ` · ${money(next.quoted_fare_cents, next)}`],
     action("Give up", async () => (await confirmed(question)) && duty.giveUpNext(), "danger"),
   );
+}
+
+/**
+ * Without it, a driver who is given ride after ride could stop only by refusing one.
+ * @param {Cab} cab
+ */
+function lastRideSwitch({ duty }) {
+  const box = h("input", { type: "checkbox", role: "switch", checked: duty.leaving });
+  box.addEventListener("change", async () => {
+    await whileBusy(box, () => duty.go(box.checked ? "offline" : "online"));
+    box.checked = duty.leaving;
+  });
+  const words = `Go offline after ${duty.next ? "the next ride" : "this trip"}`;
+  return h("label", { class: "row" }, h("span", { class: "grow muted" }, words), box);
 }
 
 /**
@@ -316,6 +330,7 @@ function drivingView(cab, ride) {
         ["Quoted", money(ride.quoted_fare_cents, ride)],
       ]),
       nextRideCard(cab),
+      lastRideSwitch(cab),
     ],
     actions: [stepAt(cab, "Complete trip", "completed", ride.destination)],
   };

@@ -99,7 +99,10 @@ export function liveView(session, trip) {
     liveText(() => (trip.etaS === undefined ? "" : minutes(trip.etaS))),
   );
   if (ride.queued) {
-    const then = notice("info", "They come to you next. Until then, cancelling is free.");
+    const then = notice(
+      "info",
+      "You are next. Until they set off, cancelling is free and the map shows them only roughly.",
+    );
     const title = "Your driver is finishing a trip nearby";
     return { title, hint: price, aside: eta, body: [then, body], actions };
   }
