@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 
 #include "maps/map_file.h"
+#include "maps/model_file.h"
+#include "speeds/model_parts.h"
 #include "sys/say.h"
 
 typedef struct {
@@ -125,9 +127,38 @@ ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_erro
     return ff_map_file_load(settings->map, cache_dir, settings->roads, &sayer.progress, out, error);
 }
 
-ff_status ff_cli_load_model(G_GNUC_UNUSED const ff_settings *settings,
-                            G_GNUC_UNUSED const ff_roads *roads, ff_speed_model **out,
-                            G_GNUC_UNUSED ff_error *error) {
+static void say_what_differs(const ff_settings *settings, const ff_speed_model *model) {
+    const char *own_zone = g_time_zone_get_identifier(model->zone);
+    const char *city_zone = g_time_zone_get_identifier(settings->city.time_zone);
+    if (strcmp(own_zone, city_zone) != 0) {
+        ff_say(FF_WARNING, "model_zone",
+               "the model's hours are those of %s, and city.time_zone is %s; if the trips had "
+               "local times, learn again with the city's zone",
+               own_zone, city_zone);
+    }
+    if (settings->roads.speed_factor != 1) {
+        ff_say(FF_WARNING, "model_scaled",
+               "roads.speed_factor multiplies the learned speeds by %g; leave it at 1 to use them "
+               "as they are",
+               settings->roads.speed_factor);
+    }
+}
+
+ff_status ff_cli_load_model(const ff_settings *settings, const ff_roads *roads,
+                            ff_speed_model **out, ff_error *error) {
+    const double refreshed_share = 0.9; /* A newer extract of the same place has more. */
     *out = NULL;
+    if (settings->model[0] == '\0') {
+        return FF_OK;
+    }
+    if (settings->map[0] == '\0') {
+        return FF_FAIL(error, FF_BAD_USAGE, "roads.model needs a map; name one with --map");
+    }
+    double found_share;
+    FF_TRY(ff_model_file_read(settings->model, roads, out, &found_share, error));
+    ff_say(found_share < refreshed_share ? FF_WARNING : FF_INFO, "model_loaded",
+           "using the times of %s; %.0f%% of its roads are on this map", settings->model,
+           100 * found_share);
+    say_what_differs(settings, *out);
     return FF_OK;
 }

@@ -14,8 +14,11 @@ char *ff_log_folder_path(const char *folder, int64_t wall_ms) {
     return g_strdup_printf("%s/%s.%03dZ.jsonl.zst", folder, stamp, (int)(wall_ms % 1000));
 }
 
-/* The paths of our own files: whatever else an operator keeps there is left alone. */
-static GPtrArray *list_files(const char *folder) {
+static int by_name(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GPtrArray *ff_log_folder_list(const char *folder) {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
@@ -23,6 +26,7 @@ static GPtrArray *list_files(const char *folder) {
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
         }
     }
+    g_ptr_array_sort(paths, by_name);
     return paths;
 }
 
@@ -60,20 +64,14 @@ static void mend(const char *path) {
 }
 
 void ff_log_folder_mend(const char *folder) {
-    g_autoptr(GPtrArray) paths = list_files(folder);
-    const char *newest = NULL;
-    for (guint i = 0; i < paths->len; i++) {
-        if (g_strcmp0(paths->pdata[i], newest) > 0) {
-            newest = paths->pdata[i];
-        }
-    }
-    if (newest != NULL) {
-        mend(newest);
+    g_autoptr(GPtrArray) paths = ff_log_folder_list(folder);
+    if (paths->len > 0) {
+        mend(paths->pdata[paths->len - 1]);
     }
 }
 
 void ff_log_folder_expire(const char *folder, int64_t before_ms) {
-    g_autoptr(GPtrArray) paths = list_files(folder);
+    g_autoptr(GPtrArray) paths = ff_log_folder_list(folder);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         GStatBuf status;

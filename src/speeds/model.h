@@ -19,4 +19,7 @@ ff_costs ff_speed_model_costs(const ff_speed_model *model, const ff_roads *roads
 /* Moments of one period have the same costs. Without a model, all are of period 0. */
 unsigned ff_speed_model_period(const ff_speed_model *model, int64_t unix_ms);
 
+/* Multiplies the time of each link, and of the turns at its end, by the link's factor. */
+void ff_costs_scale(ff_costs *costs, const ff_graph *graph, const double *factors);
+
 #endif

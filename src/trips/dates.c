@@ -1,8 +1,11 @@
 #include "trips/dates.h"
 
-#include <glib.h>
 #include <math.h>
 #include <string.h>
+
+/* Unix time has passed this in milliseconds since 1973, and in seconds will not until 5138. */
+#define MILLISECONDS_FROM 1e11
+#define MILLISECONDS_UNTIL 1e13
 
 typedef struct {
     int year, month, day, hour, minute;
@@ -128,7 +131,7 @@ static bool take_zone(const char **at, moment *out) {
     return digits > 0 && hours <= 14 && minutes < 60;
 }
 
-bool ff_date_parse(const char *text, ff_date_order order, int64_t *out_ms) {
+bool ff_stamp_parse(const char *text, ff_date_order order, ff_stamp *out) {
     moment read = {0};
     take_name(&text, weekdays);
     if (!take_date(&text, order, &read)) {
@@ -140,6 +143,7 @@ bool ff_date_parse(const char *text, ff_date_order order, int64_t *out_ms) {
         return false;
     }
     take_spaces(&text);
+    bool has_zone = *text != '\0';
     if (!take_zone(&text, &read) || *text != '\0') {
         return false;
     }
@@ -148,7 +152,24 @@ bool ff_date_parse(const char *text, ff_date_order order, int64_t *out_ms) {
     if (time == NULL) {
         return false;
     }
-    *out_ms = (g_date_time_to_unix(time) - read.zone_minutes * 60) * 1000 +
-              g_date_time_get_microsecond(time) / 1000;
+    int64_t unix_s = g_date_time_to_unix(time) - read.zone_minutes * 60;
+    *out = (ff_stamp){unix_s * 1000 + g_date_time_get_microsecond(time) / 1000, has_zone};
     return true;
+}
+
+bool ff_stamp_of_number(double number, ff_stamp *out) {
+    if (number < 0 || number >= MILLISECONDS_UNTIL) {
+        return false;
+    }
+    *out = (ff_stamp){llround(number < MILLISECONDS_FROM ? number * 1000 : number), true};
+    return true;
+}
+
+int64_t ff_stamp_ms(ff_stamp stamp, GTimeZone *zone) {
+    if (stamp.has_zone) {
+        return stamp.ms;
+    }
+    gint64 wall_s = stamp.ms / 1000;
+    int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &wall_s);
+    return (wall_s - g_time_zone_get_offset(zone, interval)) * 1000 + stamp.ms % 1000;
 }

@@ -2,6 +2,7 @@
 #ifndef FF_TRIPS_DATES_H
 #define FF_TRIPS_DATES_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,9 +10,21 @@
  * have only one reading. */
 typedef enum { FF_MONTH_FIRST, FF_DAY_FIRST } ff_date_order;
 
-/* Reads a date and a time of day into Unix time: 2013-01-31T17:05:09.5+01:00, 2013/1/31 17:05,
- * 20130131 170509, 31.01.2013 17:05, 1/31/13 5:05 PM, Thu, 31 Jan 2013 17:05:09 GMT. A time with no
- * zone is UTC. Returns false, leaving *out_ms alone, for anything else. */
-bool ff_date_parse(const char *text, ff_date_order order, int64_t *out_ms);
+/* An instant, or else what a clock on some wall showed, counted as if it hung in Greenwich. */
+typedef struct {
+    int64_t ms;
+    bool has_zone;
+} ff_stamp;
+
+/* Reads a date and a time of day: 2013-01-31T17:05:09.5+01:00, 2013/1/31 17:05, 20130131 170509,
+ * 31.01.2013 17:05, 1/31/13 5:05 PM, Thu, 31 Jan 2013 17:05:09 GMT. Returns false, leaving *out
+ * alone, for anything else. */
+bool ff_stamp_parse(const char *text, ff_date_order order, ff_stamp *out);
+
+/* Takes Unix seconds or milliseconds. Returns false, leaving *out alone, for any other number. */
+bool ff_stamp_of_number(double number, ff_stamp *out);
+
+/* Unix time, if the wall is in this zone. An hour that comes twice is taken as standard time. */
+int64_t ff_stamp_ms(ff_stamp stamp, GTimeZone *zone);
 
 #endif

@@ -5,6 +5,7 @@
 #include "trips/csv.h"
 #include "trips/dates.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <yyjson.h>
 
@@ -19,6 +20,7 @@ enum {
     DROPOFF_TIME,
     DROPOFF_DATE,
     DURATION,
+    MISSING_DATA,
     COLUMN_COUNT
 };
 
@@ -45,43 +47,39 @@ static const char *const columns[COLUMN_COUNT] = {
     [DROPOFF_TIME] = AT_DROPOFF(TIME),
     [DROPOFF_DATE] = AT_DROPOFF(DATE),
     [DURATION] = "trip_time_in_secs|trip_seconds|trip_duration|duration_s|duration_seconds",
+    [MISSING_DATA] = "missing_data",
 };
 
-/* Unix time has passed this in milliseconds since 1973, and in seconds will not until 5138. */
-#define MILLISECONDS_FROM 1e11
-#define MILLISECONDS_UNTIL 1e13
 #define DURATION_MAX_S (7 * 86400)
 
 /* The years 1970 to 2099, as spreadsheets count days. */
 #define SPREADSHEET_DAYS_FROM 25569
 #define SPREADSHEET_DAYS_UNTIL 73051
 
+typedef enum { NEEDS_ENDS, NEEDS_TRAILS, NEEDS_DURATIONS } need;
+
 typedef struct {
     ff_csv *csv;
+    need needs;
     ff_date_order order;
-    bool reads_trails;
     GArray *trail_points;
 } reader;
 
 /* The time of day may have a column of its own. */
 static bool read_time(const ff_csv *csv, size_t column, size_t date_column, ff_date_order order,
-                      int64_t *out_ms) {
+                      ff_stamp *out) {
     const char *text = ff_csv_text(csv, column);
-    if (ff_date_parse(text, order, out_ms)) {
+    if (ff_stamp_parse(text, order, out)) {
         return true;
     }
     if (ff_csv_has(csv, date_column)) {
         g_autofree char *joined = g_strjoin(" ", ff_csv_text(csv, date_column), text, NULL);
-        if (ff_date_parse(joined, order, out_ms)) {
+        if (ff_stamp_parse(joined, order, out)) {
             return true;
         }
     }
     double number;
-    if (!ff_csv_number(csv, column, &number) || number < 0 || number >= MILLISECONDS_UNTIL) {
-        return false;
-    }
-    *out_ms = llround(number < MILLISECONDS_FROM ? number * 1000 : number);
-    return true;
+    return ff_csv_number(csv, column, &number) && ff_stamp_of_number(number, out);
 }
 
 /* Looks for a date that has only one reading, such as 31/01/2013. */
@@ -91,15 +89,14 @@ static ff_status settle_date_order(reader *self, const char *path, ff_progress *
     ff_status status = FF_OK;
     while (ff_csv_next(csv)) {
         ff_csv_report(csv, progress, "checking the dates");
-        int64_t month_first_ms, day_first_ms;
-        bool month_first =
-            read_time(csv, PICKUP_TIME, PICKUP_DATE, FF_MONTH_FIRST, &month_first_ms);
-        bool day_first = read_time(csv, PICKUP_TIME, PICKUP_DATE, FF_DAY_FIRST, &day_first_ms);
+        ff_stamp by_month, by_day;
+        bool month_first = read_time(csv, PICKUP_TIME, PICKUP_DATE, FF_MONTH_FIRST, &by_month);
+        bool day_first = read_time(csv, PICKUP_TIME, PICKUP_DATE, FF_DAY_FIRST, &by_day);
         if (month_first != day_first) {
             self->order = day_first ? FF_DAY_FIRST : FF_MONTH_FIRST;
             return FF_OK;
         }
-        if (status == FF_OK && day_first && month_first_ms != day_first_ms) {
+        if (status == FF_OK && day_first && by_month.ms != by_day.ms) {
             size_t column = ff_csv_has(csv, PICKUP_DATE) ? PICKUP_DATE : PICKUP_TIME;
             status = FF_FAIL(error, FF_BAD_FILE,
                              "%s, line %u: \"%s\" could start with the day or with the month, and "
@@ -136,7 +133,13 @@ static const char *read_trail(reader *self, ff_trip *trip) {
     const ff_point *trail = &g_array_index(self->trail_points, ff_point, trip->trail_start);
     trip->pickup = trail[0];
     trip->destination = trail[trip->trail_count - 1];
-    trip->duration_ms = (int64_t)(trip->trail_count - 1) * FF_TRAIL_STEP_MS;
+    if (self->needs == NEEDS_DURATIONS &&
+        g_ascii_strcasecmp(ff_csv_text(self->csv, MISSING_DATA), "true") == 0) {
+        return "the polyline is marked as missing some points";
+    }
+    if (self->needs != NEEDS_DURATIONS || trip->duration_ms == 0) {
+        trip->duration_ms = (int64_t)(trip->trail_count - 1) * FF_TRAIL_STEP_MS;
+    }
     return NULL;
 }
 
@@ -162,9 +165,9 @@ static bool may_be_grouped(const char *number) {
 
 /* Zero if the row gives none that makes sense. */
 static int64_t duration_ms_of(const reader *self, int64_t depart_ms) {
-    int64_t arrive_ms = depart_ms;
-    read_time(self->csv, DROPOFF_TIME, DROPOFF_DATE, self->order, &arrive_ms);
-    double elapsed_s = (double)(arrive_ms - depart_ms) / 1000;
+    ff_stamp arrival = {.ms = depart_ms};
+    read_time(self->csv, DROPOFF_TIME, DROPOFF_DATE, self->order, &arrival);
+    double elapsed_s = (double)(arrival.ms - depart_ms) / 1000;
     double seconds = elapsed_s;
     if (ff_csv_number(self->csv, DURATION, &seconds) &&
         may_be_grouped(ff_csv_text(self->csv, DURATION))) {
@@ -180,19 +183,35 @@ static bool is_zero(ff_point point) {
     return point.lat == 0 && point.lng == 0;
 }
 
+static bool has_only_trails(const ff_csv *csv) {
+    return ff_csv_has(csv, POLYLINE) && !ff_csv_has(csv, PICKUP_LAT);
+}
+
+static bool reads_trail(const reader *self) {
+    return self->needs == NEEDS_TRAILS || has_only_trails(self->csv) ||
+           (self->needs == NEEDS_DURATIONS &&
+            strpbrk(ff_csv_text(self->csv, POLYLINE), "0123456789") != NULL);
+}
+
 static const char *read_trip(reader *self, ff_trip *trip) {
     const ff_csv *csv = self->csv;
     const char *reason = ff_csv_flaw(csv);
     if (reason != NULL) {
         return reason;
     }
-    if (!read_time(csv, PICKUP_TIME, PICKUP_DATE, self->order, &trip->depart_ms)) {
+    ff_stamp departure;
+    if (!read_time(csv, PICKUP_TIME, PICKUP_DATE, self->order, &departure)) {
         return "the pickup time is not a date and time such as 2013-01-31 17:05:00";
     }
+    trip->depart_ms = departure.ms;
+    trip->has_zone = departure.has_zone;
     trip->duration_ms = duration_ms_of(self, trip->depart_ms);
-    reason = self->reads_trails ? read_trail(self, trip) : read_ends(csv, trip);
+    reason = reads_trail(self) ? read_trail(self, trip) : read_ends(csv, trip);
     if (reason == NULL && (is_zero(trip->pickup) || is_zero(trip->destination))) {
         return "the coordinates are zero";
+    }
+    if (reason == NULL && self->needs == NEEDS_DURATIONS && trip->duration_ms == 0) {
+        return "the duration is missing, zero or over a week";
     }
     return reason;
 }
@@ -227,12 +246,16 @@ static void read_rows(reader *self, ff_progress *progress, ff_trips *trips) {
 
 static ff_status require_columns(const reader *self, ff_error *error) {
     const ff_csv *csv = self->csv;
-    if (self->reads_trails) {
+    if (self->needs == NEEDS_TRAILS || has_only_trails(csv)) {
         FF_TRY(ff_csv_require(csv, POLYLINE, error));
     } else {
         for (size_t column = PICKUP_LAT; column <= DROPOFF_LNG; column++) {
             FF_TRY(ff_csv_require(csv, column, error));
         }
+    }
+    if (self->needs == NEEDS_DURATIONS && !ff_csv_has(csv, POLYLINE) &&
+        !ff_csv_has(csv, DURATION) && !ff_csv_has(csv, DROPOFF_DATE)) {
+        FF_TRY(ff_csv_require(csv, DROPOFF_TIME, error));
     }
     return ff_csv_has(csv, PICKUP_DATE) ? FF_OK : ff_csv_require(csv, PICKUP_TIME, error);
 }
@@ -256,13 +279,12 @@ static ff_status check_usable(const ff_trips *trips, const char *path, ff_error 
     return FF_OK;
 }
 
-static ff_status read_file(const char *path, bool needs_trails, ff_progress *progress,
-                           ff_trips *out, ff_error *error) {
+static ff_status read_file(const char *path, need needs, ff_progress *progress, ff_trips *out,
+                           ff_error *error) {
     *out = (ff_trips){0};
     g_autoptr(ff_csv) csv = NULL;
     FF_TRY(ff_csv_open(path, columns, COLUMN_COUNT, &csv, error));
-    bool has_only_trails = ff_csv_has(csv, POLYLINE) && !ff_csv_has(csv, PICKUP_LAT);
-    reader self = {.csv = csv, .reads_trails = needs_trails || has_only_trails};
+    reader self = {.csv = csv, .needs = needs};
     FF_TRY(require_columns(&self, error));
     FF_TRY(settle_date_order(&self, path, progress, error));
     ff_csv_rewind(csv);
@@ -279,12 +301,25 @@ static ff_status read_file(const char *path, bool needs_trails, ff_progress *pro
 }
 
 ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, ff_error *error) {
-    return read_file(path, false, progress, out, error);
+    return read_file(path, NEEDS_ENDS, progress, out, error);
 }
 
 ff_status ff_trips_read_trails(const char *path, ff_progress *progress, ff_trips *out,
                                ff_error *error) {
-    return read_file(path, true, progress, out, error);
+    return read_file(path, NEEDS_TRAILS, progress, out, error);
+}
+
+ff_status ff_trips_read_timed(const char *path, ff_progress *progress, ff_trips *out,
+                              ff_error *error) {
+    return read_file(path, NEEDS_DURATIONS, progress, out, error);
+}
+
+void ff_trips_localize(ff_trips *trips, GTimeZone *zone) {
+    for (ff_trip *trip = trips->items; trip < trips->items + trips->count; trip++) {
+        trip->depart_ms = ff_stamp_ms((ff_stamp){trip->depart_ms, trip->has_zone}, zone);
+        trip->has_zone = true;
+    }
+    qsort(trips->items, trips->count, sizeof *trips->items, by_departure);
 }
 
 void ff_trips_clear(ff_trips *trips) {
@@ -315,8 +350,13 @@ void ff_trips_skip(ff_trips *trips, const char *reason, uint32_t line) {
 void ff_trips_say_skipped(const ff_trips *trips) {
     for (size_t i = 0; i < trips->reason_count; i++) {
         const ff_skipped *skipped = &trips->skipped[i];
-        ff_say(FF_WARNING, "rows_skipped", "skipped %zu row%s, the first on line %u: %s",
-               skipped->count, skipped->count == 1 ? "" : "s", skipped->first_line,
-               skipped->reason);
+        const char *plural = skipped->count == 1 ? "" : "s";
+        if (skipped->first_line == 0) {
+            ff_say(FF_WARNING, "rows_skipped", "skipped %zu trip%s: %s", skipped->count, plural,
+                   skipped->reason);
+        } else {
+            ff_say(FF_WARNING, "rows_skipped", "skipped %zu row%s, the first on line %u: %s",
+                   skipped->count, plural, skipped->first_line, skipped->reason);
+        }
     }
 }

@@ -11,6 +11,7 @@ typedef struct {
     int64_t depart_ms;   /* Unix time; a time without a zone is read as UTC. */
     int64_t duration_ms; /* Zero if unknown. */
     uint32_t line;
+    bool has_zone; /* The file said which instant the departure is. */
     /* The way that the car went, as a stretch of the trail points, where the file has it. */
     uint32_t trail_start, trail_count;
 } ff_trip;
@@ -47,9 +48,18 @@ ff_status ff_trips_read(const char *path, ff_progress *progress, ff_trips *out, 
 /* The same, but the file must have trails, and every trip comes with its own. */
 ff_status ff_trips_read_trails(const char *path, ff_progress *progress, ff_trips *out,
                                ff_error *error);
+
+/* The same, but every trip has a duration, and comes with its trail if it has one. A duration that
+ * the file states holds for a trail too, whose points are then spread evenly over it. */
+ff_status ff_trips_read_timed(const char *path, ff_progress *progress, ff_trips *out,
+                              ff_error *error);
 void ff_trips_clear(ff_trips *trips);
 
-/* Counts a row as skipped. For the reader, and for callers that leave out more. */
+/* Reads the times that have no zone as this zone's, instead of UTC. */
+void ff_trips_localize(ff_trips *trips, GTimeZone *zone);
+
+/* Counts a row as skipped. For the reader, and for callers that leave out more. The line
+ * is 0 for a trip that came from no row. */
 void ff_trips_skip(ff_trips *trips, const char *reason, uint32_t line);
 
 /* Tells the operator how many rows were skipped, with a line for each reason. */

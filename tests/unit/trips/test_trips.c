@@ -48,15 +48,15 @@ TEST(one_moment_has_many_spellings) {
 }
 
 TEST(noon_midnight_and_impossible_dates) {
-    int64_t ms = 0;
-    assert_true(ff_date_parse("1970-01-01 12:00:01.5 AM", FF_DAY_FIRST, &ms));
-    assert_int_equal(ms, 1500);
-    assert_true(ff_date_parse("1970-01-01 12:00 PM", FF_DAY_FIRST, &ms));
-    assert_int_equal(ms, 12 * 3600000);
+    ff_stamp stamp;
+    assert_true(ff_stamp_parse("1970-01-01 12:00:01.5 AM", FF_DAY_FIRST, &stamp));
+    assert_int_equal(stamp.ms, 1500);
+    assert_true(ff_stamp_parse("1970-01-01 12:00 PM", FF_DAY_FIRST, &stamp));
+    assert_int_equal(stamp.ms, 12 * 3600000);
     const char *const impossible[] = {"",           "2013-02-29 10:00",     "2013-01-31 25:00",
                                       "2013-01-31", "2013-01-31 17:05 EST", "2013-01-31 17:05 PM"};
     for (size_t i = 0; i < G_N_ELEMENTS(impossible); i++) {
-        assert_false(ff_date_parse(impossible[i], FF_DAY_FIRST, &ms));
+        assert_false(ff_stamp_parse(impossible[i], FF_DAY_FIRST, &stamp));
     }
 }
 
