@@ -656,6 +656,7 @@ paths:
       x-server-pushes:
         - $ref: '#/components/schemas/RideMessage'
         - $ref: '#/components/schemas/DriverLocationMessage'
+        - $ref: '#/components/schemas/EtaMessage'
         - $ref: '#/components/schemas/RiderLocationMessage'
         - $ref: '#/components/schemas/RideStateMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
@@ -1482,7 +1483,9 @@ components:
             ride_type: {$ref: '#/components/schemas/Product'}
             rider: {$ref: '#/components/schemas/RiderProfile'}
             driver:
-              description: Has a position only while the ride is live.
+              description: >-
+                Has a position only while the ride is live. The rider gets none from the trip before a
+                queued ride.
               allOf:
                 - $ref: '#/components/schemas/DriverProfile'
                 - properties:
@@ -1939,6 +1942,14 @@ components:
         - required: [type]
           properties:
             type: {const: driver_location}
+    EtaMessage:
+      description: What a rider gets in place of `driver_location` while the ride is `queued`.
+      type: object
+      required: [type, request_id]
+      properties:
+        type: {const: eta}
+        request_id: {$ref: '#/components/schemas/Id'}
+        eta_seconds: {type: integer, minimum: 0}
     RiderLocationMessage:
       allOf:
         - $ref: '#/components/schemas/Sighting'

@@ -1,6 +1,6 @@
 #include "api/readers.h"
 
-#include "city/blur.h"
+#include "api/blur.h"
 
 enum { DEFAULT_LIMIT = 20 };
 

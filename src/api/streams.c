@@ -81,14 +81,14 @@ static bool is_location(const ff_message *news) {
     return news->kind == FF_MESSAGE_DRIVER_LOCATION || news->kind == FF_MESSAGE_RIDER_LOCATION;
 }
 
-static const char *type_of(const ff_message *news) {
+static const char *type_of(const ff_message *news, ff_role viewer) {
     switch (news->kind) {
     case FF_MESSAGE_OFFER:
         return news->offer.offer.state == FF_OFFER_OPEN ? "offer" : "offer_closed";
     case FF_MESSAGE_SUGGESTION:
         return news->suggestion.expires_ms != 0 ? "suggestion" : "suggestion_closed";
     case FF_MESSAGE_DRIVER_LOCATION:
-        return "driver_location";
+        return ff_tracking_shows_pose(&news->location.tracking, viewer) ? "driver_location" : "eta";
     case FF_MESSAGE_RIDER_LOCATION:
         return "rider_location";
     default:
@@ -113,7 +113,7 @@ static void tell(ff_streams *streams, const ff_stream *stream, bulletin *item) {
     const ff_message *news = item->news;
     ff_draft *draft = &item->drafts[stream->question.subject.role];
     if (draft->doc == NULL) {
-        *draft = start_message(streams, type_of(news));
+        *draft = start_message(streams, type_of(news, stream->question.subject.role));
         ff_write_news(draft, &stream->question, news);
         if (!is_location(news)) {
             yyjson_mut_obj_add_int(draft->doc, draft->root, "epoch", news->epoch);

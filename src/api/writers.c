@@ -1,7 +1,7 @@
 #include "api/writers.h"
 
+#include "api/blur.h"
 #include "base/check.h"
-#include "city/blur.h"
 #include "wire/json.h"
 
 #include <inttypes.h>
@@ -162,11 +162,13 @@ void ff_write_status(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
     yyjson_mut_obj_add_bool(doc, city, "owned", message->status.owned);
 }
 
-static void add_location(ff_draft *draft, const ff_message *message) {
+static void add_location(ff_draft *draft, const ff_message *message, ff_role viewer) {
     const ff_tracking *tracking = &message->location.tracking;
     yyjson_mut_obj_add_str(draft->doc, draft->root, "request_id", message->location.ride_id.text);
-    ff_json_add_pose(draft->doc, draft->root, tracking->pose);
-    ff_json_add_time(draft->doc, draft->root, "seen_at", tracking->seen_ms);
+    if (ff_tracking_shows_pose(tracking, viewer)) {
+        ff_json_add_pose(draft->doc, draft->root, tracking->pose);
+        ff_json_add_time(draft->doc, draft->root, "seen_at", tracking->seen_ms);
+    }
     if (message->kind == FF_MESSAGE_DRIVER_LOCATION && tracking->eta_s >= 0) {
         yyjson_mut_obj_add_int(draft->doc, draft->root, "eta_seconds", tracking->eta_s);
     }
@@ -185,7 +187,7 @@ void ff_write_news(ff_draft *draft, const ff_question *question, const ff_messag
     } else {
         FF_CHECK(message->kind == FF_MESSAGE_DRIVER_LOCATION ||
                  message->kind == FF_MESSAGE_RIDER_LOCATION);
-        add_location(draft, message);
+        add_location(draft, message, question->subject.role);
     }
 }
 

@@ -28,10 +28,16 @@ typedef struct {
 /* Where a ride's driver is. Known only while the ride is live and has one. */
 typedef struct {
     bool known;
-    ff_pose pose; /* On the road, if there is one near. */
+    bool of_other_trip; /* The pose is from the trip before this ride. */
+    ff_pose pose;       /* On the road, if there is one near. */
     int64_t seen_ms;
     int32_t eta_s; /* To the pickup, and after it to the destination; -1 if unknown. */
 } ff_tracking;
+
+/* No rider may follow another's trip. */
+static inline bool ff_tracking_shows_pose(const ff_tracking *tracking, ff_role viewer) {
+    return !tracking->of_other_trip || viewer != FF_RIDER;
+}
 
 typedef struct {
     ff_ride ride;

@@ -1,5 +1,4 @@
 /* Shows the two sides of a ride to each other. */
-#include "city/blur.h"
 #include "city/state.h"
 
 /* A route costs as much as fifty pings, so an ETA is worked out anew only after these. */
@@ -69,14 +68,16 @@ ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride) {
     const ff_track *track = &claim->driver->track;
     ff_pose pose = track->pose;
     ff_place place;
-    if (ride->ride.queued || track->seen_ms <= ride->ride.promoted_ms) {
-        pose.point = ff_blur(pose.point); /* It is a fix of another rider's trip. */
-    } else if (ff_roads_snap(city->roads, pose, FF_SNAP_CAR, &place)) {
+    if (ff_roads_snap(city->roads, pose, FF_SNAP_CAR, &place)) {
         pose.point = place.point;
     }
     uint32_t eta_ms = ff_tracking_eta_ms(city, ride);
-    return (ff_tracking){true, pose, track->seen_ms,
-                         eta_ms != FF_UNREACHABLE ? (int32_t)lround(eta_ms / 1000.0) : -1};
+    return (ff_tracking){.known = true,
+                         .of_other_trip =
+                             ride->ride.queued || track->seen_ms <= ride->ride.promoted_ms,
+                         .pose = pose,
+                         .seen_ms = track->seen_ms,
+                         .eta_s = eta_ms != FF_UNREACHABLE ? (int32_t)lround(eta_ms / 1000.0) : -1};
 }
 
 /* A position waits for the store only if it would give away a change that is not yet there. */
@@ -125,8 +126,10 @@ ff_status ff_handle_rider_location(ff_city *city, const ff_command *command,
     }
     ff_live_ride *ride = ff_ride_of_rider(city, &command->subject.id);
     if (ride != NULL) {
-        ride->rider_position =
-            (ff_tracking){true, {command->location, FF_NO_HEADING}, city->now_ms, -1};
+        ride->rider_position = (ff_tracking){.known = true,
+                                             .pose = {command->location, FF_NO_HEADING},
+                                             .seen_ms = city->now_ms,
+                                             .eta_s = -1};
         ff_tracking_show_rider(city, ride);
     }
     reply->kind = FF_MESSAGE_DONE;

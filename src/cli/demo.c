@@ -44,7 +44,7 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
     }
 
     ff_node *node;
-    FF_TRY(ff_node_start(settings, traffic.roads, traffic.plan.secret, &node, error));
+    FF_TRY(ff_node_start(settings, traffic.roads, NULL, traffic.plan.secret, &node, error));
     printf("Flagfall is listening on %s\n", ff_node_url(node));
     fflush(stdout);
     ff_say(FF_INFO, "started", "open %s to watch the city and book a ride", ff_node_url(node));

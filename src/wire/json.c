@@ -115,8 +115,10 @@ void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
         yyjson_mut_obj_add_str(doc, object, "trip_id", ride->id.text);
         yyjson_mut_val *driver = add_party(doc, object, FF_DRIVER, &ride->driver_id, &ride->driver);
         if (tracking != NULL && tracking->known) {
-            ff_json_add_pose(doc, driver, tracking->pose);
-            ff_json_add_time(doc, driver, "seen_at", tracking->seen_ms);
+            if (ff_tracking_shows_pose(tracking, viewer)) {
+                ff_json_add_pose(doc, driver, tracking->pose);
+                ff_json_add_time(doc, driver, "seen_at", tracking->seen_ms);
+            }
             if (tracking->eta_s >= 0) {
                 yyjson_mut_obj_add_int(doc, object, "eta_seconds", tracking->eta_s);
             }

@@ -133,7 +133,10 @@
 /** @typedef {({type: "offer"} | {type: "offer_closed"}) & Offer} OfferMessage */
 /** @typedef {({type: "driver_location"} | {type: "rider_location"}) & Sighting} SightingMessage */
 /** @typedef {{type: "error", code: string, detail: string} | {type: "pings_rejected"}} RefusalMessage */
-/** @typedef {RideMessage | SightingMessage | RefusalMessage | {type: "state", ride: Ride}} RideStreamMessage */
+/**
+ * @typedef {RideMessage | SightingMessage | RefusalMessage | {type: "eta", eta_seconds?: number}
+ *   | {type: "state", ride: Ride}} RideStreamMessage
+ */
 /**
  * @typedef {RideMessage | OfferMessage | SightingMessage | RefusalMessage
  *   | ({type: "suggestion"} & Suggestion) | {type: "suggestion_closed"}

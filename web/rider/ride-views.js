@@ -101,7 +101,7 @@ export function liveView(session, trip) {
   if (ride.queued) {
     const then = notice(
       "info",
-      "You are next. Until they set off, cancelling is free and the map shows them only roughly.",
+      "You are next. The map shows the car once it sets off. Until then, cancelling is free.",
     );
     const title = "Your driver is finishing a trip nearby";
     return { title, hint: price, aside: eta, body: [then, body], actions };

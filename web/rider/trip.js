@@ -38,10 +38,10 @@ export class Trip {
     });
   }
 
-  /** Where the car is going now, unless that is another rider's business. */
+  /** Where the car is going now. */
   get target() {
-    const { status, queued, pickup, destination } = this.ride;
-    if (status === "matched") return queued ? null : pickup;
+    const { status, pickup, destination } = this.ride;
+    if (status === "matched") return pickup;
     return status === "in_progress" ? destination : null;
   }
 
@@ -65,6 +65,8 @@ export class Trip {
       this.#hearRide(message);
     } else if (message.type === "driver_location" && this.ride.driver && isLive(this.ride)) {
       this.car = message;
+      this.etaS = message.eta_seconds ?? this.etaS;
+    } else if (message.type === "eta") {
       this.etaS = message.eta_seconds ?? this.etaS;
     }
     this.#onChange();

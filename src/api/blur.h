@@ -1,6 +1,6 @@
-/* Hides where exactly a car is, from those who may know it only roughly. Any thread. */
-#ifndef FF_CITY_BLUR_H
-#define FF_CITY_BLUR_H
+/* Hides where exactly a free car is from those who are not operators. Any thread. */
+#ifndef FF_API_BLUR_H
+#define FF_API_BLUR_H
 
 #include "geo/geo.h"
 

@@ -1,4 +1,4 @@
-#include "city/blur.h"
+#include "api/blur.h"
 
 #include "testing.h"
 

@@ -1,4 +1,4 @@
-#include "city/blur.h"
+#include "api/blur.h"
 
 #define ROWS 200000.0 /* From pole to pole. */
 #define COLUMNS_AT_EQUATOR (2 * ROWS)
