@@ -56,6 +56,7 @@ static int32_t pickup_eta_s(ff_city *city, const priced_trip *trip) {
     for (size_t i = 0; i < count; i++) {
         best_ms = MIN(best_ms, times_ms[i]);
     }
+    best_ms = ff_queue_soonest_ms(city, search, &trip->pickup, best_ms);
     return best_ms <= 1000 * city->rules.match.max_eta_s ? (int32_t)lround(best_ms / 1000.0) : -1;
 }
 
