@@ -27,24 +27,13 @@ void ff_queue_file(ff_city *city, ff_driver *driver) {
     driver->finishing = finishing;
 }
 
-/* Guesses from the trip's last route, so that most pings need no new one. */
-static bool may_have_crossed(const ff_city *city, const ff_live_ride *trip, double limit_ms) {
-    ff_point here = trip->claim->driver->track.pose.point, goal = trip->destination.point;
-    double route_ms = trip->eta.duration_ms;
-    double by_distance_ms = route_ms * ff_distance_m(here, goal) / fmax(trip->eta.crow_m, 1);
-    double by_clock_ms = route_ms - (double)(city->now_ms - trip->eta.at_ms);
-    return trip->nearly_over ? by_distance_ms > limit_ms
-                             : trip->eta.duration_ms == FF_UNREACHABLE ||
-                                   fmin(by_distance_ms, by_clock_ms) <= limit_ms;
-}
-
 void ff_queue_follow(ff_city *city, ff_driver *driver) {
     ff_live_ride *trip = city->rules.back_to_back.enabled ? trip_of(driver) : NULL;
-    int64_t limit_ms = 1000 * city->rules.back_to_back.look_ahead_s;
-    if (trip == NULL || !may_have_crossed(city, trip, (double)limit_ms)) {
+    if (trip == NULL) {
         return;
     }
-    bool nearly_over = ff_tracking_eta_ms(city, trip) <= limit_ms;
+    int64_t limit_ms = 1000 * city->rules.back_to_back.look_ahead_s;
+    bool nearly_over = ff_tracking_rough_rest_ms(city, trip, limit_ms) <= limit_ms;
     if (trip->nearly_over != nearly_over) {
         trip->nearly_over = nearly_over;
         ff_driver_changed(city, driver);

@@ -279,6 +279,10 @@ ff_pose ff_tracking_free_at(const ff_driver *driver);
 /* These two count the rest of a trip in progress, and may be FF_UNREACHABLE. */
 uint32_t ff_tracking_time_to(ff_city *city, const ff_driver *driver, const ff_place *place);
 uint32_t ff_tracking_eta_ms(ff_city *city, ff_live_ride *ride); /* It must have a driver. */
+/* Of a trip in progress, well enough to tell on which side of the limit it lies. It guesses from
+ * the last route, by the distance left and by the clock, and asks for a new one only if those
+ * differ. */
+uint32_t ff_tracking_rough_rest_ms(ff_city *city, ff_live_ride *trip, int64_t limit_ms);
 ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride);
 void ff_tracking_show_driver(ff_city *city, const ff_driver *driver); /* To each of their riders. */
 void ff_tracking_show_rider(ff_city *city, ff_live_ride *ride);

@@ -56,15 +56,19 @@ static ff_idle_car describe(void *context, uint32_t number) {
 }
 
 static bool foresee(void *context, size_t slot, ff_trip_end *out) {
-    const ff_city *city = context;
-    const ff_live_ride *ride = g_ptr_array_index(city->rides, slot);
-    if (ride == NULL || ride->ride.status != FF_RIDE_IN_PROGRESS || ride->eta.at_ms == 0) {
+    ff_city *city = context;
+    ff_live_ride *ride = g_ptr_array_index(city->rides, slot);
+    if (ride == NULL || ride->ride.status != FF_RIDE_IN_PROGRESS) {
         return false;
     }
     const ff_driver *driver = ride->claim->driver;
-    *out = (ff_trip_end){ride->eta.at_ms + ride->eta.duration_ms, ride->ride.destination,
-                         (uint8_t)driver->product};
-    return !driver->offline && driver->next == NULL;
+    if (driver->offline || driver->next != NULL) {
+        return false;
+    }
+    uint32_t rest_ms =
+        ff_tracking_rough_rest_ms(city, ride, 1000 * city->rules.reposition.horizon_s);
+    *out = (ff_trip_end){city->now_ms + rest_ms, ride->ride.destination, (uint8_t)driver->product};
+    return rest_ms != FF_UNREACHABLE;
 }
 
 void ff_suggestions_update(ff_city *city) {

@@ -59,6 +59,19 @@ uint32_t ff_tracking_eta_ms(ff_city *city, ff_live_ride *ride) {
     return ride->ride.status == FF_RIDE_ARRIVED ? 0 : leg_ms(city, ride, driver->track.pose);
 }
 
+uint32_t ff_tracking_rough_rest_ms(ff_city *city, ff_live_ride *trip, int64_t limit_ms) {
+    if (trip->eta.at_ms != 0 && trip->eta.duration_ms != FF_UNREACHABLE) {
+        ff_point here = trip->claim->driver->track.pose.point, goal = trip->destination.point;
+        double route_ms = trip->eta.duration_ms;
+        double by_distance_ms = route_ms * ff_distance_m(here, goal) / fmax(trip->eta.crow_m, 1);
+        double by_clock_ms = route_ms - (double)(city->now_ms - trip->eta.at_ms);
+        if ((by_distance_ms <= (double)limit_ms) == (by_clock_ms <= (double)limit_ms)) {
+            return (uint32_t)fmin(ceil(by_distance_ms), FF_UNREACHABLE - 1);
+        }
+    }
+    return ff_tracking_eta_ms(city, trip);
+}
+
 ff_tracking ff_tracking_of(ff_city *city, ff_live_ride *ride) {
     const ff_claim *claim = ride->claim;
     if (claim == NULL || claim->offer.state != FF_OFFER_ACCEPTED ||

@@ -14,8 +14,9 @@ static void deliver(void *context, const ff_message *message) {
 
 void rig_restart(rig *r) {
     ff_city_destroy(r->city);
-    r->city = ff_city_create(&r->rules, r->roads, (uint64_t)r->epoch,
-                             (ff_outlet){.deliver = deliver, .context = r});
+    r->city = ff_city_create(
+        &r->rules, r->roads, (uint64_t)r->epoch,
+        (ff_outlet){.deliver = deliver, .context = r, .omits_positions = r->omits_positions});
     rig_load(r);
 }
 

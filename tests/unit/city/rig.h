@@ -8,6 +8,7 @@
 
 typedef struct {
     ff_rules rules;
+    bool omits_positions; /* From the next restart. */
     ff_roads *roads;
     ff_matcher *matcher;
     ff_meter *meter;

@@ -115,6 +115,39 @@ RIG_TEST(stored_demand_brings_suggestions_back_after_a_restart) {
     assert_true(suggestion_of(r).expires_ms > r->now_ms);
 }
 
+/* Dan's trip ends among those who ask, and was too long to count when it began. */
+static size_t count_moves_during_a_trip(bool omits_positions, int dan_stops_m) {
+    rig *r = rig_create();
+    r->omits_positions = omits_positions;
+    switch_on(r);
+    ping(r, "dan", -2000);
+    ff_command booking = booking_of("ann", -2000, "");
+    booking.booking.destination = east(CROWD_M);
+    ask(r, booking);
+    ff_id trip = take_ride(r, "dan");
+    step(r, FF_DRIVER, "dan", trip, FF_STEP_ARRIVE);
+    step(r, FF_DRIVER, "dan", trip, FF_STEP_PICK_UP);
+    for (int at_m = -1900; at_m <= dan_stops_m; at_m += 100) {
+        wait_ms(r, 4000);
+        ping(r, "dan", at_m);
+    }
+    ask_for_quotes(r);
+    for (char idle[] = "A"; idle[0] <= 'Z'; idle[0]++) {
+        ping(r, idle, 0);
+    }
+    wait_ms(r, ROUND_MS);
+    size_t moves = count_pushes(r, FF_MESSAGE_SUGGESTION);
+    rig_destroy(r);
+    return moves;
+}
+
+TEST(a_trip_that_ends_there_soon_counts_whether_or_not_anyone_follows_it) {
+    for (int omits_positions = 0; omits_positions < 2; omits_positions++) {
+        assert_int_equal(count_moves_during_a_trip(omits_positions, 1500) + 1,
+                         count_moves_during_a_trip(omits_positions, -1900));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_suggested_while_it_is_off),
@@ -124,6 +157,7 @@ int main(void) {
         cmocka_unit_test(silence_withdraws_it),
         cmocka_unit_test(a_change_of_product_withdraws_it),
         cmocka_unit_test(arriving_withdraws_it),
+        cmocka_unit_test(a_trip_that_ends_there_soon_counts_whether_or_not_anyone_follows_it),
         cmocka_unit_test(stored_demand_brings_suggestions_back_after_a_restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
