@@ -6,9 +6,15 @@ enum { LINK_VOTES = 8 };
  * about other roads. */
 static const double PECULIAR = 2;
 
+typedef struct {
+    uint32_t link;
+    ff_vote vote;
+} link_vote;
+
 ff_belief ff_belief_create(const ff_graph *graph) {
     ff_belief belief = {.graph = graph,
-                        .links = g_new0(ff_estimate, 2 * (size_t)graph->segment_count)};
+                        .links = g_new0(ff_estimate, 2 * (size_t)graph->segment_count),
+                        .fair_votes = g_array_new(false, false, sizeof(link_vote))};
     ff_belief_revise(&belief, 0);
     return belief;
 }
@@ -22,6 +28,7 @@ void ff_belief_clear(ff_belief *belief) {
         ff_tally_destroy(belief->links[link].tally);
     }
     g_free(belief->links);
+    g_array_unref(belief->fair_votes);
     *belief = (ff_belief){0};
 }
 
@@ -32,23 +39,36 @@ static void add_vote(ff_estimate *estimate, uint32_t capacity, ff_vote vote) {
     ff_tally_add(estimate->tally, vote);
 }
 
-static bool is_peculiar(const ff_belief *belief, uint32_t link) {
-    double against_class = belief->links[link].ratio / ff_belief_class_ratio(belief, link);
-    return against_class > PECULIAR || against_class < 1 / PECULIAR;
-}
-
 void ff_belief_hear(ff_belief *belief, uint32_t car, const GArray *laps, bool is_fair,
                     int64_t now_ms) {
     for (guint i = 0; i < laps->len; i++) {
         ff_lap lap = g_array_index(laps, ff_lap, i);
-        ff_vote vote = {now_ms, car, lap.taken_s, lap.usual_s};
-        add_vote(&belief->links[lap.link], LINK_VOTES, vote);
-        if (is_fair && !is_peculiar(belief, lap.link)) {
-            ff_road_class road_class = ff_link_segment(belief->graph, lap.link)->road_class;
-            add_vote(&belief->classes[road_class], FF_TALLY_MAX, vote);
-            add_vote(&belief->fleet, FF_TALLY_MAX, vote);
+        link_vote cast = {lap.link, {now_ms, car, lap.taken_s, lap.usual_s}};
+        add_vote(&belief->links[lap.link], LINK_VOTES, cast.vote);
+        if (is_fair) {
+            g_array_append_val(belief->fair_votes, cast);
         }
     }
+}
+
+static bool is_peculiar(const ff_belief *belief, uint32_t link, int64_t now_ms) {
+    double of_class = ff_belief_class_ratio(belief, link);
+    double against_class = ff_tally_ratio(belief->links[link].tally, of_class, now_ms) / of_class;
+    return against_class > PECULIAR || against_class < 1 / PECULIAR;
+}
+
+/* Only once every car has been heard. Otherwise a new jam would slow its whole class, and then seem
+ * less of a jam beside it. */
+static void generalize(ff_belief *belief, int64_t now_ms) {
+    for (guint i = 0; i < belief->fair_votes->len; i++) {
+        link_vote cast = g_array_index(belief->fair_votes, link_vote, i);
+        if (!is_peculiar(belief, cast.link, now_ms)) {
+            ff_road_class road_class = ff_link_segment(belief->graph, cast.link)->road_class;
+            add_vote(&belief->classes[road_class], FF_TALLY_MAX, cast.vote);
+            add_vote(&belief->fleet, FF_TALLY_MAX, cast.vote);
+        }
+    }
+    g_array_set_size(belief->fair_votes, 0);
 }
 
 static void revise(ff_estimate *estimate, double fallback, int64_t now_ms) {
@@ -60,6 +80,7 @@ static void revise(ff_estimate *estimate, double fallback, int64_t now_ms) {
 }
 
 void ff_belief_revise(ff_belief *belief, int64_t now_ms) {
+    generalize(belief, now_ms);
     revise(&belief->fleet, 1, now_ms);
     for (int i = 0; i < FF_ROAD_CLASS_COUNT; i++) {
         revise(&belief->classes[i], belief->fleet.ratio, now_ms);

@@ -29,23 +29,14 @@ static uint32_t link_count(const ff_live_speeds *speeds) {
     return 2 * speeds->roads->graph.segment_count;
 }
 
-static void scale(uint32_t *time_ms, double ratio) {
-    *time_ms = (uint32_t)fmin(ceil(*time_ms * ratio), FF_COST_MAX_MS);
-}
-
 /* A lap includes the turn that ends it, so a link's ratio holds for its turns too. */
 static void apply(ff_live_speeds *speeds) {
     const ff_graph *graph = &speeds->roads->graph;
-    ff_costs costs = ff_costs_copy(graph, &speeds->usual);
     for (uint32_t link = 0; link < link_count(speeds); link++) {
         speeds->applied[link] = speeds->belief.links[link].ratio;
-        scale(&costs.link_ms[link], speeds->applied[link]);
     }
-    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
-        for (uint32_t i = graph->first_turn[vertex]; i < graph->first_turn[vertex + 1]; i++) {
-            scale(&costs.turn_ms[i], speeds->applied[graph->link_of[vertex]]);
-        }
-    }
+    ff_costs costs = ff_costs_copy(graph, &speeds->usual);
+    ff_costs_scale(&costs, graph, speeds->applied);
     ff_roads_set_costs(speeds->roads, costs);
 }
 
