@@ -202,6 +202,32 @@ def test_a_queued_ride_is_kept_when_the_setting_is_switched_off(start_city):
     driver.step(ride, "arrived").expect()
 
 
+def test_a_store_from_before_next_rides_is_upgraded_in_the_middle_of_a_trip(start_city):
+    city = start_city()
+    earlier = city.rider().book(STATION, DROP_OFF)
+    leaver = city.driver(at=STATION)
+    leaver.serve(earlier)
+    leaver.go("offline")
+    driver, trip = begin_trip(city)
+    city.stop()
+    with contextlib.closing(sqlite3.connect(city.data / "flagfall.db")) as db:
+        db.executescript("""
+            ALTER TABLE rides DROP COLUMN queued;
+            ALTER TABLE rides DROP COLUMN promoted_ms;
+            UPDATE events SET data = json_remove(data, '$.queued');
+            PRAGMA user_version = 1;
+        """)
+    city.settings |= ON
+    city.start()
+    driver.move(STATION)
+    ride = city.rider().book(PICKUP)
+    assert driver.take(ride)["queued"]
+    driver.step(trip, "completed").expect()
+    assert "promoted_at" in ride.get()
+    assert [each["queued"] for each in events_of(trip)[1]] == [False]
+    earlier.rider.rate(earlier, 5).expect()
+
+
 def test_the_audit_finds_a_promotion_that_is_missing(start_city, tmp_path):
     city = start_city(ON)
     driver, trip, _ = queue_ride(city)

@@ -35,7 +35,6 @@ const char *const ff_sqlite_migrations[] = {
     "  version INTEGER NOT NULL,\n"
     "  status TEXT NOT NULL,\n"
     "  reason TEXT,\n"
-    "  queued INTEGER NOT NULL DEFAULT 0 CHECK (NOT queued OR status = 'matched'),\n"
     "  rider_id TEXT NOT NULL, rider_name TEXT, rider_picture_url TEXT,\n"
     "  rider_ratings INTEGER, rider_stars INTEGER,\n"
     "  driver_id TEXT, driver_name TEXT, driver_picture_url TEXT,\n"
@@ -45,7 +44,7 @@ const char *const ff_sqlite_migrations[] = {
     "  idempotency_key TEXT,\n"
     "  pickup_lat REAL NOT NULL, pickup_lng REAL NOT NULL,\n"
     "  destination_lat REAL NOT NULL, destination_lng REAL NOT NULL,\n"
-    "  requested_ms INTEGER, matched_ms INTEGER, promoted_ms INTEGER, arrived_ms INTEGER,\n"
+    "  requested_ms INTEGER, matched_ms INTEGER, arrived_ms INTEGER,\n"
     "  picked_up_ms INTEGER, ended_ms INTEGER, give_up_ms INTEGER,\n"
     "  basis TEXT, base_cents INTEGER, distance_cents INTEGER, time_cents INTEGER,\n"
     "  minimum_cents INTEGER, night_cents INTEGER, surge_cents INTEGER, waiting_cents INTEGER,\n"
@@ -136,6 +135,10 @@ const char *const ff_sqlite_migrations[] = {
     "  data TEXT NOT NULL\n"
     ") STRICT;\n"
     "CREATE INDEX events_by_ride ON events (ride_number) WHERE ride_number IS NOT NULL;\n",
+
+    "ALTER TABLE rides ADD COLUMN\n"
+    "  queued INTEGER NOT NULL DEFAULT 0 CHECK (NOT queued OR status = 'matched');\n"
+    "ALTER TABLE rides ADD COLUMN promoted_ms INTEGER;\n",
 };
 
 const int ff_sqlite_version = G_N_ELEMENTS(ff_sqlite_migrations);

@@ -34,7 +34,8 @@ static void open_offer(const ff_timeline *timeline, int64_t at_ms, yyjson_val *d
     yyjson_mut_val *offer = yyjson_mut_arr_add_obj(doc, timeline->offers);
     copy(doc, offer, "offer_id", yyjson_obj_get(data, "offer_id"));
     copy(doc, offer, "driver_id", yyjson_obj_get(data, "driver_id"));
-    copy(doc, offer, "queued", yyjson_obj_get(data, "queued"));
+    /* An older Flagfall stored no such field. */
+    yyjson_mut_obj_add_bool(doc, offer, "queued", yyjson_is_true(yyjson_obj_get(data, "queued")));
     add_seconds(doc, offer, "eta_seconds", yyjson_obj_get(data, "eta_ms"));
     ff_json_add_time(doc, offer, "made_at", at_ms);
 
