@@ -34,8 +34,14 @@ ff_probes *ff_city_probe(const ff_city *city, int64_t now_ms) {
 void ff_city_speeds_changed(ff_city *city) {
     for (guint slot = 0; slot < city->rides->len; slot++) {
         ff_live_ride *ride = g_ptr_array_index(city->rides, slot);
-        if (ride != NULL) {
-            ride->eta.at_ms = 0;
+        if (ride == NULL) {
+            continue;
+        }
+        ride->eta.at_ms = 0;
+        /* Its review was timed by how fast a car can lose time, and a jam loses it at once. */
+        if (ride->ride.queued) {
+            ride->review_ms = MAX(city->now_ms, city->grace_ms);
+            ff_ride_set_timer(city, ride);
         }
     }
 }

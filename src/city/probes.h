@@ -12,7 +12,7 @@ bool ff_city_has_trips(const ff_city *city); /* Cheap. */
 /* The caller owns the probes. */
 ff_probes *ff_city_probe(const ff_city *city, int64_t now_ms);
 
-/* Has the ETAs of live rides worked out anew. */
+/* Has the ETAs of live rides worked out anew, and queued rides reviewed by them. */
 void ff_city_speeds_changed(ff_city *city);
 
 #endif

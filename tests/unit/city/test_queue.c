@@ -1,4 +1,5 @@
 /* Back-to-back rides. A car covers 500 m a minute, so the look-ahead is 1,500 m. */
+#include "city/probes.h"
 #include "rig.h"
 
 enum { DROP_OFF_M = 2000, NEXT_PICKUP_M = 2250, PING_MS = 4000 };
@@ -295,6 +296,18 @@ RIG_TEST(a_far_car_takes_over_only_once_the_delay_makes_it_the_better_bet) {
     assert_offered(r, "eve", rides.next);
 }
 
+RIG_TEST(new_speeds_bring_the_review_forward) {
+    pair rides = queue_next(r);
+    /* Straight roads never jam, so a leap back stands in for the time that is lost at once. */
+    wait_pinging(r, 8000, "dan", 0);
+    ping(r, "eve", NEXT_PICKUP_M);
+    wait_ms(r, 1000);
+    assert_true(ride_of(r, rides.next).queued);
+    ff_city_speeds_changed(r->city);
+    wait_ms(r, 1);
+    assert_offered(r, "eve", rides.next);
+}
+
 RIG_TEST(with_nobody_else_a_late_driver_keeps_the_ride_but_not_for_ever) {
     pair rides = queue_next(r);
     wait_pinging(r, 416000, "dan", 1500);
@@ -359,6 +372,7 @@ int main(void) {
         cmocka_unit_test(silence_takes_the_queued_ride_and_leaves_the_trip),
         cmocka_unit_test(an_overrun_hands_the_ride_to_a_sooner_car_and_blames_nobody),
         cmocka_unit_test(a_far_car_takes_over_only_once_the_delay_makes_it_the_better_bet),
+        cmocka_unit_test(new_speeds_bring_the_review_forward),
         cmocka_unit_test(with_nobody_else_a_late_driver_keeps_the_ride_but_not_for_ever),
         cmocka_unit_test(a_restart_keeps_the_queue_and_its_promise_even_with_the_setting_off),
         cmocka_unit_test(after_an_outage_a_late_driver_has_time_to_say_that_the_trip_is_over),
