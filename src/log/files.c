@@ -23,7 +23,7 @@ enum {
     DAY_MS = 24 * HOUR_MS,
 };
 
-static const char *const series_names[FF_LOG_SERIES_COUNT] = {
+const char *const ff_log_series_names[FF_LOG_SERIES_COUNT] = {
     [FF_LOG_PINGS] = "pings",
     [FF_LOG_EVENTS] = "events",
 };
@@ -131,9 +131,10 @@ static void flush(file_sink *sink, ff_log_series series) {
     int cause = write_frame(sink, writer);
     if (cause != 0 && !writer->failing) {
         ff_say(FF_WARNING, "log_failed", "the log is dropping %s, as it cannot write to %s: %s",
-               series_names[series], writer->folder, g_strerror(cause));
+               ff_log_series_names[series], writer->folder, g_strerror(cause));
     } else if (cause == 0 && writer->failing) {
-        ff_say(FF_INFO, "log_recovered", "the log is writing %s again", series_names[series]);
+        ff_say(FF_INFO, "log_recovered", "the log is writing %s again",
+               ff_log_series_names[series]);
     }
     writer->failing = cause != 0;
     (writer->failing ? sink->base.lost : sink->base.written)[series] += writer->line_count;
@@ -221,7 +222,7 @@ ff_status ff_log_files_open(const char *folder, ff_log_file_rules rules, ff_log_
     };
     FF_CHECK(sink->zstd != NULL);
     for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {
-        sink->series[i].folder = g_build_filename(folder, series_names[i], NULL);
+        sink->series[i].folder = g_build_filename(folder, ff_log_series_names[i], NULL);
         sink->series[i].text = g_malloc(FRAME_BYTES);
         ff_log_folder_mend(sink->series[i].folder);
     }

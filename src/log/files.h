@@ -5,6 +5,8 @@
 
 #include "log/sink.h"
 
+extern const char *const ff_log_series_names[FF_LOG_SERIES_COUNT]; /* Those of the folders. */
+
 typedef struct {
     int64_t file_bytes;    /* A file that has reached this size is closed, as is one each hour. */
     int64_t reserve_bytes; /* Left free on the disk, which the store needs more than we do. */

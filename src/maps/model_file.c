@@ -115,7 +115,7 @@ static bool read_slowness(yyjson_val *value, float *out) {
 
 static bool read_correction(yyjson_val *object, ff_correction *out) {
     const double most = 1e6;
-    double fixed_s;
+    double fixed_s = 0;
     bool is_good = read_number(yyjson_obj_get(object, "fixed_s"), -most, most, &fixed_s) &&
                    read_number(yyjson_obj_get(object, "share"), -most, most, &out->share) &&
                    read_number(yyjson_obj_get(object, "s_per_km"), -most, most, &out->ms_per_m);
@@ -176,8 +176,8 @@ static bool read_links(yyjson_val *list, ff_overlay *overlay) {
     return is_good;
 }
 
-static ff_status lay_over(yyjson_val *root, const ff_roads *roads, ff_speed_model **out,
-                          double *found_share, ff_error *error) {
+static ff_status read_model(yyjson_val *root, const ff_roads *roads, ff_speed_model **out,
+                            double *found_share, ff_error *error) {
     const char *zone_name = yyjson_get_str(yyjson_obj_get(root, "time_zone"));
     g_autoptr(GTimeZone) zone = zone_name != NULL ? g_time_zone_new_identifier(zone_name) : NULL;
     if (zone == NULL) {
@@ -195,13 +195,27 @@ static ff_status lay_over(yyjson_val *root, const ff_roads *roads, ff_speed_mode
     if (flaw != NULL) {
         return FF_FAIL(error, FF_BAD_FILE, "has a missing or impossible value in \"%s\"", flaw);
     }
-    if (overlay.found_m == 0 && overlay.laid_m > 0) {
-        return FF_FAIL(error, FF_BAD_FILE,
-                       "was learned for another place: none of its roads is on this map");
-    }
     *found_share = overlay.laid_m > 0 ? overlay.found_m / overlay.laid_m : 1;
     *out = g_steal_pointer(&model);
     return FF_OK;
+}
+
+static ff_status lay_over(const char *body, const ff_roads *roads, ff_speed_model **out,
+                          double *found_share, ff_error *error) {
+    yyjson_doc *doc = yyjson_read(body, strlen(body), YYJSON_READ_NOFLAG);
+    ff_status status = read_model(yyjson_doc_get_root(doc), roads, out, found_share, error);
+    yyjson_doc_free(doc);
+    return status;
+}
+
+ff_speed_model *ff_model_file_round_trip(const ff_speed_model *model, const ff_roads *roads) {
+    char *body = describe(model, roads);
+    ff_speed_model *copy;
+    double found_share;
+    ff_error error;
+    FF_CHECK(lay_over(body, roads, &copy, &found_share, &error) == FF_OK);
+    free(body);
+    return copy;
 }
 
 static ff_status check_header(const char *text, const char *body, ff_error *error) {
@@ -242,10 +256,13 @@ static ff_status read_file(const char *path, const ff_roads *roads, ff_speed_mod
     }
     char *body = g_strstrip(text + strcspn(text, "\n") + (strchr(text, '\n') != NULL));
     FF_TRY(check_header(text, body, error));
-    yyjson_doc *doc = yyjson_read(body, strlen(body), YYJSON_READ_NOFLAG);
-    ff_status status = lay_over(yyjson_doc_get_root(doc), roads, out, found_share, error);
-    yyjson_doc_free(doc);
-    return status;
+    FF_TRY(lay_over(body, roads, out, found_share, error));
+    if (*found_share == 0) {
+        g_clear_pointer(out, ff_speed_model_destroy);
+        return FF_FAIL(error, FF_BAD_FILE,
+                       "was learned for another place: none of its roads is on this map");
+    }
+    return FF_OK;
 }
 
 ff_status ff_model_file_read(const char *path, const ff_roads *roads, ff_speed_model **out,

@@ -17,6 +17,10 @@ ff_status ff_model_file_write(const char *path, const ff_speed_model *model, con
 ff_status ff_model_file_read(const char *path, const ff_roads *roads, ff_speed_model **out,
                              double *found_share, ff_error *error);
 
+/* The model as its file would give it back: rounded, and laid over the roads by its shapes. The
+ * caller owns the result. */
+ff_speed_model *ff_model_file_round_trip(const ff_speed_model *model, const ff_roads *roads);
+
 /* Whether the file begins as a model of any version does. */
 bool ff_model_file_is_one(const char *path);
 
