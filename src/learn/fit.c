@@ -167,10 +167,13 @@ static void add_trip_row(fitter *self, const routed_trip *trip, bool moves_speed
     double trip_ms = ff_correct_ms(&correction, (uint32_t)route_ms, trip->distance_m);
     if (moves_speeds) {
         add_slopes(self, way, (1 + correction.share) / trip_ms);
+    } else {
+        /* Beside the speeds, this would trade places with them, and leave routes with times that
+         * are right only once corrected. Pickups go by the routes' own. */
+        ff_ridge_add(self->ridge, FF_EFFECT_MS_PER_M, trip->distance_m / trip_ms);
     }
     ff_ridge_add(self->ridge, FF_EFFECT_FIXED_MS, 1 / trip_ms);
     ff_ridge_add(self->ridge, FF_EFFECT_SHARE, route_ms / trip_ms);
-    ff_ridge_add(self->ridge, FF_EFFECT_MS_PER_M, trip->distance_m / trip_ms);
     double residual = log(trip->lesson->taken_ms / trip_ms);
     double spread = TRIP_DEGREES * TRIP_SCATTER * TRIP_SCATTER + residual * residual;
     ff_ridge_end_row(self->ridge, residual, (TRIP_DEGREES + 1) / spread);
