@@ -9,12 +9,13 @@ static const double PECULIAR = 2;
 typedef struct {
     uint32_t link;
     ff_vote vote;
+    bool is_general; /* May speak for other roads. */
 } link_vote;
 
 ff_belief ff_belief_create(const ff_graph *graph) {
     ff_belief belief = {.graph = graph,
                         .links = g_new0(ff_estimate, 2 * (size_t)graph->segment_count),
-                        .fair_votes = g_array_new(false, false, sizeof(link_vote))};
+                        .heard = g_array_new(false, false, sizeof(link_vote))};
     ff_belief_revise(&belief, 0);
     return belief;
 }
@@ -28,7 +29,7 @@ void ff_belief_clear(ff_belief *belief) {
         ff_tally_destroy(belief->links[link].tally);
     }
     g_free(belief->links);
-    g_array_unref(belief->fair_votes);
+    g_array_unref(belief->heard);
     *belief = (ff_belief){0};
 }
 
@@ -43,11 +44,9 @@ void ff_belief_hear(ff_belief *belief, uint32_t car, const GArray *laps, bool is
                     int64_t now_ms) {
     for (guint i = 0; i < laps->len; i++) {
         ff_lap lap = g_array_index(laps, ff_lap, i);
-        link_vote cast = {lap.link, {now_ms, car, lap.taken_s, lap.usual_s}};
+        link_vote cast = {lap.link, {now_ms, car, lap.taken_s, lap.usual_s}, is_fair};
         add_vote(&belief->links[lap.link], LINK_VOTES, cast.vote);
-        if (is_fair) {
-            g_array_append_val(belief->fair_votes, cast);
-        }
+        g_array_append_val(belief->heard, cast);
     }
 }
 
@@ -57,18 +56,36 @@ static bool is_peculiar(const ff_belief *belief, uint32_t link, int64_t now_ms) 
     return against_class > PECULIAR || against_class < 1 / PECULIAR;
 }
 
+static ff_estimate *class_of(ff_belief *belief, uint32_t link) {
+    return &belief->classes[ff_link_segment(belief->graph, link)->road_class];
+}
+
+static void retract_vote(ff_estimate *estimate, uint32_t car) {
+    if (estimate->tally != NULL) {
+        ff_tally_retract(estimate->tally, car);
+    }
+}
+
 /* Only once every car has been heard. Otherwise a new jam would slow its whole class, and then seem
- * less of a jam beside it. */
+ * less of a jam beside it. A car in a jam also takes back its earlier votes, which it may have cast
+ * while the jam was building up. */
 static void generalize(ff_belief *belief, int64_t now_ms) {
-    for (guint i = 0; i < belief->fair_votes->len; i++) {
-        link_vote cast = g_array_index(belief->fair_votes, link_vote, i);
-        if (!is_peculiar(belief, cast.link, now_ms)) {
-            ff_road_class road_class = ff_link_segment(belief->graph, cast.link)->road_class;
-            add_vote(&belief->classes[road_class], FF_TALLY_MAX, cast.vote);
-            add_vote(&belief->fleet, FF_TALLY_MAX, cast.vote);
+    for (guint i = 0; i < belief->heard->len; i++) {
+        link_vote *cast = &g_array_index(belief->heard, link_vote, i);
+        if (is_peculiar(belief, cast->link, now_ms)) {
+            cast->is_general = false;
+            retract_vote(class_of(belief, cast->link), cast->vote.car);
+            retract_vote(&belief->fleet, cast->vote.car);
         }
     }
-    g_array_set_size(belief->fair_votes, 0);
+    for (guint i = 0; i < belief->heard->len; i++) {
+        const link_vote *cast = &g_array_index(belief->heard, link_vote, i);
+        if (cast->is_general) {
+            add_vote(class_of(belief, cast->link), FF_TALLY_MAX, cast->vote);
+            add_vote(&belief->fleet, FF_TALLY_MAX, cast->vote);
+        }
+    }
+    g_array_set_size(belief->heard, 0);
 }
 
 static void revise(ff_estimate *estimate, double fallback, int64_t now_ms) {

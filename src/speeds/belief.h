@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const ff_graph *graph;
     ff_estimate fleet, classes[FF_ROAD_CLASS_COUNT], *links;
-    GArray *fair_votes; /* Heard since the last revision, and not yet counted for their classes. */
+    GArray *heard; /* The votes since the last revision, which their classes have yet to count. */
     /* As of the last revision: the links with votes, and those of twice their class's ratio. */
     uint32_t voted_links, slow_links;
 } ff_belief;

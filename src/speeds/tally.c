@@ -67,6 +67,15 @@ void ff_tally_add(ff_tally *tally, ff_vote vote) {
     tally->votes[tally->count++] = vote;
 }
 
+void ff_tally_retract(ff_tally *tally, uint32_t car) {
+    for (uint32_t i = 0; i < tally->count; i++) {
+        if (tally->votes[i].car == car) {
+            drop_vote(tally, i);
+            return;
+        }
+    }
+}
+
 bool ff_tally_age(ff_tally *tally, int64_t now_ms) {
     while (tally->count > 0 && now_ms - tally->votes[0].at_ms >= FF_FORGOTTEN_MS) {
         drop_vote(tally, 0);

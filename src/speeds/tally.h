@@ -26,6 +26,8 @@ void ff_tally_destroy(ff_tally *tally);       /* Accepts NULL. */
  * Votes come in order of time. */
 void ff_tally_add(ff_tally *tally, ff_vote vote);
 
+void ff_tally_retract(ff_tally *tally, uint32_t car); /* Their vote, if they have one. */
+
 /* Drops the votes that are forgotten, and returns whether any is left. */
 bool ff_tally_age(ff_tally *tally, int64_t now_ms);
 

@@ -109,6 +109,21 @@ TEST(routes_avoid_a_jam_and_the_other_direction_stays_free) {
     close_scene(&s);
 }
 
+TEST(a_jam_that_builds_up_slowly_leaves_other_roads_as_they_were) {
+    scene s = open_scene(true);
+    double other_way_s = time_s(&s, 'd', 'a');
+    cross(&s, 6, (stretch){.speed_mps = 5.5});
+    for (int minute = 0; minute < 2; minute++) {
+        for (size_t car = 0; car < 6; car++) {
+            drive(&s, car, (stretch){.east_m = 50 + 5.5 * 60});
+        }
+        pass_minute(&s);
+    }
+    assert_string_equal(sketch_way_from(&s.map, 'a', 'd'), "abxycd");
+    assert_near(time_s(&s, 'd', 'a'), other_way_s, 0);
+    close_scene(&s);
+}
+
 TEST(cars_at_a_standstill_count_before_they_are_across) {
     scene s = open_scene(true);
     cross(&s, 3, (stretch){.speed_mps = 0});
@@ -187,6 +202,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_bridge_takes_what_its_cars_took_whatever_their_phones_pace),
         cmocka_unit_test(routes_avoid_a_jam_and_the_other_direction_stays_free),
+        cmocka_unit_test(a_jam_that_builds_up_slowly_leaves_other_roads_as_they_were),
         cmocka_unit_test(cars_at_a_standstill_count_before_they_are_across),
         cmocka_unit_test(a_jam_that_nobody_confirms_fades_without_trace),
         cmocka_unit_test(cars_that_get_through_end_a_jam),
