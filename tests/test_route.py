@@ -119,6 +119,7 @@ def test_a_compressed_map_gets_the_remedy(route):
         ("--from", "nan,10", "--to", EAST),
         ("--from", "95,10", "--to", EAST),
         (*TRIP, "--heading", "east"),
+        (*TRIP, "--depart", "soon"),
         (*TRIP, "--pairs", "pairs.csv"),
     ],
 )

@@ -128,6 +128,10 @@ static ff_status run(job *work, char **arguments, ff_error *error) {
     if (work->out_path == NULL || work->out_path[0] == '\0') {
         return FF_FAIL(error, FF_BAD_USAGE, "name the file to write with --out");
     }
+    if (work->test_path != NULL && g_strcmp0(work->test_path, work->trips_path) == 0) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "--test takes other trips than --trips; leave it out to cross-validate");
+    }
     /* The files are checked before the map is loaded, which can take minutes. */
     FF_TRY(check_out(work->out_path, error));
     FF_TRY(read_trips(work, error));

@@ -34,6 +34,7 @@ typedef struct {
     ff_roads *twin;
     ff_costs plain;
     GArray *trips, *legs;
+    bool fixed_is_pinned; /* At zero, until the routes change. */
     double of_time[FF_WEEK_HOURS][FF_ROAD_CLASS_COUNT];
 } fitter;
 
@@ -112,6 +113,7 @@ static void find_routes(fitter *self) {
     }
     ff_roads_set_costs(self->twin, ff_speed_model_costs_by(model, self->twin, by_class));
 
+    self->fixed_is_pinned = false;
     g_array_set_size(self->trips, 0);
     g_array_set_size(self->legs, 0);
     ff_router *router = ff_router_create(self->twin);
@@ -172,7 +174,9 @@ static void add_trip_row(fitter *self, const routed_trip *trip, bool moves_speed
          * are right only once corrected. Pickups go by the routes' own. */
         ff_ridge_add(self->ridge, FF_EFFECT_MS_PER_M, trip->distance_m / trip_ms);
     }
-    ff_ridge_add(self->ridge, FF_EFFECT_FIXED_MS, 1 / trip_ms);
+    if (!self->fixed_is_pinned) {
+        ff_ridge_add(self->ridge, FF_EFFECT_FIXED_MS, 1 / trip_ms);
+    }
     ff_ridge_add(self->ridge, FF_EFFECT_SHARE, route_ms / trip_ms);
     double residual = log(trip->lesson->taken_ms / trip_ms);
     double spread = TRIP_DEGREES * TRIP_SCATTER * TRIP_SCATTER + residual * residual;
@@ -208,6 +212,12 @@ static void take_step(fitter *self, bool moves_speeds) {
         }
     }
     ff_ridge_solve(self->ridge, self->values);
+    /* Trips of much the same length cannot tell a fixed time from a share, and one below zero
+     * would ruin the times of shorter trips. */
+    if (self->values[FF_EFFECT_FIXED_MS] < 0) {
+        self->values[FF_EFFECT_FIXED_MS] = 0;
+        self->fixed_is_pinned = true;
+    }
 }
 
 /* Student's t has many optima, so the search starts near the right one. */

@@ -7,7 +7,7 @@
 enum { ITERATIONS_MAX = 100 };
 
 /* Of the squared gradient at the start. */
-static const double TOLERANCE = 1e-6;
+static const double TOLERANCE = 1e-8;
 
 typedef struct {
     uint32_t column;
