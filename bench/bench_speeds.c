@@ -50,46 +50,20 @@ static void settle(const bench *run, const char *name, double (*slowness)(const 
     convoy_clear(&c);
 }
 
-/* The believed time of the jam's links over their usual time, each as often as the fleet's routes
- * use it. */
-static double believed_slowness(const convoy *c, const uint32_t *uses) {
-    const ff_metric *believed = ff_edition_hold(c->believed->edition);
-    double believed_ms = 0, usual_ms = 0;
-    for (uint32_t link = 0; link < 2 * c->usual->graph.segment_count; link++) {
-        believed_ms += (double)uses[link] * believed->costs.link_ms[link];
-        usual_ms += (double)uses[link] * c->costs.link_ms[link];
-    }
-    ff_metric_release(believed);
-    return believed_ms / usual_ms;
-}
-
 static void watch_jam(convoy *c, const uint32_t *uses, const char *name) {
     printf("    %s:", name);
     for (int minute = 0; minute < SHOWN_MINUTES; minute++) {
         convoy_run(c, 1);
-        printf(" %.1f", believed_slowness(c, uses));
+        printf(" %.1f", convoy_believed_slowness(c, uses));
     }
     puts("");
 }
 
-/* Around the link that most routes use. */
 static void jam(const bench *run, convoy_plan plan) {
-    const ff_graph *graph = &run->roads->graph;
     convoy c = convoy_create(run->roads, run->rules, plan);
     convoy_run(&c, SHOWN_MINUTES);
-    g_autofree uint32_t *uses = g_new0(uint32_t, 2 * (size_t)graph->segment_count);
-    uint32_t busiest = 0;
-    for (const convoy_car *car = c.cars; car < c.cars + plan.car_count; car++) {
-        for (guint i = 0; i < car->vertices->len; i++) {
-            uint32_t link = graph->link_of[g_array_index(car->vertices, uint32_t, i)];
-            busiest = ++uses[link] > uses[busiest] ? link : busiest;
-        }
-    }
-    ff_point centre = ff_link_point(graph, busiest, ff_link_segment(graph, busiest)->length_m / 2);
-    convoy_jam(&c, centre, JAM_M, JAM_SLOWNESS);
-    for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
-        uses[link] *= c.slowness[link] > 1;
-    }
+    ff_point centre;
+    g_autofree uint32_t *uses = convoy_jam_busiest(&c, JAM_M, JAM_SLOWNESS, &centre);
     printf("Roads within %.0f m take %.0f times as long. Believed, minute by minute\n", JAM_M,
            JAM_SLOWNESS);
     watch_jam(&c, uses, "once it begins");

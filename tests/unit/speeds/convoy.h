@@ -202,4 +202,37 @@ static inline void convoy_jam(convoy *c, ff_point centre, double radius_m, doubl
     }
 }
 
+/* Around the link that most of the cars' routes use. Returns how many of those use each link of the
+ * jam, by link, which the caller frees. */
+static inline uint32_t *convoy_jam_busiest(convoy *c, double radius_m, double slowness,
+                                           ff_point *centre) {
+    const ff_graph *graph = &c->usual->graph;
+    uint32_t *uses = g_new0(uint32_t, 2 * (size_t)graph->segment_count), busiest = 0;
+    for (const convoy_car *car = c->cars; car < c->cars + c->plan.car_count; car++) {
+        for (guint i = 0; i < car->vertices->len; i++) {
+            uint32_t link = graph->link_of[g_array_index(car->vertices, uint32_t, i)];
+            busiest = ++uses[link] > uses[busiest] ? link : busiest;
+        }
+    }
+    *centre = ff_link_point(graph, busiest, ff_link_segment(graph, busiest)->length_m / 2);
+    convoy_jam(c, *centre, radius_m, slowness);
+    for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
+        uses[link] *= c->slowness[link] > 1;
+    }
+    return uses;
+}
+
+/* The believed time of the jam's links over their usual time, each as often as the fleet's routes
+ * use it. */
+static inline double convoy_believed_slowness(const convoy *c, const uint32_t *uses) {
+    const ff_metric *believed = ff_edition_hold(c->believed->edition);
+    double believed_ms = 0, usual_ms = 0;
+    for (uint32_t link = 0; link < 2 * c->usual->graph.segment_count; link++) {
+        believed_ms += (double)uses[link] * believed->costs.link_ms[link];
+        usual_ms += (double)uses[link] * c->costs.link_ms[link];
+    }
+    ff_metric_release(believed);
+    return believed_ms / usual_ms;
+}
+
 #endif
