@@ -1562,7 +1562,9 @@ components:
               type: boolean
             night: {type: boolean, description: Whether it was quoted in the night's hours.}
             eta_seconds:
-              description: Of the nearest free car to the pickup. Null if none is in range.
+              description: >-
+                Of the soonest car to the pickup, which with `match.back_to_back` may be finishing a
+                trip. Null if none is in range.
               type: [integer, 'null']
               minimum: 0
             expires_in_ms: {type: integer, minimum: 0, description: By the server's clock.}
