@@ -118,8 +118,9 @@ static ff_pace *list_paces(const ff_live_speeds *speeds) {
 /* Returns how many cars were found on the roads. */
 static uint32_t hear_cars(ff_live_speeds *speeds, ff_probes *probes) {
     uint32_t limit = (uint32_t)speeds->rules.live_cars, heard = 0;
-    g_autofree ff_pace *paces = probes->cars->len > limit ? list_paces(speeds) : NULL;
+    ff_pace *paces = probes->cars->len > limit ? list_paces(speeds) : NULL;
     uint32_t fair_count = ff_triage(probes, limit, speeds->roads, paces, &speeds->random);
+    g_free(paces);
     for (guint i = 0; i < probes->cars->len; i++) {
         const ff_probe *probe = &g_array_index(probes->cars, ff_probe, i);
         const GArray *laps = ff_stopwatch_time(speeds->stopwatch, &speeds->usual,

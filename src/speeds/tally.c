@@ -107,8 +107,10 @@ static double cast_ballots(const ff_tally *tally, int64_t as_of_ms, ballot *out)
 /* Winsorizes the times around the weighted median. */
 static void rein_in(ballot *ballots, uint32_t count, double weight) {
     const ballot *median = ballots;
-    for (double below = median->weight; below < weight / 2; below += median->weight) {
+    double below = median->weight;
+    while (below < weight / 2) {
         median++;
+        below += median->weight;
     }
     for (ballot *b = ballots; b < ballots + count; b++) {
         double like_median_s = median->ratio * b->usual_s;

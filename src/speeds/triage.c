@@ -94,7 +94,7 @@ uint32_t ff_triage(ff_probes *probes, uint32_t limit, const ff_roads *roads, con
     uint32_t suspect_count = rank(suspects, &seen, roads->graph.segment_count);
 
     g_autoptr(GArray) all = probes->cars;
-    g_autofree bool *is_chosen = g_new0(bool, all->len);
+    bool *is_chosen = g_new0(bool, all->len);
     uint32_t fair_count = limit / 2;
     probes->cars = g_array_sized_new(false, false, sizeof(ff_probe), limit);
     g_array_append_vals(probes->cars, all->data, fair_count);
@@ -108,6 +108,7 @@ uint32_t ff_triage(ff_probes *probes, uint32_t limit, const ff_roads *roads, con
             }
         }
     }
+    g_free(is_chosen);
     ff_groups_clear(&seen);
     return fair_count;
 }

@@ -57,7 +57,6 @@ def test_a_next_ride_on_all_three_pages(tabs, town):
 
     phone = tabs.sign_in(rider)
     sees(phone, "Your driver is finishing a trip nearby")
-    phone.wait_for_timeout(1200); phone.screenshot(path="/tmp/q-rider.png") #SHOT
     desk = tabs.sign_in(town.operator())
     desk.get_by_role("button", name="Eva").click()
     expect(ride_status(desk)).to_have_text("Car finishing a trip")
