@@ -111,21 +111,20 @@ static ff_status answer(job *work, pair asked, GString *reply, ff_error *error) 
     return FF_OK;
 }
 
-/* A date such as 01/02/2013 is refused, as one value cannot show which comes first. */
-static bool parse_time(const job *work, const char *text, int64_t *out_ms) {
-    char *end;
-    double number = g_ascii_strtod(text, &end);
+/* `number` is NULL unless the text is one. A date such as 01/02/2013 is refused, as one value
+ * cannot show whether the day comes first. */
+static bool parse_time(const job *work, const char *text, const double *number, int64_t *out_ms) {
     ff_stamp stamp, other;
     bool by_month = ff_stamp_parse(text, FF_MONTH_FIRST, &stamp);
     bool by_day = ff_stamp_parse(text, FF_DAY_FIRST, by_month ? &other : &stamp);
-    bool is_good = by_month && by_day
-                       ? stamp.ms == other.ms
-                       : by_month || by_day ||
-                             (end != text && *end == '\0' && ff_stamp_of_number(number, &stamp));
-    if (is_good) {
-        *out_ms = ff_stamp_ms(stamp, work->settings.city.time_zone);
+    if (by_month && by_day && stamp.ms != other.ms) {
+        return false;
     }
-    return is_good;
+    if (!by_month && !by_day && (number == NULL || !ff_stamp_of_number(*number, &stamp))) {
+        return false;
+    }
+    *out_ms = ff_stamp_ms(stamp, work->settings.city.time_zone);
+    return true;
 }
 
 static ff_status read_row(const job *work, const ff_csv *csv, pair *out, ff_error *error) {
@@ -149,7 +148,8 @@ static ff_status read_row(const job *work, const ff_csv *csv, pair *out, ff_erro
         out->from.heading = ff_heading_of(values[HEADING]);
     }
     const char *depart = ff_csv_text(csv, DEPART);
-    if (*depart != '\0' && !parse_time(work, depart, &out->depart_ms)) {
+    const double *number = ff_csv_number(csv, DEPART, &values[DEPART]) ? &values[DEPART] : NULL;
+    if (*depart != '\0' && !parse_time(work, depart, number, &out->depart_ms)) {
         return FF_FAIL(error, FF_INVALID_FIELD, "depart is '%.40s', not " TIME_FORMS, depart);
     }
     return FF_OK;
@@ -196,7 +196,7 @@ static void answer_batch(job *work, row *rows, size_t count) {
 /* Every row gets its line, so that the answers can be laid beside the questions. */
 static ff_status answer_rows(job *work, ff_csv *csv, ff_error *error) {
     size_t room = work->model != NULL ? BATCH_ROWS : 1, count = 0;
-    g_autofree row *rows = g_new(row, room);
+    row *rows = g_new(row, room);
     while (ff_csv_next(csv)) {
         row *next = &rows[count++];
         *next = (row){.line = ff_csv_line(csv)};
@@ -207,6 +207,7 @@ static ff_status answer_rows(job *work, ff_csv *csv, ff_error *error) {
         }
     }
     answer_batch(work, rows, count);
+    g_free(rows);
     return ff_csv_finish(csv, error);
 }
 
@@ -260,6 +261,16 @@ static ff_status parse_pair(const char *from, const char *to, const char *headin
     return FF_OK;
 }
 
+static ff_status parse_depart(job *work, const char *text, ff_error *error) {
+    const char *rest = text;
+    double number;
+    bool is_number = parse_number(&rest, '\0', &number);
+    if (!parse_time(work, text, is_number ? &number : NULL, &work->depart_ms)) {
+        return FF_FAIL(error, FF_BAD_USAGE, "--depart takes " TIME_FORMS ", not '%s'", text);
+    }
+    return FF_OK;
+}
+
 static ff_status open_pairs(const char *path, ff_csv **out, ff_error *error) {
     FF_TRY(ff_csv_open(path, columns, COLUMN_COUNT, out, error));
     for (size_t column = 0; column < HEADING; column++) {
@@ -308,8 +319,8 @@ ff_status ff_cli_route(char **arguments, ff_error *error) {
     }
 
     /* The question is checked before the map is loaded, which can take minutes. */
-    if (depart != NULL && !parse_time(&work, depart, &work.depart_ms)) {
-        return FF_FAIL(error, FF_BAD_USAGE, "--depart takes " TIME_FORMS ", not '%s'", depart);
+    if (depart != NULL) {
+        FF_TRY(parse_depart(&work, depart, error));
     }
     g_autoptr(ff_csv) csv = NULL;
     pair single = {.depart_ms = work.depart_ms};

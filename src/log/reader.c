@@ -23,18 +23,17 @@ static bool visit_lines(const char *text, size_t size, ff_log_visitor *visit, vo
 
 /* The writer's frames are one block each. */
 static bool visit_frames(const char *bytes, size_t size, ff_log_visitor *visit, void *context) {
-    g_autofree char *text = g_malloc(ZSTD_BLOCKSIZE_MAX);
-    for (size_t done = 0, frame; done < size; done += frame) {
+    char *text = g_malloc(ZSTD_BLOCKSIZE_MAX);
+    bool is_whole = true;
+    for (size_t done = 0, frame; is_whole && done < size; done += frame) {
         frame = ZSTD_findFrameCompressedSize(bytes + done, size - done);
-        if (ZSTD_isError(frame)) {
-            return false;
-        }
-        size_t length = ZSTD_decompress(text, ZSTD_BLOCKSIZE_MAX, bytes + done, frame);
-        if (ZSTD_isError(length) || !visit_lines(text, length, visit, context)) {
-            return false;
-        }
+        size_t length = ZSTD_isError(frame)
+                            ? frame
+                            : ZSTD_decompress(text, ZSTD_BLOCKSIZE_MAX, bytes + done, frame);
+        is_whole = !ZSTD_isError(length) && visit_lines(text, length, visit, context);
     }
-    return true;
+    g_free(text);
+    return is_whole;
 }
 
 ff_status ff_log_read(const char *data_dir, ff_log_series series, ff_log_visitor *visit,
