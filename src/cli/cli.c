@@ -2,8 +2,11 @@
 
 #include "maps/map_file.h"
 #include "maps/model_file.h"
+#include "maps/town.h"
 #include "speeds/model_parts.h"
 #include "sys/say.h"
+
+#include <errno.h>
 
 typedef struct {
     char *config, **assignments, *map, *data, *listen;
@@ -38,14 +41,6 @@ static void add_shared_options(GOptionContext *context, unsigned shared, shared_
     }
 }
 
-static ff_status assign(ff_settings *settings, const char *assignment, ff_error *error) {
-    g_auto(GStrv) sides = g_strsplit(assignment, "=", 2);
-    if (g_strv_length(sides) != 2) {
-        return FF_FAIL(error, FF_BAD_USAGE, "--set takes KEY=VALUE, not '%s'", assignment);
-    }
-    return ff_settings_set(settings, g_strstrip(sides[0]), g_strstrip(sides[1]), error);
-}
-
 static bool may_set_prices(const shared_options *options) {
     bool found = options->config != NULL;
     for (char **each = options->assignments; each != NULL && *each != NULL; each++) {
@@ -59,15 +54,15 @@ static ff_status apply(const shared_options *options, unsigned shared, ff_settin
                        ff_error *error) {
     ff_settings_init(settings);
     if ((shared & FF_CLI_SAMPLE_FARES) && !may_set_prices(options)) {
-        FF_TRY(assign(settings, "product.xl.base=450", error));
-        FF_TRY(assign(settings, "product.xl.per_km=190", error));
-        FF_TRY(assign(settings, "product.xl.minimum=800", error));
+        FF_TRY(ff_settings_set_pair(settings, "product.xl.base=450", error));
+        FF_TRY(ff_settings_set_pair(settings, "product.xl.per_km=190", error));
+        FF_TRY(ff_settings_set_pair(settings, "product.xl.minimum=800", error));
     }
     if (options->config != NULL) {
         FF_TRY(ff_settings_read(settings, options->config, error));
     }
     for (char **each = options->assignments; each != NULL && *each != NULL; each++) {
-        FF_TRY(assign(settings, *each, error));
+        FF_TRY(ff_settings_set_pair(settings, *each, error));
     }
     const char *const shorthands[][2] = {{"city.map", options->map},
                                          {"server.data", options->data},
@@ -105,7 +100,9 @@ ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
                          program);
     } else {
         status = apply(&options, shared, settings, error);
-        ff_settings_clear(settings);
+        if (!(shared & FF_CLI_OPEN)) {
+            ff_settings_clear(settings);
+        }
     }
     g_free(options.config);
     g_strfreev(options.assignments);
@@ -127,6 +124,18 @@ ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_erro
     return ff_map_file_load(settings->map, cache_dir, settings->roads, &sayer.progress, out, error);
 }
 
+ff_status ff_cli_use_town(ff_settings *settings, ff_error *error) {
+    if (g_mkdir_with_parents(settings->data_dir, 0700) != 0) {
+        return FF_FAIL(error, FF_IO_FAILED, "cannot make the data folder %s: %s",
+                       settings->data_dir, g_strerror(errno));
+    }
+    g_autofree char *path = g_build_filename(settings->data_dir, "town.osm", NULL);
+    ff_say(FF_INFO, "no_map", "no map was given: using a made-up town, %s", path);
+    FF_TRY(ff_town_write(path, error));
+    settings->is_made_up = true;
+    return ff_settings_set(settings, "city.map", path, error);
+}
+
 static void say_what_differs(const ff_settings *settings, const ff_speed_model *model) {
     const char *own_zone = g_time_zone_get_identifier(model->zone);
     const char *city_zone = g_time_zone_get_identifier(settings->city.time_zone);
@@ -144,21 +153,30 @@ static void say_what_differs(const ff_settings *settings, const ff_speed_model *
     }
 }
 
-ff_status ff_cli_load_model(const ff_settings *settings, const ff_roads *roads,
-                            ff_speed_model **out, ff_error *error) {
+static ff_status load_model(const ff_settings *settings, const char *key, const char *path,
+                            const ff_roads *roads, ff_speed_model **out, ff_error *error) {
     const double refreshed_share = 0.9; /* A newer extract of the same place has more. */
     *out = NULL;
-    if (settings->model[0] == '\0') {
+    if (path[0] == '\0') {
         return FF_OK;
     }
     if (settings->map[0] == '\0') {
-        return FF_FAIL(error, FF_BAD_USAGE, "roads.model needs a map; name one with --map");
+        return FF_FAIL(error, FF_BAD_USAGE, "%s needs a map; name one with --map", key);
     }
     double found_share;
-    FF_TRY(ff_model_file_read(settings->model, roads, out, &found_share, error));
+    FF_TRY(ff_model_file_read(path, roads, out, &found_share, error));
     ff_say(found_share < refreshed_share ? FF_WARNING : FF_INFO, "model_loaded",
-           "using the times of %s; %.0f%% of its roads are on this map", settings->model,
-           100 * found_share);
+           "using the times of %s; %.0f%% of its roads are on this map", path, 100 * found_share);
     say_what_differs(settings, *out);
     return FF_OK;
+}
+
+ff_status ff_cli_load_model(const ff_settings *settings, const ff_roads *roads,
+                            ff_speed_model **out, ff_error *error) {
+    return load_model(settings, "roads.model", settings->model, roads, out, error);
+}
+
+ff_status ff_cli_load_true_model(const ff_settings *settings, const ff_roads *roads,
+                                 ff_speed_model **out, ff_error *error) {
+    return load_model(settings, "sim.model", settings->sim_model, roads, out, error);
 }

@@ -18,6 +18,7 @@ enum {
     FF_CLI_DATA = 1 << 2,
     FF_CLI_LISTEN = 1 << 3,
     FF_CLI_SAMPLE_FARES = 1 << 4, /* No option: an XL costs more, unless the user sets prices. */
+    FF_CLI_OPEN = 1 << 5,         /* Nor this: the command sets more, and clears the settings. */
 };
 
 /* Parses the shared options into *settings, and the command's own, which may be NULL, into the
@@ -28,9 +29,16 @@ ff_status ff_cli_parse(char **arguments, const char *summary, unsigned shared,
 /* Loads the settings' map, with progress; without one, straight lines. The caller owns *out. */
 ff_status ff_cli_load_roads(const ff_settings *settings, ff_roads **out, ff_error *error);
 
+/* Writes the made-up town to the data folder, and makes it the settings' map. */
+ff_status ff_cli_use_town(ff_settings *settings, ff_error *error);
+
 /* Loads `roads.model` over the roads, and says how well they agree. The roads keep their costs.
  * The caller owns *out, which is NULL if no model is set. */
 ff_status ff_cli_load_model(const ff_settings *settings, const ff_roads *roads,
                             ff_speed_model **out, ff_error *error);
+
+/* The same for the true times of a simulation, `sim.model`. */
+ff_status ff_cli_load_true_model(const ff_settings *settings, const ff_roads *roads,
+                                 ff_speed_model **out, ff_error *error);
 
 #endif

@@ -1,23 +1,8 @@
 /* flagfall demo */
 #include "auth/token.h"
 #include "cli/traffic.h"
-#include "maps/town.h"
 #include "server/node.h"
 #include "sys/say.h"
-
-#include <errno.h>
-
-static ff_status use_town(ff_settings *settings, ff_error *error) {
-    if (g_mkdir_with_parents(settings->data_dir, 0700) != 0) {
-        return FF_FAIL(error, FF_IO_FAILED, "cannot make the data folder %s: %s",
-                       settings->data_dir, g_strerror(errno));
-    }
-    g_autofree char *path = g_build_filename(settings->data_dir, "town.osm", NULL);
-    ff_say(FF_INFO, "no_map", "no map was given: using a made-up town, %s", path);
-    FF_TRY(ff_town_write(path, error));
-    settings->is_made_up = true;
-    return ff_settings_set(settings, "city.map", path, error);
-}
 
 static void *serve(void *node) {
     ff_node_run(node);
@@ -36,7 +21,7 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
     settings->is_demo = true;
     FF_TRY(ff_secret_load(settings->data_dir, true, &traffic.plan.secret, error));
     if (settings->map[0] == '\0') {
-        FF_TRY(use_town(settings, error));
+        FF_TRY(ff_cli_use_town(settings, error));
     }
     FF_TRY(ff_traffic_prepare(&traffic, error));
     if (traffic.trips_path == NULL) {
@@ -44,7 +29,8 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
     }
 
     ff_node *node;
-    FF_TRY(ff_node_start(settings, traffic.roads, NULL, traffic.plan.secret, &node, error));
+    FF_TRY(
+        ff_node_start(settings, traffic.roads, traffic.model, traffic.plan.secret, &node, error));
     printf("Flagfall is listening on %s\n", ff_node_url(node));
     fflush(stdout);
     ff_say(FF_INFO, "started", "open %s to watch the city and book a ride", ff_node_url(node));

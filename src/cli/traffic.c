@@ -1,6 +1,7 @@
 #include "cli/traffic.h"
 
 #include "drive/report.h"
+#include "sys/clock.h"
 #include "sys/say.h"
 
 #include <inttypes.h>
@@ -18,7 +19,10 @@ static atomic_bool interrupted;
 void ff_traffic_clear(ff_traffic *traffic) {
     g_clear_pointer(&traffic->plan.secret, g_bytes_unref);
     ff_demand_destroy(traffic->plan.demand);
+    ff_speed_model_destroy(traffic->true_model);
+    ff_speed_model_destroy(traffic->model);
     ff_roads_destroy(traffic->roads);
+    ff_settings_clear(&traffic->settings);
     ff_trips_clear(&traffic->trips);
     g_free(traffic->trips_path);
 }
@@ -45,7 +49,7 @@ ff_status ff_traffic_parse(ff_traffic *traffic, char **arguments, const char *su
     if (!(seconds > 0)) {
         return FF_FAIL(error, FF_BAD_USAGE, "--seconds takes a number above 0");
     }
-    traffic->plan = (ff_drive_plan){.habits = ff_habits_of(traffic->settings.sim.ideal),
+    traffic->plan = (ff_drive_plan){.habits = ff_habits_of(&traffic->settings.sim),
                                     .seed = (uint64_t)seed,
                                     .driver_count = (uint32_t)driver_count,
                                     .seconds = seconds,
@@ -64,13 +68,20 @@ ff_status ff_traffic_prepare(ff_traffic *traffic, ff_error *error) {
         FF_TRY(ff_trips_read(traffic->trips_path, &sayer.progress, &traffic->trips, error));
     }
     FF_TRY(ff_cli_load_roads(&traffic->settings, &traffic->roads, error));
-    plan->roads = traffic->roads;
+    const ff_roads *roads = traffic->roads;
+    FF_TRY(ff_cli_load_model(&traffic->settings, roads, &traffic->model, error));
+    FF_TRY(ff_cli_load_true_model(&traffic->settings, roads, &traffic->true_model, error));
+    plan->world =
+        (ff_world_plan){.roads = roads,
+                        .model = traffic->true_model != NULL ? traffic->true_model : traffic->model,
+                        .settings = &traffic->settings.sim,
+                        .origin_ms = ff_wall_ms()};
     if (traffic->trips_path == NULL) {
-        plan->demand = ff_demand_generate(plan->roads, plan->driver_count, plan->seed);
+        plan->demand = ff_demand_generate(roads, plan->driver_count, plan->seed);
     } else {
-        FF_TRY(ff_demand_replay(&traffic->trips, plan->roads, LONGEST_LULL_MS, plan->seed,
-                                &plan->demand, error));
+        FF_TRY(ff_demand_sift(&traffic->trips, roads, error));
         ff_trips_say_skipped(&traffic->trips);
+        plan->demand = ff_demand_replay(&traffic->trips, roads, LONGEST_LULL_MS, plan->seed);
     }
     /* A second signal ends the process at once. */
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND};

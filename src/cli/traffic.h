@@ -13,7 +13,8 @@ typedef struct {
     gboolean json;
     ff_trips trips;
     ff_roads *roads;
-    ff_drive_plan plan; /* The command gives it the secret and the URL. */
+    ff_speed_model *model, *true_model; /* Either may be NULL. */
+    ff_drive_plan plan;                 /* The command gives it the secret and the URL. */
 } ff_traffic;
 
 void ff_traffic_clear(ff_traffic *traffic);

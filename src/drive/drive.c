@@ -189,7 +189,8 @@ static void run_loop(player *self, uv_loop_t *loop) {
     const ff_drive_plan *plan = self->run.plan;
     g_snprintf(self->run.name, sizeof self->run.name, "sim%08x", g_random_int());
     ff_random seeds = ff_random_seeded(plan->seed);
-    self->drivers = ff_drivers_create(plan->driver_count, plan->roads, plan->demand, &plan->habits,
+    ff_world *world = ff_world_create(plan->world);
+    self->drivers = ff_drivers_create(plan->driver_count, world, plan->demand, &plan->habits,
                                       ff_random_bits(&seeds));
     self->riders = ff_riders_create(plan->demand, &plan->habits, ff_random_bits(&seeds));
     self->run.witness = ff_witness_create();
@@ -206,6 +207,7 @@ static void run_loop(player *self, uv_loop_t *loop) {
     ff_witness_destroy(self->run.witness);
     ff_riders_destroy(self->riders);
     ff_drivers_destroy(self->drivers);
+    ff_world_destroy(world);
 }
 
 ff_status ff_drive(const ff_drive_plan *plan, ff_drive_report *out, ff_error *error) {

@@ -11,7 +11,7 @@
 typedef struct {
     const char *url;
     GBytes *secret;
-    const ff_roads *roads;
+    ff_world_plan world;
     ff_demand *demand;
     ff_habits habits;
     uint64_t seed;

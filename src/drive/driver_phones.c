@@ -1,9 +1,11 @@
 #include "drive/driver_phones.h"
 
+#include "index/cell.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { TEXT_MAX = 160, UPLOAD_PINGS_MAX = 500 };
+enum { TEXT_MAX = 160, UPLOAD_PINGS_MAX = 500, SURGE_EVERY_MS = 60000 };
 
 typedef struct {
     ff_driver_phones *phones;
@@ -23,6 +25,7 @@ struct ff_driver_phones {
     ff_drivers *drivers;
     phone *all;
     uint32_t connected;
+    int64_t surge_due_ms;
 };
 
 static const struct {
@@ -68,7 +71,8 @@ static void keep_for_later(phone *self, ff_text ping) {
 static void hear_offer(phone *self, yyjson_val *offer) {
     ff_run *run = self->phones->run;
     ff_id id = ff_field_id(offer, "offer_id");
-    ff_run_note(run, ff_holdings_see_offer(&self->holdings, &id), &id);
+    bool queued = yyjson_is_true(yyjson_obj_get(offer, "queued"));
+    ff_run_note(run, ff_holdings_see_offer(&self->holdings, &id, queued), &id);
     ff_drivers_hear_offer(self->phones->drivers, self->number, &id, run->now_ms);
 }
 
@@ -87,14 +91,24 @@ static void hear_ride(phone *self, yyjson_val *json) {
     }
 }
 
+static void hear_suggestion(phone *self, yyjson_val *suggestion) {
+    ff_point point;
+    if (ff_field_point(suggestion, "point", &point)) {
+        ff_drivers_hear_suggestion(self->phones->drivers, self->number, point,
+                                   self->phones->run->now_ms);
+    }
+}
+
 /* The offer and the ride have come before it; what it adds is that there is none. */
 static void hear_state(phone *self, yyjson_val *state) {
     ff_driver_phones *phones = self->phones;
     self->holdings = (ff_holdings){ff_field_id(yyjson_obj_get(state, "offer"), "offer_id"),
-                                   ff_field_id(yyjson_obj_get(state, "ride"), "request_id")};
+                                   ff_field_id(yyjson_obj_get(state, "ride"), "request_id"),
+                                   ff_field_id(yyjson_obj_get(state, "next_ride"), "request_id")};
     if (!ff_id_is_set(&self->holdings.ride_id)) {
         ff_drivers_hear_ride(phones->drivers, self->number, NULL, phones->run->now_ms);
     }
+    hear_suggestion(self, yyjson_obj_get(state, "suggestion"));
     phones->connected += !self->connected;
     self->connected = true;
     upload_backlog(self);
@@ -113,8 +127,12 @@ static void on_message(void *context, yyjson_val *message) {
         const char *type;
         void (*hear)(phone *self, yyjson_val *message);
     } hearers[] = {
-        {"offer", hear_offer}, {"offer_closed", hear_offer_closed}, {"ride", hear_ride},
-        {"state", hear_state}, {"pings_rejected", hear_verdict},
+        {"offer", hear_offer},
+        {"offer_closed", hear_offer_closed},
+        {"ride", hear_ride},
+        {"state", hear_state},
+        {"suggestion", hear_suggestion},
+        {"pings_rejected", hear_verdict},
     };
     phone *self = context;
     /* Pushes may be lost when the city reloads, so what was held before proves nothing. */
@@ -153,7 +171,10 @@ ff_driver_phones *ff_driver_phones_create(ff_run *run, ff_drivers *drivers) {
     const ff_drive_plan *plan = run->plan;
     const char *fleet_name = plan->fleet_name != NULL ? plan->fleet_name : run->name;
     ff_driver_phones *phones = g_new(ff_driver_phones, 1);
-    *phones = (ff_driver_phones){run, drivers, g_new(phone, plan->driver_count), 0};
+    *phones = (ff_driver_phones){.run = run,
+                                 .drivers = drivers,
+                                 .all = g_new(phone, plan->driver_count),
+                                 .surge_due_ms = SURGE_EVERY_MS};
     for (uint32_t i = 0; i < plan->driver_count; i++) {
         ff_person driver = ff_person_numbered(FF_DRIVER, fleet_name, i);
         phone *self = &phones->all[i];
@@ -241,7 +262,34 @@ static void send_act(const phone *self, const ff_act *act) {
     ff_link_call(run->link, &call, on_act_answered, run, act->kind);
 }
 
+static void on_surge(void *context, G_GNUC_UNUSED uint32_t tag, G_GNUC_UNUSED int status,
+                     yyjson_val *body) {
+    g_autoptr(GArray) spots = g_array_new(false, false, sizeof(ff_surge_spot));
+    yyjson_arr_iter features = yyjson_arr_iter_with(yyjson_obj_get(body, "features"));
+    for (yyjson_val *feature; (feature = yyjson_arr_iter_next(&features)) != NULL;) {
+        yyjson_val *properties = yyjson_obj_get(feature, "properties");
+        H3Index cell = g_ascii_strtoull(ff_field_text(properties, "cell"), NULL, 16);
+        if (isValidCell(cell)) {
+            ff_surge_spot spot = {ff_cell_centre(cell),
+                                  yyjson_get_num(yyjson_obj_get(properties, "multiplier"))};
+            g_array_append_val(spots, spot);
+        }
+    }
+    ff_drivers_hear_surges(context, (const ff_surge_spot *)spots->data, spots->len);
+}
+
+/* One driver asks on behalf of all. */
+static void look_at_surge(ff_driver_phones *phones) {
+    ff_run *run = phones->run;
+    if (run->plan->habits.chase_chance > 0 && phones->surge_due_ms <= run->now_ms) {
+        phones->surge_due_ms = run->now_ms + SURGE_EVERY_MS;
+        ff_call call = {.method = "GET", .target = "/v1/surge", .token = phones->all[0].token};
+        ff_link_try(run->link, &call, on_surge, phones->drivers, 0);
+    }
+}
+
 void ff_driver_phones_play(ff_driver_phones *phones) {
+    look_at_surge(phones);
     ff_act act;
     while (ff_drivers_act(phones->drivers, phones->run->now_ms, &act)) {
         phone *self = &phones->all[act.person];

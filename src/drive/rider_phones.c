@@ -177,6 +177,12 @@ static void on_quoted(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyj
     }
     run->report.quotes++;
     note_currency(&run->report, body);
+    uint32_t number = self->number;
+    double surge = yyjson_get_num(yyjson_obj_get(body, "surge_multiplier"));
+    if (!ff_riders_hear_quote(self->phones->riders, number, surge)) {
+        g_hash_table_remove(self->phones->live, &number);
+        return;
+    }
     self->quote.id = ff_field_id(body, "quote_id");
     self->quote.fare_cents = ff_field_integer(body, "fare_cents");
     self->quote.ends_ms = self->asked_ms + ff_field_integer(body, "expires_in_ms");

@@ -66,7 +66,8 @@ static ff_bill read_bill(yyjson_val *ride) {
                      .surged = yyjson_get_num(yyjson_obj_get(ride, "surge_multiplier")) > 1};
 }
 
-static bool read_point(yyjson_val *json, ff_point *out) {
+bool ff_field_point(yyjson_val *object, const char *key, ff_point *out) {
+    yyjson_val *json = yyjson_obj_get(object, key);
     yyjson_val *lat = yyjson_obj_get(json, "lat"), *lng = yyjson_obj_get(json, "lng");
     *out = (ff_point){yyjson_get_num(lat), yyjson_get_num(lng)};
     return yyjson_is_num(lat) && yyjson_is_num(lng) && ff_point_is_valid(*out);
@@ -78,14 +79,15 @@ bool ff_run_see_ride(ff_run *run, yyjson_val *json, ff_ride_news *out) {
     out->version = (uint32_t)yyjson_get_uint(yyjson_obj_get(json, "version"));
     out->driver_id = ff_field_id(yyjson_obj_get(json, "driver"), "id");
     if (status <= FF_RIDE_INVALID || !ff_id_is_set(&out->id) || out->version == 0 ||
-        !read_point(yyjson_obj_get(json, "pickup"), &out->pickup) ||
-        !read_point(yyjson_obj_get(json, "destination"), &out->destination)) {
+        !ff_field_point(json, "pickup", &out->pickup) ||
+        !ff_field_point(json, "destination", &out->destination)) {
         FF_RUN_FAIL(run, FF_MALFORMED,
                     "%s sent a ride that cannot be read; is it Flagfall " FF_VERSION "?",
                     run->plan->url);
         return false;
     }
     out->status = (ff_ride_status)status;
+    out->queued = yyjson_is_true(yyjson_obj_get(json, "queued"));
     out->bill = read_bill(json);
     ff_run_note(run, ff_witness_see_ride(run->witness, out), &out->id);
     return true;

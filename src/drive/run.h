@@ -44,5 +44,6 @@ void ff_run_rate(ff_run *run, const char *token, const ff_act *act);
 const char *ff_field_text(yyjson_val *object, const char *key);
 ff_id ff_field_id(yyjson_val *object, const char *key);
 int64_t ff_field_integer(yyjson_val *object, const char *key);
+bool ff_field_point(yyjson_val *object, const char *key, ff_point *out); /* Or false. */
 
 #endif

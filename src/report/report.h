@@ -6,6 +6,8 @@
 #include "sim/scenario.h"
 #include "simulate/outcome.h"
 
+#include <stdio.h>
+
 /* All of it is borrowed. Text need not be valid UTF-8. */
 typedef struct {
     const ff_scenario *scenario; /* Or NULL. */
@@ -21,5 +23,8 @@ typedef struct {
 
 /* Replaces the file in one step. */
 ff_status ff_report_write(const ff_report *report, const char *path, ff_error *error);
+
+/* Prints the chief figures as a table. */
+void ff_report_print(const ff_report *report, FILE *out);
 
 #endif

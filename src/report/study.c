@@ -90,19 +90,3 @@ void ff_study_clear(ff_study *study) {
     g_array_unref(study->seeds);
     g_time_zone_unref(study->zone);
 }
-
-static int by_value(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-void ff_sort_values(GArray *values) {
-    g_array_sort(values, by_value);
-}
-
-double ff_sorted_quantile(const GArray *values, double share) {
-    if (values->len == 0) {
-        return NAN;
-    }
-    return g_array_index(values, double, (size_t)fmax(ceil(share * values->len), 1) - 1);
-}

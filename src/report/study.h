@@ -2,6 +2,7 @@
 #ifndef FF_REPORT_STUDY_H
 #define FF_REPORT_STUDY_H
 
+#include "base/quantile.h"
 #include "report/report.h"
 
 typedef struct {
@@ -31,10 +32,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ff_study, ff_study_clear)
 static inline const ff_outcome *ff_case_run(const ff_case *each, size_t index) {
     return g_ptr_array_index(each->runs, index);
 }
-
-/* The value that a share of an array of doubles does not exceed, once it is sorted. NAN if empty.
- */
-void ff_sort_values(GArray *values);
-double ff_sorted_quantile(const GArray *values, double share);
 
 #endif

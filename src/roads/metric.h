@@ -13,7 +13,7 @@
 #define FF_COST_MAX_MS (FF_NEVER_MS / 4)
 
 /* The time from the start of one vertex to the start of the next is its link's plus the turn's. */
-typedef struct {
+typedef struct ff_costs {
     uint32_t *link_ms; /* At least 1. */
     uint32_t *turn_ms;
     ff_correction correction;

@@ -30,6 +30,7 @@ struct ff_router {
     const ff_roads *roads;
     ff_search *search;       /* NULL without a map. */
     const ff_metric *metric; /* Held only during a query. */
+    const ff_costs *costs;   /* The metric's, unless a planned route is being timed by others. */
     spots departures, arrivals;
     GArray *path, *waypoints;
 };
@@ -65,6 +66,7 @@ void ff_router_destroy(ff_router *router) {
 
 static void begin_query(ff_router *router) {
     router->metric = ff_edition_hold(router->roads->edition);
+    router->costs = &router->metric->costs;
     ff_search_reset(router->search, router->metric);
 }
 
@@ -73,7 +75,7 @@ static void end_query(ff_router *router) {
 }
 
 static spot spot_at(const ff_router *router, uint32_t link, double share) {
-    return (spot){link, share, (uint32_t)lrint(share * router->metric->costs.link_ms[link])};
+    return (spot){link, share, (uint32_t)lrint(share * router->costs->link_ms[link])};
 }
 
 /* FF_NONE if the place is between junctions. */
@@ -154,7 +156,7 @@ static void improve_plan(ff_router *router, spot from, uint32_t vertex, plan *be
         keep_faster(best, (plan){arrival->elapsed_ms - from.elapsed_ms, from, vertex, FF_NONE});
     }
     const ff_graph *graph = &router->roads->graph;
-    const ff_costs *costs = &router->metric->costs;
+    const ff_costs *costs = router->costs;
     for (uint32_t turn = graph->first_turn[vertex]; turn < graph->first_turn[vertex + 1]; turn++) {
         uint32_t onward = graph->turns[turn].to;
         uint32_t time_ms = costs->link_ms[from.link] - from.elapsed_ms + costs->turn_ms[turn] +
@@ -260,17 +262,17 @@ static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
         ff_search_path(router->search, chosen.onward, router->path);
     }
     const uint32_t *path = (const void *)router->path->data;
-    spot at = chosen.from;
+    spot at = spot_at(router, chosen.from.link, chosen.from.share);
     for (guint i = 1; i < router->path->len; i++) {
         drive(router, at, spot_at(router, at.link, 1), route);
         uint32_t turn = ff_graph_turn(&roads->graph, path[i - 1], path[i]);
-        route->duration_ms += router->metric->costs.turn_ms[turn];
+        route->duration_ms += router->costs->turn_ms[turn];
         at = spot_at(router, roads->graph.link_of[path[i]], 0);
     }
     const spot *arrival = arrival_on(router, at.link);
     FF_CHECK(arrival != NULL);
-    drive(router, at, *arrival, route);
-    FF_CHECK(route->duration_ms == chosen.time_ms);
+    drive(router, at, spot_at(router, at.link, arrival->share), route);
+    FF_CHECK(route->duration_ms == chosen.time_ms || router->costs != &router->metric->costs);
     route->vertices = path;
     route->vertex_count = router->path->len;
     route->first_share = (float)chosen.from.share;
@@ -278,21 +280,27 @@ static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
 }
 
 static bool find_route(ff_router *router, const ff_place *from, const ff_place *to,
-                       ff_route *route) {
+                       const ff_costs *timing, ff_route *route) {
     if (!is_same_junction(router->roads, from, to)) {
         aim_at(router, to);
         plan best = plan_from(router, from);
         if (best.time_ms == FF_NEVER_MS) {
             return false;
         }
+        router->costs = timing != NULL ? timing : router->costs;
         follow_plan(router, best, route);
     }
     route->trip_ms =
-        ff_correct_ms(&router->metric->costs.correction, route->duration_ms, route->distance_m);
+        ff_correct_ms(&router->costs->correction, route->duration_ms, route->distance_m);
     return true;
 }
 
 bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to, ff_route *out) {
+    return ff_router_route_timed(router, from, to, NULL, out);
+}
+
+bool ff_router_route_timed(ff_router *router, const ff_place *from, const ff_place *to,
+                           const ff_costs *timing, ff_route *out) {
     ff_route route = {0};
     GArray *waypoints = g_array_set_size(router->waypoints, 0);
     g_array_append_vals(waypoints, &(ff_waypoint){from->point, 0}, 1);
@@ -301,7 +309,7 @@ bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to
         route.trip_ms = route.duration_ms = straight_ms(router->roads, route.distance_m);
     } else {
         begin_query(router);
-        bool is_found = find_route(router, from, to, &route);
+        bool is_found = find_route(router, from, to, timing, &route);
         end_query(router);
         if (!is_found) {
             return false;

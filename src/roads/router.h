@@ -7,6 +7,7 @@
 #define FF_UNREACHABLE UINT32_MAX
 
 typedef struct ff_router ff_router;
+typedef struct ff_costs ff_costs;
 
 typedef struct {
     ff_point point;
@@ -31,6 +32,10 @@ void ff_router_destroy(ff_router *router); /* Accepts NULL. */
 
 /* Returns false if there is no route. */
 bool ff_router_route(ff_router *router, const ff_place *from, const ff_place *to, ff_route *out);
+
+/* The same way, with the times that other costs give it, unless those are NULL. */
+bool ff_router_route_timed(ff_router *router, const ff_place *from, const ff_place *to,
+                           const ff_costs *timing, ff_route *out);
 
 /* Writes the time from each of `count` places to one, or FF_UNREACHABLE. The times equal those of
  * ff_router_route(). Never allocates. */

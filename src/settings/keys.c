@@ -12,6 +12,7 @@
 #define REAL(place, initial, least, most) ff_parse_real, place, #initial, least, most
 #define HUNDREDTHS(place, initial, least, most) ff_parse_hundredths, place, #initial, least, most
 #define PERCENT(place, initial, most_ppm) ff_parse_percent, place, #initial, 0, most_ppm
+#define CHANCE(field, initial) PERCENT(PROCESS(field), initial, 1000000)
 #define AMOUNT(place, initial) ff_parse_amount, place, #initial, 0, FF_AMOUNT_MAX
 #define OTHER(kind, place, initial) ff_parse_##kind, place, initial, 0, 0
 
@@ -69,7 +70,8 @@ const ff_key ff_keys[] = {
     {"match.look_ahead_s", INTEGER(CITY(back_to_back.look_ahead_s), 180, 1, 3600),
      "How long before the end of their trip"},
     {"match.overrun_s", INTEGER(CITY(back_to_back.overrun_s), 120, 1, DAY_S),
-     "A queued ride looks for another driver once the trip before it is this much later than expected"},
+     "A queued ride looks for another driver once the trip before it is this much later than "
+     "expected"},
 
     {"reposition.enabled", OTHER(switch, CITY(reposition.enabled), "false"),
      "Suggests to idle drivers where to wait"},
@@ -155,7 +157,10 @@ const ff_key ff_keys[] = {
     {"roads.snap_m", REAL(PROCESS(roads.snap_m), 500, 1, 10000),
      "A point farther than this from a usable road is off the map"},
     {"roads.model", OTHER(text, PROCESS(model), ""), "The file that `flagfall learn` wrote"},
-#include "settings/speed_keys.inc"
+    {"roads.live", OTHER(switch, PROCESS(speeds.live), "true"),
+     "Road speeds follow the trails of the cars on trips"},
+    {"roads.live_cars", INTEGER(PROCESS(speeds.live_cars), 250, 2, 8192),
+     "The most cars whose trails are matched to the roads each minute. Raise it for a large map"},
 
     {"store.url", OTHER(text, PROCESS(store_url), ""), "Empty for SQLite in the data folder"},
     {"log.url", OTHER(text, PROCESS(log_url), ""), "Empty for files in the data folder"},
@@ -164,6 +169,43 @@ const ff_key ff_keys[] = {
 
     {"clock.rate", REAL(PROCESS(clock_rate), 1, 0.01, 10000),
      "Runs the server's clock faster, for demos and replays"},
-#include "settings/sim_keys.inc"
+
+    {"sim.ideal", OTHER(switch, PROCESS(sim.ideal), "false"),
+     "Simulated drivers always accept, stay online and move only when told; riders ignore price "
+     "and never cancel. Overrides the keys from here to `sim.elasticity`, which are off at 0"},
+    {"sim.refuse_percent", CHANCE(sim.refuse_ppm, 8), "Offers that a driver refuses"},
+    {"sim.ignore_percent", CHANCE(sim.ignore_ppm, 3), "Offers that a driver lets expire"},
+    {"sim.driver_cancel_percent", CHANCE(sim.driver_cancel_ppm, 1),
+     "Rides that a driver gives back on the way to the pickup"},
+    {"sim.dark_percent", CHANCE(sim.dark_ppm, 5),
+     "Trips, pickups and rests during which a driver's phone loses its network for 20 to 150 s"},
+    {"sim.cruise_percent", CHANCE(sim.cruise_ppm, 40),
+     "Rests after which an idle driver cruises to where riders usually are"},
+    {"sim.chase_percent", CHANCE(sim.chase_ppm, 30),
+     "Rests after which an idle driver heads for a surge nearby, if there is one"},
+    {"sim.follow_percent", CHANCE(sim.follow_ppm, 70),
+     "Suggestions of where to wait that a driver follows. Ideal drivers follow all"},
+    {"sim.thinking_s", INTEGER(PROCESS(sim.thinking_s), 4, 0, 600),
+     "How long a driver takes to answer an offer, give or take half"},
+    {"sim.boarding_s", INTEGER(PROCESS(sim.boarding_s), 15, 0, 3600),
+     "How long a rider takes to get in, give or take half"},
+    {"sim.gps_noise_m", REAL(PROCESS(sim.gps_noise_m), 4, 0, 1000),
+     "The standard deviation of a ping, on each axis"},
+    {"sim.patience_s", INTEGER(PROCESS(sim.patience_s), 400, 0, DAY_S),
+     "How long a rider waits to be matched, give or take half; twice that for the car to come"},
+    {"sim.rider_cancel_percent", CHANCE(sim.rider_cancel_ppm, 2),
+     "Riders who cancel soon after being matched"},
+    {"sim.elasticity", REAL(PROCESS(sim.elasticity), 0.6, 0, 10),
+     "Of the riders who are quoted a surge of m, the share that books is 1 / m to this power"},
+    {"sim.speed_factor", REAL(PROCESS(sim.speed_factor), 1, 0.05, 10),
+     "A factor on the true speed of simulated cars, of which dispatch is not told"},
+    {"sim.model", OTHER(text, PROCESS(sim_model), ""),
+     "A file from `flagfall learn` that gives the true times. Unless set, `roads.model` does"},
+    {"sim.jam", OTHER(jam, PROCESS(sim.jam), ""),
+     "`LAT,LNG,RADIUS_M,FROM_MIN,UNTIL_MIN,SHARE`: between those minutes of the run, cars in the "
+     "circle move at that share of their speed"},
+    {"sim.shifts", OTHER(shifts, PROCESS(sim.shifts), ""),
+     "The percentage of the fleet on duty through the day, as in `06:00=20,08:00=100,22:00=40`. "
+     "For `simulate` only"},
     {0},
 };

@@ -30,7 +30,7 @@ struct ff_key {
     const char *meaning;
 };
 
-/* A value that has been checked by itself, and waits for the others. */
+/* A value that has been checked by itself. One of the city's rules waits for the others. */
 typedef struct {
     const ff_key *key;
     char product[FF_NAME_MAX + 1]; /* Empty for the whole city. */
@@ -42,7 +42,8 @@ extern const ff_key ff_keys[]; /* Ends with a NULL name. */
 
 ff_value_parser ff_parse_integer, ff_parse_real, ff_parse_amount, ff_parse_hundredths,
     ff_parse_percent, ff_parse_bands, ff_parse_time_of_day, ff_parse_time_zone, ff_parse_currency,
-    ff_parse_switch, ff_parse_text, ff_parse_url, ff_parse_name, ff_parse_policy, ff_parse_products;
+    ff_parse_switch, ff_parse_text, ff_parse_url, ff_parse_name, ff_parse_policy, ff_parse_products,
+    ff_parse_jam, ff_parse_shifts;
 
 /* ff_settings_set(), with an origin. */
 ff_status ff_settings_assign(ff_settings *settings, const char *name, const char *value,

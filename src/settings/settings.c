@@ -93,12 +93,57 @@ static void clear_assignment(void *element) {
     g_free(assignment->origin);
 }
 
-static void keep(ff_settings *settings, const ff_assignment *assignment) {
+static void keep(ff_settings *settings, ff_assignment assignment, const char *text,
+                 const char *origin) {
     if (settings->assignments == NULL) {
-        settings->assignments = g_array_new(false, false, sizeof *assignment);
+        settings->assignments = g_array_new(false, false, sizeof assignment);
         g_array_set_clear_func(settings->assignments, clear_assignment);
     }
-    g_array_append_vals(settings->assignments, assignment, 1);
+    assignment.text = g_strdup(text);
+    assignment.origin = g_strdup(origin);
+    g_array_append_val(settings->assignments, assignment);
+}
+
+static const ff_assignment *assignment_at(const ff_settings *settings, size_t index) {
+    return settings->assignments != NULL && index < settings->assignments->len
+               ? &g_array_index(settings->assignments, ff_assignment, index)
+               : NULL;
+}
+
+ff_settings ff_settings_copy(const ff_settings *settings) {
+    ff_settings copy = *settings;
+    copy.assignments = NULL;
+    const ff_assignment *each;
+    for (size_t i = 0; (each = assignment_at(settings, i)) != NULL; i++) {
+        keep(&copy, *each, each->text, each->origin);
+    }
+    return copy;
+}
+
+static bool is_overridden(const ff_settings *settings, size_t index) {
+    const ff_assignment *own = assignment_at(settings, index), *later;
+    while ((later = assignment_at(settings, ++index)) != NULL) {
+        if (later->key == own->key && g_ascii_strcasecmp(later->product, own->product) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+char **ff_settings_changes(const ff_settings *settings) {
+    g_autoptr(GStrvBuilder) changes = g_strv_builder_new();
+    const ff_assignment *each;
+    for (size_t i = 0; (each = assignment_at(settings, i)) != NULL; i++) {
+        const char *name = each->key->name;
+        g_autofree char *change =
+            each->product[0] == '\0'
+                ? g_strconcat(name, "=", each->text, NULL)
+                : g_strconcat("product.", each->product, strrchr(name, '.'), "=", each->text, NULL);
+        if (!is_overridden(settings, i)) {
+            g_strv_builder_add(changes, change);
+        }
+    }
+    return g_strv_builder_end(changes);
 }
 
 ff_status ff_settings_assign(ff_settings *settings, const char *name, const char *value,
@@ -124,18 +169,23 @@ ff_status ff_settings_assign(ff_settings *settings, const char *name, const char
         return FF_FAIL(error, FF_BAD_USAGE, "%s %s, not '%.80s'", nearest.name, cause.detail,
                        value);
     }
-    if (key->scope != FF_OF_PROCESS) {
-        assignment.key = key;
-        assignment.text = g_strdup(value);
-        assignment.origin = g_strdup(origin);
-        keep(settings, &assignment);
-    }
+    assignment.key = key;
+    keep(settings, assignment, value, origin);
     return FF_OK;
 }
 
 ff_status ff_settings_set(ff_settings *settings, const char *name, const char *value,
                           ff_error *error) {
     return ff_settings_assign(settings, name, value, "", error);
+}
+
+ff_status ff_settings_set_pair(ff_settings *settings, const char *key_is_value, ff_error *error) {
+    g_auto(GStrv) sides = g_strsplit(key_is_value, "=", 2);
+    if (g_strv_length(sides) != 2) {
+        return FF_FAIL(error, FF_BAD_USAGE, "a setting is given as KEY=VALUE, not '%s'",
+                       key_is_value);
+    }
+    return ff_settings_set(settings, g_strstrip(sides[0]), g_strstrip(sides[1]), error);
 }
 
 void ff_settings_describe(FILE *out) {

@@ -17,8 +17,10 @@ typedef enum {
     FF_ACT_RATE_RIDER,
     FF_ACT_LOSE_NETWORK, /* Until it is regained, the driver only pings and hears nothing. */
     FF_ACT_REGAIN_NETWORK,
+    FF_ACT_GO_ONLINE,
+    FF_ACT_GO_OFFLINE,
     /* By a rider. */
-    FF_ACT_BOOK,
+    FF_ACT_BOOK, /* Asks for a quote first, and books if the rider takes it. */
     FF_ACT_RIDER_CANCEL,
     FF_ACT_RATE_DRIVER, /* Their last. */
     FF_ACT_COUNT
@@ -31,7 +33,8 @@ typedef struct {
     uint32_t person;              /* Drivers and riders are each numbered from 0. */
     ff_id target;                 /* The offer or the ride. */
     ff_pose pose;                 /* Of a ping, */
-    bool metered;                 /* and whether a rider is in the car. */
+    bool metered;                 /* whether a rider is in the car, */
+    bool still;                   /* and whether it stands for all until the next. */
     int stars;                    /* Of a rating. */
     ff_point pickup, destination; /* Of a booking. */
 } ff_act;
@@ -51,6 +54,7 @@ typedef struct {
     uint32_t version;
     ff_ride_status status;
     ff_id driver_id;
+    bool queued; /* Behind the trip that its driver is finishing. */
     ff_point pickup, destination;
     ff_bill bill;
 } ff_ride_news;

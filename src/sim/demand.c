@@ -16,6 +16,7 @@ enum {
     FETCHING_MS = 150000, /* A guess at the offer, the way to the pickup and the boarding. */
 };
 
+#define MONDAY_NOON_MS INT64_C(1762171200000) /* 3 November 2025, in UTC. */
 #define BUSY_SHARE 0.55
 #define RUSH_SHARE 0.4 /* Riders in an opening rush, for each car. */
 #define CORE_SHARE 0.4 /* Of pickups, those right at a hot spot and not in the streets around. */
@@ -61,9 +62,9 @@ static bool find_stop(const ff_roads *roads, ff_point point, ff_place *out) {
 }
 
 /* NULL if the trip is on the map. */
-static const char *why_off_map(const ff_roads *roads, const ff_trip *trip, ff_place *pickup) {
+static const char *why_off_map(const ff_roads *roads, const ff_trip *trip) {
     ff_place other;
-    if (!find_stop(roads, trip->pickup, pickup)) {
+    if (!find_stop(roads, trip->pickup, &other)) {
         ff_point swapped = ff_point_swapped(trip->pickup);
         return ff_point_is_valid(swapped) && find_stop(roads, swapped, &other)
                    ? "latitude and longitude look swapped"
@@ -100,21 +101,37 @@ static int64_t schedule(GArray *wishes, int64_t longest_lull_ms) {
     return origin_ms;
 }
 
-ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
-                           uint64_t seed, ff_demand **out, ff_error *error) {
+ff_status ff_demand_sift(ff_trips *trips, const ff_roads *roads, ff_error *error) {
+    FF_CHECK(trips->count > 0);
+    size_t kept = 0;
+    const char *reason = NULL;
+    for (size_t i = 0; i < trips->count; i++) {
+        reason = why_off_map(roads, &trips->items[i]);
+        if (reason == NULL) {
+            trips->items[kept++] = trips->items[i];
+        } else {
+            ff_trips_skip(trips, reason, trips->items[i].line);
+        }
+    }
+    if (kept == 0) {
+        return FF_FAIL(error, FF_OFF_MAP,
+                       "none of the %zu trips lies on the map (on line %u, %s); give a map of the "
+                       "city that they are from",
+                       trips->count, trips->items[trips->count - 1].line, reason);
+    }
+    trips->count = kept;
+    return FF_OK;
+}
+
+ff_demand *ff_demand_replay(const ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
+                            uint64_t seed) {
     FF_CHECK(trips->count > 0);
     ff_demand *demand = create(roads, seed);
     demand->wishes = g_array_new(false, false, sizeof(ff_wish));
     bool rounded = is_rounded_to_minutes(trips);
-    const char *reason = NULL;
-    for (size_t i = 0; i < trips->count; i++) {
-        const ff_trip *trip = &trips->items[i];
+    for (const ff_trip *trip = trips->items; trip < trips->items + trips->count; trip++) {
         ff_place stop;
-        reason = why_off_map(roads, trip, &stop);
-        if (reason != NULL) {
-            ff_trips_skip(trips, reason, trip->line);
-            continue;
-        }
+        FF_CHECK(find_stop(roads, trip->pickup, &stop));
         ff_wish wish = {trip->depart_ms, trip->pickup, trip->destination};
         if (rounded && wish.at_ms % MINUTE_MS == 0) {
             wish.at_ms += ff_random_below(&demand->random, MINUTE_MS);
@@ -122,16 +139,8 @@ ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longe
         g_array_append_val(demand->wishes, wish);
         g_array_append_val(demand->spots, stop.point);
     }
-    if (demand->wishes->len == 0) {
-        ff_demand_destroy(demand);
-        return FF_FAIL(error, FF_OFF_MAP,
-                       "none of the %zu trips lies on the map (on line %u, %s); give a map of the "
-                       "city that they are from",
-                       trips->count, trips->items[trips->count - 1].line, reason);
-    }
     demand->origin_ms = schedule(demand->wishes, longest_lull_ms);
-    *out = demand;
-    return FF_OK;
+    return demand;
 }
 
 ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, int64_t origin_ms,
@@ -220,6 +229,23 @@ ff_demand *ff_demand_generate(const ff_roads *roads, uint32_t driver_count, uint
     demand->mean_gap_ms = (sample_trip_ms(demand) + FETCHING_MS) / (BUSY_SHARE * driver_count);
     demand->next_ms = FF_DEMAND_START_MS;
     return demand;
+}
+
+ff_demand *ff_demand_make_up(const ff_roads *roads, uint32_t driver_count, double per_hour,
+                             int64_t duration_ms, uint64_t seed) {
+    ff_demand *endless = ff_demand_generate(roads, driver_count, seed);
+    if (per_hour > 0) {
+        endless->mean_gap_ms = 60 * MINUTE_MS / per_hour;
+    }
+    GArray *wishes = g_array_new(false, false, sizeof(ff_wish));
+    g_autoptr(GArray) spots = g_array_new(false, false, sizeof(ff_point));
+    for (ff_wish wish;
+         ff_demand_take(endless, &wish) && wish.at_ms <= FF_DEMAND_START_MS + duration_ms;) {
+        g_array_append_val(wishes, wish);
+        g_array_append_val(spots, wish.pickup);
+    }
+    ff_demand_destroy(endless);
+    return ff_demand_of_wishes(wishes, spots, MONDAY_NOON_MS, roads, seed);
 }
 
 void ff_demand_open_with_a_rush(ff_demand *demand, uint32_t driver_count) {

@@ -16,11 +16,14 @@ typedef struct {
 /* The cars get this long to come online before anyone books. */
 enum { FF_DEMAND_START_MS = 10000 };
 
-/* Replays trips. Those with an end off the map are counted in *trips as skipped. Times that were
- * rounded to the minute are spread over it, and no lull lasts longer than longest_lull_ms. The
- * caller owns *out. Fails with FF_OFF_MAP if no trip is left. */
-ff_status ff_demand_replay(ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
-                           uint64_t seed, ff_demand **out, ff_error *error);
+/* Takes the trips with an end off the map out, and counts them as skipped. Fails with FF_OFF_MAP if
+ * none is left. */
+ff_status ff_demand_sift(ff_trips *trips, const ff_roads *roads, ff_error *error);
+
+/* Replays sifted trips. Times that were rounded to the minute are spread over it, and no lull lasts
+ * longer than longest_lull_ms. The caller owns the result. */
+ff_demand *ff_demand_replay(const ff_trips *trips, const ff_roads *roads, int64_t longest_lull_ms,
+                            uint64_t seed);
 
 /* Takes over an array of ff_wish, in any order. Cars start at the spots, an array of ff_point, and
  * cruise toward them. The caller owns the result. */
@@ -30,6 +33,10 @@ ff_demand *ff_demand_of_wishes(GArray *wishes, const GArray *spots, int64_t orig
 /* Endless trips around hot spots, enough to keep the drivers busy about half of the time. The roads
  * must be a map, and outlive the demand. */
 ff_demand *ff_demand_generate(const ff_roads *roads, uint32_t driver_count, uint64_t seed);
+
+/* The same for a while from a Monday noon, at a rate that may be given instead of 0. */
+ff_demand *ff_demand_make_up(const ff_roads *roads, uint32_t driver_count, double per_hour,
+                             int64_t duration_ms, uint64_t seed);
 
 /* Has endless demand, of which no wish was taken yet, fill the streets within seconds. A third of
  * these riders leave one place together. */

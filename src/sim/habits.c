@@ -1,24 +1,36 @@
 #include "sim/habits.h"
 
-static const ff_habits everyday = {
-    .gps_noise_m = 4,
-    .thinking = {1000, 6000},
-    .refuse_chance = 0.08,
-    .ignore_chance = 0.03,
-    .driver_cancel_chance = 0.01,
-    .boarding = {5000, 25000},
-    .resting = {20000, 180000},
-    .cruise_chance = 0.4,
-    .outage_chance = 0.05,
-    .outage = {20000, 150000},
-    .patience = {180000, 600000},
-    .rider_cancel_chance = 0.02,
-    .second_thoughts = {3000, 60000},
-    .grumble_chance = 0.2,
-};
+static ff_span around(int64_t seconds) {
+    return (ff_span){(int32_t)(500 * seconds), (int32_t)(1500 * seconds)};
+}
 
-ff_habits ff_habits_of(bool ideal) {
-    return ideal ? (ff_habits){0} : everyday;
+static double chance(int64_t ppm) {
+    return (double)ppm / 1e6;
+}
+
+ff_habits ff_habits_of(const ff_sim_settings *settings) {
+    if (settings->ideal) {
+        return (ff_habits){0};
+    }
+    return (ff_habits){
+        .gps_noise_m = settings->gps_noise_m,
+        .thinking = around(settings->thinking_s),
+        .refuse_chance = chance(settings->refuse_ppm),
+        .ignore_chance = chance(settings->ignore_ppm),
+        .driver_cancel_chance = chance(settings->driver_cancel_ppm),
+        .boarding = around(settings->boarding_s),
+        .resting = {20000, 180000},
+        .chase_chance = chance(settings->chase_ppm),
+        .cruise_chance = chance(settings->cruise_ppm),
+        .stubborn_chance = 1 - chance(settings->follow_ppm),
+        .outage_chance = chance(settings->dark_ppm),
+        .outage = {20000, 150000},
+        .elasticity = settings->elasticity,
+        .patience = around(settings->patience_s),
+        .rider_cancel_chance = chance(settings->rider_cancel_ppm),
+        .second_thoughts = {3000, 60000},
+        .grumble_chance = 0.2,
+    };
 }
 
 int64_t ff_span_draw_ms(ff_span span, ff_random *random) {

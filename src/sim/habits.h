@@ -3,7 +3,7 @@
 #define FF_SIM_HABITS_H
 
 #include "base/random.h"
-#include "geo/geo.h"
+#include "sim/settings.h"
 
 /* A length of time, drawn evenly between two bounds. */
 typedef struct {
@@ -16,19 +16,22 @@ typedef struct {
     double refuse_chance, ignore_chance;
     double driver_cancel_chance; /* On the way to the pickup. */
     ff_span boarding;
-    ff_span resting;      /* Between an idle driver's decisions. */
-    double cruise_chance; /* That the decision is to drive toward demand. */
-    double outage_chance; /* That the phone loses its network during a trip. */
+    ff_span resting;        /* Between an idle driver's decisions. */
+    double chase_chance;    /* That the decision is to drive toward a surge, if one is near; */
+    double cruise_chance;   /* and if not, toward demand. */
+    double stubborn_chance; /* That a suggestion of where to wait is not followed. */
+    double outage_chance;   /* That the phone loses its network during a trip, pickup or rest. */
     ff_span outage;
 
-    ff_span patience;           /* Of a rider who has no driver. */
+    double elasticity;          /* Of demand, to the surge. */
+    ff_span patience;           /* Of a rider who has no driver; twice that once they have had. */
     double rider_cancel_chance; /* Soon after getting one. */
     ff_span second_thoughts;    /* How soon. */
 
     double grumble_chance; /* That a rating loses a star, and then each next one. */
 } ff_habits;
 
-ff_habits ff_habits_of(bool ideal);
+ff_habits ff_habits_of(const ff_sim_settings *settings);
 
 int64_t ff_span_draw_ms(ff_span span, ff_random *random);
 

@@ -1,11 +1,17 @@
 #include "sim/riders.h"
 
+#include "base/quantile.h"
 #include "base/timers.h"
 
 typedef struct {
     uint32_t number;
     ff_random random;
     int64_t requested_ms;
+    /* Drawn at the start, so that they are the same whatever becomes of the ride. */
+    double thrift;              /* They book if the share of riders who would is above this. */
+    int64_t patience_ms;        /* Zero if it is endless. */
+    int64_t second_thoughts_ms; /* After being matched; zero for none. */
+    bool was_matched;
     int64_t due_ms; /* To cancel or, after the trip, to rate. */
     ff_id ride_id;
     uint32_t version;
@@ -58,6 +64,12 @@ static void book(ff_riders *riders, const ff_wish *wish, int64_t now_ms, ff_act 
                     .random = ff_random_seeded(ff_random_bits(&riders->seeds)),
                     .requested_ms = now_ms,
                     .due_ms = FF_NEVER};
+    const ff_habits *habits = &riders->habits;
+    self->thrift = ff_random_between(&self->random, 0, 1);
+    self->patience_ms = ff_span_draw_ms(habits->patience, &self->random);
+    if (ff_random_chance(&self->random, habits->rider_cancel_chance)) {
+        self->second_thoughts_ms = MAX(ff_span_draw_ms(habits->second_thoughts, &self->random), 1);
+    }
     g_hash_table_insert(riders->live, &self->number, self);
     *out = (ff_act){.kind = FF_ACT_BOOK,
                     .person = self->number,
@@ -110,20 +122,28 @@ int64_t ff_riders_next_ms(const ff_riders *riders) {
     return MIN(riders->next.at_ms, ff_timers_next_ms(&riders->timers));
 }
 
-static int64_t choose_due_ms(const ff_riders *riders, rider *self, int64_t now_ms) {
-    const ff_habits *habits = &riders->habits;
+bool ff_riders_hear_quote(ff_riders *riders, uint32_t number, double surge) {
+    const rider *self = g_hash_table_lookup(riders->live, &number);
+    if (self->thrift < pow(surge, -riders->habits.elasticity)) {
+        return true;
+    }
+    riders->tally.priced_out++;
+    g_hash_table_remove(riders->live, &number);
+    return false;
+}
+
+static int64_t choose_due_ms(const ff_riders *riders, const rider *self, int64_t now_ms) {
     if (self->status == FF_RIDE_INVALID || self->status == FF_RIDE_IN_PROGRESS) {
         return FF_NEVER;
     }
     if (riders->winding_up || self->bill.status == FF_BILL_FINAL) {
         return now_ms;
     }
-    if (self->status == FF_RIDE_SEARCHING && habits->patience.most_ms > 0) {
-        return now_ms + ff_span_draw_ms(habits->patience, &self->random);
+    if (self->status == FF_RIDE_MATCHED && self->second_thoughts_ms > 0) {
+        return now_ms + self->second_thoughts_ms;
     }
-    if (self->status == FF_RIDE_MATCHED &&
-        ff_random_chance(&self->random, habits->rider_cancel_chance)) {
-        return now_ms + ff_span_draw_ms(habits->second_thoughts, &self->random);
+    if (self->status <= FF_RIDE_MATCHED && self->patience_ms > 0) {
+        return MAX(now_ms, self->requested_ms + (self->was_matched ? 2 : 1) * self->patience_ms);
     }
     return FF_NEVER;
 }
@@ -168,6 +188,7 @@ bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news 
         return true;
     }
     self->status = ride->status;
+    self->was_matched |= self->status == FF_RIDE_MATCHED;
     if (self->status == FF_RIDE_IN_PROGRESS) {
         double wait_s = (double)(now_ms - self->requested_ms) / 1000;
         g_array_append_val(riders->waits_s, wait_s);
@@ -186,32 +207,25 @@ void ff_riders_wind_up(ff_riders *riders, int64_t now_ms) {
     }
 }
 
+int64_t ff_riders_next_wish_ms(const ff_riders *riders) {
+    return riders->next.at_ms;
+}
+
 bool ff_riders_are_done(const ff_riders *riders) {
     return riders->next.at_ms == FF_NEVER && g_hash_table_size(riders->live) == 0;
 }
 
 ff_rider_tally ff_riders_tally(const ff_riders *riders) {
     ff_rider_tally tally = riders->tally;
-    tally.live =
-        tally.requests - tally.served - tally.cancelled - tally.no_drivers_found - tally.failed;
+    tally.live = tally.requests - tally.served - tally.cancelled - tally.no_drivers_found -
+                 tally.priced_out - tally.failed;
     return tally;
 }
 
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 ff_waits ff_riders_waits(ff_riders *riders) {
-    ff_waits waits = {0};
-    size_t count = riders->waits_s->len;
-    if (count > 0) {
-        g_array_sort(riders->waits_s, ascending);
-        for (size_t i = 0; i < count; i++) {
-            waits.mean_s += g_array_index(riders->waits_s, double, i) / (double)count;
-        }
-        size_t rank = (count * 95 + 99) / 100;
-        waits.p95_s = g_array_index(riders->waits_s, double, rank - 1);
+    if (riders->waits_s->len == 0) {
+        return (ff_waits){0};
     }
-    return waits;
+    ff_sort_values(riders->waits_s);
+    return (ff_waits){ff_mean(riders->waits_s), ff_sorted_quantile(riders->waits_s, 0.95)};
 }

@@ -24,6 +24,12 @@ bool ff_riders_summon(ff_riders *riders, ff_point near, int64_t now_ms, ff_act *
 /* No act is due before this. */
 int64_t ff_riders_next_ms(const ff_riders *riders);
 
+/* When the next rider comes, or FF_NEVER. */
+int64_t ff_riders_next_wish_ms(const ff_riders *riders);
+
+/* Returns whether the rider books at this multiplier. If not, they leave. */
+bool ff_riders_hear_quote(ff_riders *riders, uint32_t number, double surge);
+
 /* News of the rider's ride, in any order. NULL says that the booking was refused, or is lost.
  * Returns whether the rider has more to do. */
 bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
@@ -36,8 +42,8 @@ void ff_riders_wind_up(ff_riders *riders, int64_t now_ms);
 bool ff_riders_are_done(const ff_riders *riders);
 
 typedef struct {
-    uint64_t requests; /* The sum of the next five. */
-    uint64_t served, cancelled, no_drivers_found, failed, live;
+    uint64_t requests; /* The sum of the next six. */
+    uint64_t served, cancelled, no_drivers_found, priced_out, failed, live;
     uint64_t wound_up;  /* Of those that ended, how many did after the winding up. */
     int64_t fees_cents; /* Of the cancelled rides. */
     /* Of the served riders who have left. */

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *label;
-    const char *settings[4]; /* Each KEY=VALUE, and then NULL. */
+    const char *settings; /* As `--compare` takes them. */
 } ff_scenario_variant;
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 
     /* The caller's own choices win over these three. */
     uint32_t driver_count;           /* On shift at the peak. */
-    const char *settings[4];         /* Each KEY=VALUE, and then NULL. */
+    const char *shifts;              /* As `sim.shifts`, or NULL. */
     ff_scenario_variant variants[3]; /* What it compares. Ends with one that has no label. */
 
     const struct ff_script *script;

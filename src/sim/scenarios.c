@@ -68,8 +68,8 @@ const ff_scenario ff_scenarios[] = {
                 "dawn, and a cloudburst halves their speed as the offices close.",
      .start_ms = NOVEMBER(3, 0),
      .driver_count = 2400,
-     .settings = {"sim.shifts=00:00=8,04:00=5,06:00=20,08:00=60,09:00=60,11:00=30,15:00=30,"
-                  "17:00=70,18:00=100,18:30=100,20:30=30"},
+     .shifts = "00:00=8,04:00=5,06:00=20,08:00=60,09:00=60,11:00=30,15:00=30,"
+               "17:00=70,18:00=100,18:30=100,20:30=30",
      .script = &wet_monday},
     {.name = "concert",
      .title = "A concert lets out",
@@ -85,7 +85,7 @@ const ff_scenario ff_scenarios[] = {
          "drives out empty is lost to the town's own 900 riders an hour.",
      .start_ms = NOVEMBER(8, 21),
      .driver_count = 250,
-     .variants = {{"no surge", {"surge.cap=1"}}, {"surge", {NULL}}},
+     .variants = {{"no surge", "surge.cap=1"}, {"surge", ""}},
      .script = &festival},
     {0},
 };

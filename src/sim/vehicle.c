@@ -2,7 +2,6 @@
 
 #include <glib.h>
 
-#define OFF_ROAD_MS_PER_M 120 /* 30 km/h. */
 #define SHORTEST_BEARING_M 0.5
 
 static void move_to(ff_vehicle *car, ff_point point) {
@@ -32,27 +31,13 @@ void ff_vehicle_advance(ff_vehicle *car, int64_t now_ms) {
     move_to(car, ff_point_between(last->point, next->point, fraction));
 }
 
-int64_t ff_vehicle_drive_to(ff_vehicle *car, const ff_roads *roads, ff_router *router, ff_point to,
-                            int64_t now_ms) {
+int64_t ff_vehicle_drive_to(ff_vehicle *car, ff_world *world, ff_point to, int64_t now_ms) {
     ff_vehicle_advance(car, now_ms);
     ff_vehicle_park(car);
-
-    ff_place start, end;
-    ff_route route;
-    ff_waypoint straight[2];
-    if (!ff_roads_snap(roads, car->pose, FF_SNAP_CAR, &start) ||
-        !ff_roads_snap(roads, (ff_pose){to, FF_NO_HEADING}, FF_SNAP_STOP, &end) ||
-        !ff_router_route(router, &start, &end, &route)) {
-        double distance_m = ff_distance_m(car->pose.point, to);
-        straight[0] = (ff_waypoint){car->pose.point, 0};
-        straight[1] = (ff_waypoint){to, (uint32_t)(distance_m * OFF_ROAD_MS_PER_M)};
-        route = (ff_route){.waypoints = straight, .waypoint_count = 2};
-    }
-    car->route = g_memdup2(route.waypoints, route.waypoint_count * sizeof *route.waypoints);
-    car->waypoint_count = route.waypoint_count;
+    car->route = ff_world_drive(world, car->pose, to, now_ms, &car->waypoint_count);
     car->reached = 1;
     car->departed_ms = now_ms;
-    return now_ms + route.waypoints[route.waypoint_count - 1].elapsed_ms;
+    return now_ms + car->route[car->waypoint_count - 1].elapsed_ms;
 }
 
 void ff_vehicle_park(ff_vehicle *car) {

@@ -2,7 +2,7 @@
 #ifndef FF_SIM_VEHICLE_H
 #define FF_SIM_VEHICLE_H
 
-#include "roads/router.h"
+#include "sim/world.h"
 
 /* Zeroed but for its pose, a car is parked there. */
 typedef struct {
@@ -18,9 +18,8 @@ typedef struct {
 void ff_vehicle_advance(ff_vehicle *car, int64_t now_ms);
 
 /* Sets out from the pose for the stop nearest to a point, and returns when the car will be there.
- * Where the map knows no way, as when the server has a larger one, it goes in a straight line. */
-int64_t ff_vehicle_drive_to(ff_vehicle *car, const ff_roads *roads, ff_router *router, ff_point to,
-                            int64_t now_ms);
+ */
+int64_t ff_vehicle_drive_to(ff_vehicle *car, ff_world *world, ff_point to, int64_t now_ms);
 
 /* Stops where it is, and frees the route. */
 void ff_vehicle_park(ff_vehicle *car);

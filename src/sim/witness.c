@@ -99,13 +99,17 @@ static bool holds_another(const ff_id *held, const ff_id *id) {
     return ff_id_is_set(held) && !ff_id_equal(held, id);
 }
 
-const char *ff_holdings_see_offer(ff_holdings *holdings, const ff_id *offer_id) {
+const char *ff_holdings_see_offer(ff_holdings *holdings, const ff_id *offer_id, bool queued) {
     bool second = holds_another(&holdings->offer_id, offer_id);
     holdings->offer_id = *offer_id;
     if (second) {
         return "a driver held two offers";
     }
-    return ff_id_is_set(&holdings->ride_id) ? "a driver was made an offer during a ride" : NULL;
+    if (ff_id_is_set(&holdings->next_id)) {
+        return "a driver was made an offer with a ride already queued";
+    }
+    return ff_id_is_set(&holdings->ride_id) && !queued ? "a driver was made an offer during a ride"
+                                                       : NULL;
 }
 
 void ff_holdings_see_offer_closed(ff_holdings *holdings, const ff_id *offer_id) {
@@ -115,6 +119,14 @@ void ff_holdings_see_offer_closed(ff_holdings *holdings, const ff_id *offer_id) 
 }
 
 const char *ff_holdings_see_ride(ff_holdings *holdings, const ff_ride_news *ride) {
+    if (ff_ride_has_driver(ride->status) && ride->queued) {
+        bool second = holds_another(&holdings->next_id, &ride->id);
+        holdings->next_id = ride->id;
+        return second ? "a driver held two queued rides" : NULL;
+    }
+    if (ff_id_equal(&holdings->next_id, &ride->id)) {
+        holdings->next_id = (ff_id){0};
+    }
     bool second = holds_another(&holdings->ride_id, &ride->id);
     if (ff_ride_has_driver(ride->status)) {
         holdings->ride_id = ride->id;

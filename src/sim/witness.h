@@ -20,10 +20,11 @@ uint32_t ff_witness_version(const ff_witness *witness, const ff_id *ride_id);
 /* What one stream has told one driver that they hold. Zeroed when the stream opens. */
 typedef struct {
     ff_id offer_id, ride_id;
+    ff_id next_id; /* Queued behind the ride. */
 } ff_holdings;
 
 /* These take that stream's messages, in order. */
-const char *ff_holdings_see_offer(ff_holdings *holdings, const ff_id *offer_id);
+const char *ff_holdings_see_offer(ff_holdings *holdings, const ff_id *offer_id, bool queued);
 void ff_holdings_see_offer_closed(ff_holdings *holdings, const ff_id *offer_id);
 const char *ff_holdings_see_ride(ff_holdings *holdings, const ff_ride_news *ride);
 

@@ -18,13 +18,16 @@ typedef enum {
 /* Someone who wanted a ride. */
 typedef struct {
     int64_t at_ms;
-    ff_point pickup;
+    ff_point pickup, destination;
     ff_fate fate;
     double surge;  /* The multiplier that they were quoted. */
     double wait_s; /* Until the pickup; or until they left, if they were not served. */
     /* Of the last offer that was accepted, or -1: when, its ETA, and how long the car then took. */
     int64_t matched_ms;
     double eta_s, took_s;
+    uint32_t driver;
+    ff_point car;                 /* Where it was then. */
+    double quoted_trip_s, trip_s; /* Or -1. */
 } ff_rider_outcome;
 
 typedef struct {
@@ -65,13 +68,14 @@ typedef struct {
     int currency_decimals;
 
     uint64_t requests, fates[FF_FATE_COUNT]; /* The first is the sum of the others. */
-    uint64_t offers, offers_refused, offers_ignored;
+    uint64_t offers, offers_refused, offers_ignored, outages;
     uint64_t queued;                            /* Offers accepted during a trip. */
     uint64_t suggestions, suggestions_followed; /* Of where to wait. */
     uint64_t violations;
-    ff_spread wait_s;      /* Of the served. */
-    ff_spread eta_error_s; /* |took - eta| */
-    double eta_bias_s;     /* The mean of took - eta. */
+    const char *first_violation; /* A literal, or NULL. */
+    ff_spread wait_s;            /* Of the served. */
+    ff_spread eta_error_s;       /* |took - eta| */
+    double eta_bias_s;           /* The mean of took - eta. */
     double loaded_km;
     double empty_km, pickup_km, reposition_km, cruise_km; /* The first is the sum of the others. */
     int64_t fares_cents;
@@ -85,6 +89,9 @@ typedef struct {
     ff_sample *samples; /* The first begins at 0. */
     size_t sample_count;
 } ff_outcome;
+
+/* Works out the figures that follow from the riders and the drivers, which must start at zero. */
+void ff_outcome_sum_up(ff_outcome *outcome);
 
 void ff_outcome_clear(ff_outcome *outcome);
 

@@ -8,10 +8,9 @@ static ff_trip trip_at(int64_t depart_ms) {
 }
 
 static ff_demand *replay(ff_trips *trips, int64_t longest_lull_ms) {
-    ff_demand *demand;
     ff_error error;
-    assert_int_equal(ff_demand_replay(trips, streets, longest_lull_ms, 1, &demand, &error), FF_OK);
-    return demand;
+    assert_int_equal(ff_demand_sift(trips, streets, &error), FF_OK);
+    return ff_demand_replay(trips, streets, longest_lull_ms, 1);
 }
 
 static int64_t take_ms(ff_demand *demand) {
@@ -69,8 +68,9 @@ TEST(trips_off_the_map_are_counted_and_explained) {
     g_free(trips.left_out);
 
     ff_error error;
+    items[0].pickup = ff_point_swapped(items[0].pickup);
     trips = (ff_trips){.items = items, .count = 1};
-    assert_int_equal(ff_demand_replay(&trips, streets, FF_NEVER, 1, &demand, &error), FF_OFF_MAP);
+    assert_int_equal(ff_demand_sift(&trips, streets, &error), FF_OFF_MAP);
     assert_contains(error.detail, "swapped");
     g_free(trips.left_out);
 }

@@ -6,7 +6,15 @@
 
 enum { HOUR_MS = 3600000 };
 
+static const ff_habits ideal;
+static const ff_habits everyday = {.thinking = {2000, 6000},
+                                   .refuse_chance = 0.08,
+                                   .ignore_chance = 0.03,
+                                   .resting = {20000, 180000},
+                                   .cruise_chance = 0.4};
+
 typedef struct {
+    ff_world *world;
     ff_demand *demand;
     ff_drivers *drivers;
     ff_riders *riders;
@@ -22,10 +30,10 @@ static scene begin(ff_habits habits, uint32_t driver_count, uint32_t rider_count
         items[i] = (ff_trip){.pickup = at(0, 100), .destination = at(0, 900), .depart_ms = 1};
     }
     scene self = {.ride = {.id = {"ride"}, .pickup = at(0, 700), .destination = at(500, 1000)}};
-    ff_error error;
     ff_trips trips = {.items = items, .count = rider_count};
-    assert_int_equal(ff_demand_replay(&trips, streets, FF_NEVER, 1, &self.demand, &error), FF_OK);
-    self.drivers = ff_drivers_create(driver_count, streets, self.demand, &habits, 1);
+    self.world = ff_world_create((ff_world_plan){.roads = streets});
+    self.demand = ff_demand_replay(&trips, streets, FF_NEVER, 1);
+    self.drivers = ff_drivers_create(driver_count, self.world, self.demand, &habits, 1);
     self.riders = ff_riders_create(self.demand, &habits, 1);
     return self;
 }
@@ -34,6 +42,7 @@ static void end(scene *self) {
     ff_riders_destroy(self->riders);
     ff_drivers_destroy(self->drivers);
     ff_demand_destroy(self->demand);
+    ff_world_destroy(self->world);
 }
 
 static ff_act next_act(scene *self) {
@@ -69,7 +78,7 @@ static void tell_driver(scene *self, ff_ride_status status) {
 }
 
 TEST(an_ideal_driver_sees_a_ride_through_along_the_streets) {
-    scene self = begin(ff_habits_of(true), 1, 1);
+    scene self = begin(ideal, 1, 1);
     ff_drivers_hear_offer(self.drivers, 0, &(ff_id){"offer"}, 0);
     assert_int_equal(next_deed(&self), FF_ACT_ACCEPT);
     assert_int_equal(self.now_ms, 0);
@@ -92,8 +101,8 @@ TEST(an_ideal_driver_sees_a_ride_through_along_the_streets) {
     assert_near(ff_distance_m(self.pinged.point, self.ride.destination), 0, 1);
 
     ff_driver_tally tally = ff_drivers_tally(self.drivers);
-    assert_near(tally.empty_m, 600, 2);
-    assert_near(tally.loaded_m, 800, 2);
+    assert_near(tally.driven_m[FF_FETCHING], 600, 2);
+    assert_near(tally.driven_m[FF_CARRYING], 800, 2);
     assert_int_equal(tally.busy, 0);
     end(&self);
 }
@@ -115,7 +124,7 @@ TEST(a_driver_drops_what_is_no_longer_theirs) {
 }
 
 TEST(old_news_does_not_distract_a_driver) {
-    scene self = begin(ff_habits_of(true), 1, 1);
+    scene self = begin(ideal, 1, 1);
     tell_driver(&self, FF_RIDE_MATCHED);
     ff_ride_news earlier = {.id = {"earlier"}, .status = FF_RIDE_CANCELLED};
     ff_drivers_hear_ride(self.drivers, 0, &earlier, 0);
@@ -143,7 +152,7 @@ TEST(pings_are_noisy_and_follow_the_interval_that_the_server_asks_for) {
 
 TEST(everyday_drivers_refuse_some_offers_and_ignore_others) {
     enum { COUNT = 2000 };
-    ff_habits habits = ff_habits_of(false);
+    ff_habits habits = everyday;
     scene self = begin(habits, COUNT, 1);
     for (uint32_t i = 0; i < COUNT; i++) {
         ff_drivers_hear_offer(self.drivers, i, &(ff_id){"offer"}, 0);
@@ -161,11 +170,12 @@ TEST(everyday_drivers_refuse_some_offers_and_ignore_others) {
 }
 
 static double idle_m_in_an_hour(uint64_t seed) {
-    ff_habits habits = ff_habits_of(false);
-    scene self = {.demand = ff_demand_generate(streets, 10, seed)};
-    self.drivers = ff_drivers_create(10, streets, self.demand, &habits, seed);
+    ff_habits habits = everyday;
+    scene self = {.world = ff_world_create((ff_world_plan){.roads = streets}),
+                  .demand = ff_demand_generate(streets, 10, seed)};
+    self.drivers = ff_drivers_create(10, self.world, self.demand, &habits, seed);
     assert_int_equal(next_deed(&self), FF_ACT_PING);
-    double empty_m = ff_drivers_tally(self.drivers).empty_m;
+    double empty_m = ff_drivers_tally(self.drivers).driven_m[FF_CRUISING];
     end(&self);
     return empty_m;
 }
@@ -178,7 +188,7 @@ TEST(idle_drivers_cruise_and_one_seed_gives_one_result) {
 }
 
 TEST(winding_up_frees_every_driver_at_once) {
-    scene self = begin(ff_habits_of(true), 1, 1);
+    scene self = begin(ideal, 1, 1);
     tell_driver(&self, FF_RIDE_MATCHED);
     ff_drivers_wind_up(self.drivers, 0);
     assert_int_equal(next_deed(&self), FF_ACT_DRIVER_CANCEL);
@@ -231,25 +241,145 @@ static void book_all(scene *self) {
     }
 }
 
-TEST(only_a_rider_without_a_driver_loses_patience) {
-    scene self = begin((ff_habits){.patience = {60000, 60000}}, 1, 2);
+TEST(a_rider_waits_twice_as_long_once_a_car_is_coming) {
+    scene self = begin((ff_habits){.patience = {60000, 60000}}, 1, 3);
     book_all(&self);
+    ff_riders_hear_ride(self.riders, 2, news(&self, FF_RIDE_MATCHED), self.now_ms);
+    ff_riders_hear_ride(self.riders, 2, news(&self, FF_RIDE_ARRIVED), self.now_ms);
     ff_riders_hear_ride(self.riders, 0, news(&self, FF_RIDE_MATCHED), self.now_ms);
     ff_act act;
     assert_false(ff_riders_act(self.riders, self.now_ms + 59999, &act));
     assert_true(ff_riders_act(self.riders, self.now_ms + 60000, &act));
     assert_int_equal(act.kind, FF_ACT_RIDER_CANCEL);
     assert_int_equal(act.person, 1);
+    assert_false(ff_riders_act(self.riders, self.now_ms + 119999, &act));
+    assert_true(ff_riders_act(self.riders, self.now_ms + 120000, &act));
+    assert_int_equal(act.person, 0);
     assert_false(ff_riders_act(self.riders, HOUR_MS, &act));
 
     ff_riders_wind_up(self.riders, HOUR_MS);
     assert_true(ff_riders_act(self.riders, HOUR_MS, &act));
-    assert_int_equal(act.person, 0);
+    assert_int_equal(act.person, 2);
     end(&self);
 }
 
+static double share_that_books(double elasticity, double surge) {
+    enum { COUNT = 4000 };
+    scene self = begin((ff_habits){.elasticity = elasticity}, 1, COUNT);
+    double booked = 0;
+    for (ff_act act; ff_riders_act(self.riders, HOUR_MS, &act);) {
+        booked += ff_riders_hear_quote(self.riders, act.person, surge);
+    }
+    ff_rider_tally tally = ff_riders_tally(self.riders);
+    assert_int_equal(tally.live, booked);
+    assert_int_equal(tally.priced_out, COUNT - booked);
+    end(&self);
+    return booked / COUNT;
+}
+
+TEST(fewer_riders_book_at_a_higher_price) {
+    assert_near(share_that_books(1, 1), 1, 0);
+    assert_near(share_that_books(0, 3), 1, 0);
+    assert_near(share_that_books(1, 2), 0.5, 0.03);
+    assert_near(share_that_books(0.5, 4), 0.5, 0.03);
+    assert_near(share_that_books(2, 2), 0.25, 0.03);
+}
+
+TEST(a_queued_ride_waits_for_its_turn) {
+    scene self = begin(ideal, 1, 1);
+    tell_driver(&self, FF_RIDE_IN_PROGRESS);
+    ff_ride_news next = {.id = {"next"}, .status = FF_RIDE_MATCHED, .pickup = at(0, 100)};
+    next.queued = true;
+    ff_drivers_hear_ride(self.drivers, 0, &next, 0);
+    assert_int_equal(next_deed(&self), FF_ACT_COMPLETE);
+    tell_driver(&self, FF_RIDE_COMPLETED);
+    next.queued = false;
+    ff_drivers_hear_ride(self.drivers, 0, &next, self.now_ms);
+    assert_int_equal(next_deed(&self), FF_ACT_RATE_RIDER);
+    assert_int_equal(next_deed(&self), FF_ACT_ARRIVE);
+    end(&self);
+}
+
+TEST(an_idle_driver_follows_a_suggestion_unless_stubborn) {
+    for (int stubborn = 0; stubborn <= 1; stubborn++) {
+        scene self = begin((ff_habits){.stubborn_chance = stubborn}, 1, 1);
+        ff_drivers_hear_suggestion(self.drivers, 0, at(0, 700), 0);
+        ff_drivers_hear_suggestion(self.drivers, 0, at(0, 700), 0);
+        assert_int_equal(next_deed(&self), FF_ACT_PING);
+        ff_driver_tally tally = ff_drivers_tally(self.drivers);
+        assert_int_equal(tally.suggestions, 1);
+        assert_near(tally.driven_m[FF_REPOSITIONING], stubborn ? 0 : 600, 2);
+        end(&self);
+    }
+}
+
+TEST(an_idle_driver_drifts_to_the_most_tempting_surge) {
+    scene self = begin((ff_habits){.resting = {60000, 60000}, .chase_chance = 1}, 1, 1);
+    assert_int_equal(next_deed(&self), FF_ACT_PING);
+    assert_near(ff_distance_m(self.pinged.point, at(0, 100)), 0, 1);
+    const ff_surge_spot spots[] = {{at(0, 0), 1.05}, {at(1000, 1000), 2}, {at(20000, 0), 9}};
+    ff_drivers_hear_surges(self.drivers, spots, G_N_ELEMENTS(spots));
+    assert_int_equal(next_deed(&self), FF_ACT_PING);
+    assert_true(ff_is_within(self.pinged.point, at(1000, 1000), 600));
+    end(&self);
+}
+
+TEST(a_parked_driver_may_spare_their_pings_and_keeps_their_beat) {
+    scene self = begin(ideal, 1, 1);
+    ff_drivers_spare_pings(self.drivers);
+    assert_true(next_act(&self).still);
+    int64_t first_ms = self.now_ms;
+    assert_int_equal(ff_drivers_next_ms(self.drivers), FF_NEVER);
+    self.now_ms += 61000;
+    tell_driver(&self, FF_RIDE_MATCHED);
+    assert_false(next_act(&self).still);
+    assert_int_equal(self.now_ms - first_ms, 64000);
+    end(&self);
+}
+
+TEST(the_longest_shift_ends_first_and_overtime_counts) {
+    scene self = begin(ideal, 3, 1);
+    tell_driver(&self, FF_RIDE_IN_PROGRESS);
+    ff_drivers_staff(self.drivers, 1, 1000);
+    assert_int_equal(ff_drivers_census(self.drivers).online, 2);
+    self.now_ms = 5000;
+    tell_driver(&self, FF_RIDE_COMPLETED);
+    ff_drivers_staff(self.drivers, 2, 8000);
+    ff_drivers_doze(self.drivers, true, 10000);
+    assert_int_equal(ff_drivers_worked_ms(self.drivers, 0, HOUR_MS), 5000 + 2000);
+    assert_int_equal(ff_drivers_worked_ms(self.drivers, 1, HOUR_MS), 1000);
+    assert_int_equal(ff_drivers_worked_ms(self.drivers, 2, HOUR_MS), 10000);
+    end(&self);
+
+    ff_shifts shifts = {{{6 * 60, 0.2}, {18 * 60, 1}}, 2};
+    assert_near(ff_shifts_share(&shifts, 6 * 60), 0.2, 1e-9);
+    assert_near(ff_shifts_share(&shifts, 9 * 60), 0.4, 1e-9);
+    assert_near(ff_shifts_share(&shifts, 21 * 60), 0.8, 1e-9);
+    assert_near(ff_shifts_share(&shifts, 3 * 60), 0.4, 1e-9);
+}
+
+static double driving_s(const ff_sim_settings *settings, int64_t from_ms) {
+    ff_world *world = ff_world_create((ff_world_plan){.roads = streets, .settings = settings});
+    size_t count;
+    g_autofree ff_waypoint *way =
+        ff_world_drive(world, (ff_pose){at(0, 100), 90}, at(0, 900), from_ms, &count);
+    ff_world_destroy(world);
+    return way[count - 1].elapsed_ms / 1000.0;
+}
+
+TEST(true_times_follow_the_factor_and_the_jam_while_it_lasts) {
+    double usual_s = driving_s(NULL, 0);
+    assert_near(driving_s(&(ff_sim_settings){.speed_factor = 0.5}, 0), 2 * usual_s, 0.01);
+    ff_sim_settings jammed = {.speed_factor = 1, .jam = {at(0, 500), 1000, 10, 60, 0.25}};
+    assert_near(driving_s(&jammed, 0), usual_s, 0.01);
+    assert_near(driving_s(&jammed, HOUR_MS / 2), 4 * usual_s, 0.01);
+    assert_near(driving_s(&jammed, HOUR_MS), usual_s, 0.01);
+    jammed.jam.centre = at(3000, 500);
+    assert_near(driving_s(&jammed, HOUR_MS / 2), usual_s, 0.01);
+}
+
 TEST(every_request_is_accounted_for_with_its_wait) {
-    scene self = begin(ff_habits_of(true), 1, 103);
+    scene self = begin(ideal, 1, 103);
     book_all(&self);
     assert_int_equal(ff_riders_next_ms(self.riders), FF_NEVER);
     for (uint32_t i = 0; i < 100; i++) {
@@ -276,7 +406,7 @@ TEST(every_request_is_accounted_for_with_its_wait) {
 }
 
 TEST(a_rider_waits_for_the_final_fare_unless_the_run_winds_up) {
-    scene self = begin(ff_habits_of(true), 1, 2);
+    scene self = begin(ideal, 1, 2);
     book_all(&self);
     news(&self, FF_RIDE_COMPLETED);
     self.ride.bill = (ff_bill){FF_BILL_PROVISIONAL, .fare_cents = 700, .distance_m = 1000};
@@ -318,7 +448,14 @@ int main(void) {
         cmocka_unit_test(winding_up_frees_every_driver_at_once),
         cmocka_unit_test(a_driver_without_a_network_drives_on_and_completes_once_it_is_back),
         cmocka_unit_test(winding_up_brings_the_network_back),
-        cmocka_unit_test(only_a_rider_without_a_driver_loses_patience),
+        cmocka_unit_test(a_rider_waits_twice_as_long_once_a_car_is_coming),
+        cmocka_unit_test(fewer_riders_book_at_a_higher_price),
+        cmocka_unit_test(a_queued_ride_waits_for_its_turn),
+        cmocka_unit_test(an_idle_driver_follows_a_suggestion_unless_stubborn),
+        cmocka_unit_test(an_idle_driver_drifts_to_the_most_tempting_surge),
+        cmocka_unit_test(a_parked_driver_may_spare_their_pings_and_keeps_their_beat),
+        cmocka_unit_test(the_longest_shift_ends_first_and_overtime_counts),
+        cmocka_unit_test(true_times_follow_the_factor_and_the_jam_while_it_lasts),
         cmocka_unit_test(every_request_is_accounted_for_with_its_wait),
         cmocka_unit_test(a_rider_waits_for_the_final_fare_unless_the_run_winds_up),
     };

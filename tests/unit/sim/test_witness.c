@@ -65,19 +65,42 @@ TEST(only_a_provisional_fare_may_change) {
 TEST(a_driver_holds_one_thing_at_a_time) {
     const ff_id first = {"first"}, second = {"second"};
     ff_holdings holdings = {0};
-    assert_null(ff_holdings_see_offer(&holdings, &first));
-    assert_null(ff_holdings_see_offer(&holdings, &first));
-    assert_string_equal(ff_holdings_see_offer(&holdings, &second), "a driver held two offers");
+    assert_null(ff_holdings_see_offer(&holdings, &first, false));
+    assert_null(ff_holdings_see_offer(&holdings, &first, false));
+    assert_string_equal(ff_holdings_see_offer(&holdings, &second, false),
+                        "a driver held two offers");
     ff_holdings_see_offer_closed(&holdings, &second);
 
     ff_ride_news held = ride(2, FF_RIDE_MATCHED, "a");
     assert_null(ff_holdings_see_ride(&holdings, &held));
-    assert_non_null(ff_holdings_see_offer(&holdings, &first));
+    assert_non_null(ff_holdings_see_offer(&holdings, &first, false));
     held.id = second;
     assert_string_equal(ff_holdings_see_ride(&holdings, &held), "a driver held two rides");
     held.status = FF_RIDE_COMPLETED;
     assert_null(ff_holdings_see_ride(&holdings, &held));
-    assert_null(ff_holdings_see_offer(&holdings, &first));
+    assert_null(ff_holdings_see_offer(&holdings, &first, false));
+}
+
+TEST(a_driver_may_queue_one_ride_behind_their_trip) {
+    ff_holdings holdings = {.ride_id = {"trip"}};
+    const ff_id offer = {"offer"};
+    assert_null(ff_holdings_see_offer(&holdings, &offer, true));
+    ff_holdings_see_offer_closed(&holdings, &offer);
+    ff_ride_news next = {.id = {"next"}, .status = FF_RIDE_MATCHED, .queued = true};
+    assert_null(ff_holdings_see_ride(&holdings, &next));
+
+    ff_holdings copy = holdings;
+    assert_non_null(ff_holdings_see_offer(&copy, &offer, true));
+    ff_ride_news third = {.id = {"third"}, .status = FF_RIDE_MATCHED, .queued = true};
+    assert_string_equal(ff_holdings_see_ride(&copy, &third), "a driver held two queued rides");
+    copy = holdings;
+    next.queued = false;
+    assert_string_equal(ff_holdings_see_ride(&copy, &next), "a driver held two rides");
+
+    ff_ride_news ended = {.id = {"trip"}, .status = FF_RIDE_COMPLETED};
+    assert_null(ff_holdings_see_ride(&holdings, &ended));
+    assert_null(ff_holdings_see_ride(&holdings, &next));
+    assert_null(ff_holdings_see_ride(&holdings, &third));
 }
 
 int main(void) {
@@ -86,6 +109,7 @@ int main(void) {
         cmocka_unit_test(stories_that_disagree_are_caught),
         cmocka_unit_test(only_a_provisional_fare_may_change),
         cmocka_unit_test(a_driver_holds_one_thing_at_a_time),
+        cmocka_unit_test(a_driver_may_queue_one_ride_behind_their_trip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,23 @@
+/* The sets of settings that one call of `simulate` compares. The main thread only. */
+#ifndef FF_CLI_VARIANTS_H
+#define FF_CLI_VARIANTS_H
+
+#include "cli/cli.h"
+#include "sim/scenario.h"
+
+typedef struct {
+    char *label;
+    ff_settings settings;
+    ff_speed_model *model, *true_model; /* Only where its own settings name another file. */
+} ff_variant;
+
+/* Yields an array of pointers: each policy of a list such as "closest,batch", with each comparison,
+ * such as "surge.cap=1 fare.base=300". Without comparisons, the scenario's stand in. Any of the
+ * three may be NULL. */
+ff_status ff_variants_of(const ff_settings *shared, const char *policies, char **comparisons,
+                         const ff_scenario *scenario, GPtrArray **out, ff_error *error);
+
+ff_status ff_variant_load_models(ff_variant *variant, const ff_settings *shared,
+                                 const ff_roads *roads, ff_error *error);
+
+#endif

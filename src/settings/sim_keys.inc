@@ -1,2 +1,0 @@
-    {"sim.ideal", OTHER(switch, PROCESS(sim.ideal), "false"),
-     "Played drivers always accept, stay online and move only when told; riders never cancel"},
