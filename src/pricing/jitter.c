@@ -128,9 +128,12 @@ GArray *ff_jitter_merge_stops(const ff_sighting *fixes, size_t count) {
     for (size_t i = 0; i < t->count;) {
         stay s = {.first = i, .last = end_of_stay(t, i)};
         size_t stayed = s.last - i + 1;
-        s.middle = middle_of(&t->at[i], stayed);
-        narrow_stay(t, &s);
-        if (is_standstill(t, &s)) {
+        bool is_long = t->at[s.last].from_ms - t->at[i].from_ms >= STOP_MIN_MS;
+        if (is_long) {
+            s.middle = middle_of(&t->at[i], stayed);
+            narrow_stay(t, &s);
+        }
+        if (is_long && is_standstill(t, &s)) {
             g_array_append_vals(sightings, &t->at[i], (guint)(s.first - i));
             ff_sighting stop = t->at[s.first];
             stop.point = s.middle;
