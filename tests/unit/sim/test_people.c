@@ -252,9 +252,11 @@ TEST(a_rider_waits_twice_as_long_once_a_car_is_coming) {
     assert_true(ff_riders_act(self.riders, self.now_ms + 60000, &act));
     assert_int_equal(act.kind, FF_ACT_RIDER_CANCEL);
     assert_int_equal(act.person, 1);
+    ff_riders_hear_ride(self.riders, 1, news(&self, FF_RIDE_CANCELLED), self.now_ms + 60000);
     assert_false(ff_riders_act(self.riders, self.now_ms + 119999, &act));
     assert_true(ff_riders_act(self.riders, self.now_ms + 120000, &act));
     assert_int_equal(act.person, 0);
+    ff_riders_hear_ride(self.riders, 0, news(&self, FF_RIDE_CANCELLED), self.now_ms + 120000);
     assert_false(ff_riders_act(self.riders, HOUR_MS, &act));
 
     ff_riders_wind_up(self.riders, HOUR_MS);
