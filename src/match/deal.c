@@ -1,34 +1,11 @@
-#include "match/deal.h"
+/* The last step of solving a batch: hands the cars that were assigned to a group to its riders. */
+#include "match/solving.h"
 
 enum {
     HAND = 8,             /* The riders, and the cars, of a scattered group dealt at a time. */
     RIDERS_PER_SPARE = 8, /* In a large group, this many have the same first fallback. */
     FALLBACKS_MAX = FF_CHOICES_MAX - 1,
 };
-
-static bool is_in_time(const ff_solving *s, int64_t eta_ms) {
-    return eta_ms <= FF_TERM_MAX_MS && eta_ms <= 1000 * s->batch->rules.max_eta_s;
-}
-
-void ff_time_edges(ff_solving *s, const ff_batch_rider *rider, ff_edge_list *list) {
-    if (list->count == 0) {
-        return;
-    }
-    for (size_t i = 0; i < list->count; i++) {
-        s->origins[i] = s->states[list->edges[i].car].place;
-    }
-    ff_router_times_to(s->router, s->origins, list->count, &rider->pickup, s->etas_ms);
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        uint32_t car = list->edges[i].car;
-        int64_t eta_ms = (int64_t)s->cars[car].busy_ms + s->etas_ms[i];
-        if (is_in_time(s, eta_ms)) {
-            list->edges[kept++] =
-                (ff_edge){.car = car, .cost = (int32_t)eta_ms + s->cars[car].handicap_ms};
-        }
-    }
-    list->count = kept;
-}
 
 static ff_edge_list slice(ff_edge_list list, size_t start, size_t count_max) {
     return (ff_edge_list){.edges = list.edges + start, .count = MIN(list.count - start, count_max)};

@@ -1,6 +1,6 @@
 /* Solves a batch, on the matcher's thread: snaps the cars, times each group's candidates by road,
  * and assigns cars to groups. */
-#include "match/deal.h"
+#include "match/solving.h"
 
 enum { ASSIGN_WORK_MAX = 50 * 1000 * 1000 };
 
@@ -9,23 +9,11 @@ struct ff_matcher {
     ff_router *router;
 };
 
-static ff_edge_list time_group(ff_solving *s, const ff_batch_group *group) {
-    ff_edge_list list = {.edges = s->edges + group->first_candidate};
-    for (uint32_t i = 0; i < group->candidate_count; i++) {
-        uint32_t car = g_array_index(s->batch->candidates, uint32_t, group->first_candidate + i);
-        if (s->states[car].on_map) {
-            list.edges[list.count++] = (ff_edge){.car = car};
-        }
-    }
-    ff_time_edges(s, &s->batch->riders[group->anchor], &list);
-    if (s->batch->rules.policy == FF_MATCH_BATCH) {
-        ff_edges_sort(list);
-    }
-    return list;
-}
-
 static void assign(ff_solving *s) {
     const ff_batch *batch = s->batch;
+    for (uint32_t group = 0; group < batch->group_count; group++) {
+        ff_edges_sort(s->lists[group]);
+    }
     ff_demand *demands = g_new(ff_demand, batch->rider_count);
     uint32_t *rider_by_demand = g_new(uint32_t, batch->rider_count);
     size_t count = 0;
@@ -84,9 +72,7 @@ static void end_solving(ff_solving *s) {
 
 void ff_matcher_solve(ff_matcher *matcher, ff_batch *batch) {
     ff_solving s = begin_solving(matcher, batch);
-    for (uint32_t group = 0; group < batch->group_count; group++) {
-        s.lists[group] = time_group(&s, &batch->groups[group]);
-    }
+    ff_time_groups(&s);
     if (batch->rules.policy == FF_MATCH_BATCH) {
         assign(&s);
     }

@@ -64,10 +64,10 @@ void ff_router_destroy(ff_router *router) {
     g_free(router);
 }
 
-static void begin_query(ff_router *router) {
+static void begin_query(ff_router *router, ff_search_way way) {
     router->metric = ff_edition_hold(router->roads->edition);
     router->costs = &router->metric->costs;
-    ff_search_reset(router->search, router->metric);
+    ff_search_reset(router->search, router->metric, way);
 }
 
 static void end_query(ff_router *router) {
@@ -113,11 +113,11 @@ static void find_spots(const ff_router *router, const ff_place *place, bool is_a
     }
 }
 
-/* NULL if the goal is not on this link. */
-static const spot *arrival_on(const ff_router *router, uint32_t link) {
-    for (uint32_t i = 0; i < router->arrivals.count; i++) {
-        if (router->arrivals.items[i].link == link) {
-            return &router->arrivals.items[i];
+/* NULL if none is on this link. */
+static const spot *spot_on(spots among, uint32_t link) {
+    for (uint32_t i = 0; i < among.count; i++) {
+        if (among.items[i].link == link) {
+            return &among.items[i];
         }
     }
     return NULL;
@@ -129,7 +129,7 @@ static void aim_at(ff_router *router, const ff_place *to) {
         spot arrival = router->arrivals.items[i];
         ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, arrival.link);
         for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
-            ff_search_add_goal(router->search, *vertex, arrival.elapsed_ms);
+            ff_search_seed(router->search, *vertex, arrival.elapsed_ms);
         }
     }
     ff_search_spread(router->search);
@@ -142,7 +142,7 @@ static void keep_faster(plan *best, plan other) {
 }
 
 static void improve_plan(ff_router *router, spot from, uint32_t vertex, plan *best) {
-    const spot *arrival = arrival_on(router, from.link);
+    const spot *arrival = spot_on(router->arrivals, from.link);
     if (arrival == NULL) {
         uint32_t time_ms = ff_search_time_ms(router->search, vertex);
         if (time_ms < FF_NEVER_MS) {
@@ -210,13 +210,75 @@ void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, c
         }
         return;
     }
-    begin_query(router);
+    begin_query(router, FF_TO_GOAL);
     prefetch_cars(router, from, count);
     aim_at(router, to);
     for (size_t i = 0; i < count; i++) {
         uint32_t time_ms =
             is_same_junction(roads, &from[i], to) ? 0 : plan_from(router, &from[i]).time_ms;
         durations_ms[i] = time_ms < FF_NEVER_MS ? time_ms : FF_UNREACHABLE;
+    }
+    end_query(router);
+}
+
+/* The search begins after the first turn, so that it never reaches a place behind the car without
+ * leaving the link. */
+static void set_out_from(ff_router *router, const ff_place *from) {
+    const ff_graph *graph = &router->roads->graph;
+    find_spots(router, from, false, &router->departures);
+    for (uint32_t i = 0; i < router->departures.count; i++) {
+        spot at = router->departures.items[i];
+        uint32_t rest_ms = router->costs->link_ms[at.link] - at.elapsed_ms;
+        ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, at.link);
+        for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
+            uint32_t end = graph->first_turn[*vertex + 1];
+            for (uint32_t turn = graph->first_turn[*vertex]; turn < end; turn++) {
+                ff_search_seed(router->search, graph->turns[turn].to,
+                               rest_ms + router->costs->turn_ms[turn]);
+            }
+        }
+    }
+    ff_search_spread(router->search);
+}
+
+static uint32_t arrival_ms(ff_router *router, spot arrival) {
+    uint32_t best_ms = FF_NEVER_MS;
+    ff_members vertices = ff_groups_at(&router->roads->vertices_of_link, arrival.link);
+    for (const uint32_t *vertex = vertices.begin; vertex < vertices.end; vertex++) {
+        uint32_t time_ms = ff_search_time_ms(router->search, *vertex) + arrival.elapsed_ms;
+        best_ms = MIN(best_ms, time_ms);
+    }
+    const spot *from = spot_on(router->departures, arrival.link);
+    if (from != NULL && from->share <= arrival.share && vertices.begin < vertices.end) {
+        best_ms = MIN(best_ms, arrival.elapsed_ms - from->elapsed_ms);
+    }
+    return best_ms;
+}
+
+static uint32_t time_onward_ms(ff_router *router, const ff_place *to) {
+    uint32_t best_ms = FF_NEVER_MS;
+    find_spots(router, to, true, &router->arrivals);
+    for (uint32_t i = 0; i < router->arrivals.count; i++) {
+        uint32_t time_ms = arrival_ms(router, router->arrivals.items[i]);
+        best_ms = MIN(best_ms, time_ms);
+    }
+    return best_ms < FF_NEVER_MS ? best_ms : FF_UNREACHABLE;
+}
+
+void ff_router_times_from(ff_router *router, const ff_place *from, const ff_place *to, size_t count,
+                          uint32_t *durations_ms) {
+    const ff_roads *roads = router->roads;
+    if (!ff_roads_have_map(roads)) {
+        for (size_t i = 0; i < count; i++) {
+            durations_ms[i] = straight_ms(roads, ff_distance_m(from->point, to[i].point));
+        }
+        return;
+    }
+    begin_query(router, FF_FROM_START);
+    set_out_from(router, from);
+    for (size_t i = 0; i < count; i++) {
+        durations_ms[i] =
+            is_same_junction(roads, from, &to[i]) ? 0 : time_onward_ms(router, &to[i]);
     }
     end_query(router);
 }
@@ -255,7 +317,7 @@ static void drive(ff_router *router, spot from, spot to, ff_route *route) {
 static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
     const ff_roads *roads = router->roads;
     g_array_set_size(router->path, 0);
-    if (arrival_on(router, chosen.from.link) != NULL) {
+    if (spot_on(router->arrivals, chosen.from.link) != NULL) {
         g_array_append_val(router->path, chosen.vertex);
     }
     if (chosen.onward != FF_NONE) {
@@ -269,7 +331,7 @@ static void follow_plan(ff_router *router, plan chosen, ff_route *route) {
         route->duration_ms += router->costs->turn_ms[turn];
         at = spot_at(router, roads->graph.link_of[path[i]], 0);
     }
-    const spot *arrival = arrival_on(router, at.link);
+    const spot *arrival = spot_on(router->arrivals, at.link);
     FF_CHECK(arrival != NULL);
     drive(router, at, spot_at(router, at.link, arrival->share), route);
     FF_CHECK(route->duration_ms == chosen.time_ms || router->costs != &router->metric->costs);
@@ -308,7 +370,7 @@ bool ff_router_route_timed(ff_router *router, const ff_place *from, const ff_pla
         route.distance_m = ff_distance_m(from->point, to->point);
         route.trip_ms = route.duration_ms = straight_ms(router->roads, route.distance_m);
     } else {
-        begin_query(router);
+        begin_query(router, FF_TO_GOAL);
         bool is_found = find_route(router, from, to, timing, &route);
         end_query(router);
         if (!is_found) {

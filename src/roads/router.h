@@ -42,4 +42,8 @@ bool ff_router_route_timed(ff_router *router, const ff_place *from, const ff_pla
 void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, const ff_place *to,
                         uint32_t *durations_ms);
 
+/* Likewise, from one place to each of `count`. */
+void ff_router_times_from(ff_router *router, const ff_place *from, const ff_place *to, size_t count,
+                          uint32_t *durations_ms);
+
 #endif

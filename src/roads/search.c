@@ -16,7 +16,8 @@ typedef struct {
 struct ff_search {
     const uint32_t *parent;
     const ff_metric *metric;
-    labels descent; /* By downward arcs alone. */
+    const ff_arcs *up, *down; /* The metric's. A search from a start has them swapped. */
+    labels descent;           /* By downward arcs alone. */
     labels fastest;
 };
 
@@ -67,19 +68,21 @@ void ff_search_destroy(ff_search *search) {
     g_free(search);
 }
 
-void ff_search_reset(ff_search *search, const ff_metric *metric) {
+void ff_search_reset(ff_search *search, const ff_metric *metric, ff_search_way way) {
     search->metric = metric;
+    search->up = way == FF_TO_GOAL ? &metric->up : &metric->down;
+    search->down = way == FF_TO_GOAL ? &metric->down : &metric->up;
     forget(&search->descent);
     forget(&search->fastest);
 }
 
-void ff_search_add_goal(ff_search *search, uint32_t vertex, uint32_t from_start_ms) {
+void ff_search_seed(ff_search *search, uint32_t vertex, uint32_t time_ms) {
     include(&search->descent, search->parent, vertex);
-    search->descent.time_ms[vertex] = MIN(search->descent.time_ms[vertex], from_start_ms);
+    search->descent.time_ms[vertex] = MIN(search->descent.time_ms[vertex], time_ms);
 }
 
 void ff_search_spread(ff_search *search) {
-    const ff_arcs *down = &search->metric->down;
+    const ff_arcs *down = search->down;
     uint32_t *times_ms = search->descent.time_ms;
     for (uint32_t i = search->descent.count; i-- > 0;) {
         uint32_t vertex = search->descent.vertices[i], time_ms = times_ms[vertex];
@@ -94,7 +97,7 @@ void ff_search_spread(ff_search *search) {
 }
 
 void ff_search_prefetch(const ff_search *search, uint32_t vertex) {
-    const ff_arcs *up = &search->metric->up;
+    const ff_arcs *up = search->up;
     __builtin_prefetch(&search->parent[vertex]);
     __builtin_prefetch(&search->descent.time_ms[vertex]);
     __builtin_prefetch(&search->fastest.time_ms[vertex]);
@@ -102,7 +105,7 @@ void ff_search_prefetch(const ff_search *search, uint32_t vertex) {
 }
 
 uint32_t ff_search_time_ms(ff_search *search, uint32_t vertex) {
-    const ff_arcs *up = &search->metric->up;
+    const ff_arcs *up = search->up;
     uint32_t *times_ms = search->fastest.time_ms;
     uint32_t known = search->fastest.count;
     include(&search->fastest, search->parent, vertex);
@@ -145,9 +148,9 @@ static void unpack(const ff_metric *metric, uint32_t from, uint32_t to, GArray *
 /* The searches keep no predecessors, which would slow every query for the sake of few. The path is
  * found again from the arcs whose times add up. */
 void ff_search_path(const ff_search *search, uint32_t vertex, GArray *path) {
-    const ff_arcs *up = &search->metric->up, *down = &search->metric->down;
+    const ff_arcs *up = search->up, *down = search->down;
     const uint32_t *fastest_ms = search->fastest.time_ms, *descent_ms = search->descent.time_ms;
-    FF_CHECK(fastest_ms[vertex] < FF_NEVER_MS);
+    FF_CHECK(up == &search->metric->up && fastest_ms[vertex] < FF_NEVER_MS);
     g_array_append_val(path, vertex);
     while (fastest_ms[vertex] != descent_ms[vertex]) {
         const ff_arc *arc = up->arcs + up->first[vertex];

@@ -1,6 +1,7 @@
 /* Fastest paths from any number of vertices to one goal, along the elimination tree. The goal's
  * search is done once, and each start reuses what earlier ones found (Lazy RPHAST, by Strasser and
- * Zeitz). One thread per search. */
+ * Zeitz). Mirrored, it finds times from one start to any number of vertices. One thread per search.
+ */
 #ifndef FF_ROADS_SEARCH_H
 #define FF_ROADS_SEARCH_H
 
@@ -8,23 +9,27 @@
 
 typedef struct ff_search ff_search;
 
+typedef enum { FF_TO_GOAL, FF_FROM_START } ff_search_way;
+
 /* The hierarchy must outlive the search. */
 ff_search *ff_search_create(const ff_hierarchy *hierarchy);
 void ff_search_destroy(ff_search *search); /* Accepts NULL. */
 
-/* A goal is set by one reset, then each vertex that it lies on, then one spread. None allocates.
- * The metric must last for as long as the goal is asked about. */
-void ff_search_reset(ff_search *search, const ff_metric *metric);
-void ff_search_add_goal(ff_search *search, uint32_t vertex, uint32_t from_start_ms);
+/* A goal is set by one reset, then a seed for each vertex that it lies on, then one spread. A start
+ * is seeded with the vertices that it leads to. A seed's time lies between the place and the start
+ * of the vertex. None allocates. The metric must last for as long as the search is asked. */
+void ff_search_reset(ff_search *search, const ff_metric *metric, ff_search_way way);
+void ff_search_seed(ff_search *search, uint32_t vertex, uint32_t time_ms);
 void ff_search_spread(ff_search *search);
 
 /* A hint that the vertex's time will soon be asked for. */
 void ff_search_prefetch(const ff_search *search, uint32_t vertex);
 
-/* From the start of the vertex to the goal, or FF_NEVER_MS. Never allocates. */
+/* Between the start of the vertex and the seeded place, or FF_NEVER_MS. Never allocates. */
 uint32_t ff_search_time_ms(ff_search *search, uint32_t vertex);
 
-/* Appends every vertex of the path whose time ff_search_time_ms() has given, with both ends. */
+/* Appends every vertex of the path to a goal whose time ff_search_time_ms() has given, with both
+ * ends. */
 void ff_search_path(const ff_search *search, uint32_t vertex, GArray *path);
 
 #endif

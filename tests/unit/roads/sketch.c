@@ -83,6 +83,8 @@ ff_route sketch_route(sketch *map, ff_place from, ff_place to) {
     ff_router_times_to(map->router, &from, 1, &to, &duration_ms);
     assert_true(ff_router_route(map->router, &from, &to, &route));
     assert_int_equal(route.duration_ms, duration_ms);
+    ff_router_times_from(map->router, &from, &to, 1, &duration_ms);
+    assert_int_equal(route.duration_ms, duration_ms);
 
     assert_true(route.waypoint_count >= 2);
     const ff_waypoint *first = route.waypoints, *last = first + route.waypoint_count - 1;

@@ -212,6 +212,11 @@ TEST(the_router_agrees_with_dijkstra_and_obeys_every_ban) {
                 assert_int_equal(route.duration_ms, expected_ms[i]);
                 assert_obeys_bans(&made, route);
             }
+            ff_router_times_from(made.map.router, &pickup, cars, CARS, durations_ms);
+            for (size_t i = 0; i < CARS; i++) {
+                ff_router_times_to(made.map.router, &pickup, 1, &cars[i], expected_ms);
+                assert_int_equal(durations_ms[i], expected_ms[0]);
+            }
         }
         dijkstra_clear(&oracle);
         sketch_end(&made.map);

@@ -1,7 +1,8 @@
-/* The last step of solving a batch: from the cars assigned to groups, to a proposal for each rider.
- * The matcher's thread only. */
-#ifndef FF_MATCH_DEAL_H
-#define FF_MATCH_DEAL_H
+/* What the steps of solving a batch share: timing, assigning and dealing. The matcher's thread
+ * only.
+ */
+#ifndef FF_MATCH_SOLVING_H
+#define FF_MATCH_SOLVING_H
 
 #include "match/assign.h"
 #include "match/batch.h"
@@ -30,6 +31,10 @@ typedef struct {
 /* Prices the cars for this rider's pickup, drops those that are too slow, and keeps the order. */
 void ff_time_edges(ff_solving *s, const ff_batch_rider *rider, ff_edge_list *list);
 
+/* Fills each group's list with its candidates, priced for its anchor, nearest first. */
+void ff_time_groups(ff_solving *s);
+
+/* From the cars assigned to groups, to a proposal for each rider. */
 void ff_deal(ff_solving *s);
 
 #endif
