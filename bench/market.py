@@ -8,6 +8,7 @@ fleets are fixed multiples of it, so that no size is picked for its result.
 import argparse
 import csv
 import json
+import random
 import statistics
 import subprocess
 import tempfile
@@ -107,14 +108,17 @@ def repeat_model(bench: Bench, title: str, *arguments: Argument) -> None:
         print_row(f"{fleet:,}", *cells)
 
 
-def fold_into_an_hour(trips: Path, out: Path) -> Path:
-    """Each of Porto's trips keeps its minute and second, and loses its hour."""
+def crowd_into_an_hour(trips: Path, times: int, folder: Path) -> Path:
+    """Porto's file is a thin sample. This has each trip that many times, at random in one hour."""
+    chance, out = random.Random(1), folder / f"trips-{times}.csv"
     with trips.open(newline="") as source, out.open("w", newline="") as target:
         rows = list(csv.DictReader(source))
-        start_s = int(rows[0]["TIMESTAMP"]) // HOUR_S * HOUR_S
+        start_s = int(rows[0]["TIMESTAMP"])
         writer = csv.DictWriter(target, list(rows[0]))
         writer.writeheader()
-        writer.writerows(r | {"TIMESTAMP": start_s + int(r["TIMESTAMP"]) % HOUR_S} for r in rows)
+        writer.writerows(
+            r | {"TIMESTAMP": start_s + chance.randrange(HOUR_S)} for r in rows * times
+        )
     return out
 
 
@@ -122,18 +126,17 @@ def markets_of(options: argparse.Namespace, folder: Path) -> list[Market]:
     town = ("--riders", "1500", "--hours", "2")
     markets = [
         Market("town", "The generated town", (*town, *IDEAL), 175),
-        Market("habits", "The town, with everyday habits", town, 175),
+        Market("habits", "The town, with everyday habits", town, 190),
     ]
     if options.manhattan:
         arguments = (*manhattan(options), "--set", "roads.speed_factor=0.5")
         markets.append(Market("manhattan", "Manhattan", arguments, 2200))
     if options.porto:
         roads = ("--map", options.porto[0], "--set", "roads.speed_factor=0.7", *IDEAL)
-        folded = fold_into_an_hour(options.porto[1], folder / "folded.csv")
-        markets += [
-            Market("porto", "Porto's trips, in one hour", (*roads, "--trips", folded), 180),
-            Market("porto-busy", "Porto, made-up riders", (*roads, "--riders", "3000"), 600),
-        ]
+        for name, times, scarce in ("porto", 1, 200), ("porto-busy", 3, 570):
+            trips = crowd_into_an_hour(options.porto[1], times, folder)
+            title = f"Porto, each trip {times} times in one hour"
+            markets.append(Market(name, title, (*roads, "--trips", trips), scarce))
     return markets
 
 
