@@ -25,3 +25,18 @@ double ff_sorted_quantile(const GArray *values, double share) {
     }
     return g_array_index(values, double, (size_t)fmax(ceil(share * values->len), 1) - 1);
 }
+
+double ff_quantile(GArray *values, double share) {
+    if (values->len == 0) {
+        return NAN;
+    }
+    ff_sort_values(values);
+    double place = share * (values->len - 1);
+    double low = g_array_index(values, double, (guint)floor(place));
+    double high = g_array_index(values, double, (guint)ceil(place));
+    return low + (high - low) * (place - floor(place));
+}
+
+double ff_median(GArray *values) {
+    return ff_quantile(values, 0.5);
+}

@@ -11,4 +11,8 @@ void ff_sort_values(GArray *values);
 /* The value that a share of the sorted values does not exceed. */
 double ff_sorted_quantile(const GArray *values, double share);
 
+/* These sort the values, and interpolate between them. */
+double ff_quantile(GArray *values, double share);
+double ff_median(GArray *values);
+
 #endif

@@ -1,7 +1,7 @@
 #include "learn/exam.h"
 
+#include "base/quantile.h"
 #include "base/random.h"
-#include "learn/median.h"
 #include "maps/model_file.h"
 #include "roads/network.h"
 #include "roads/router.h"
@@ -31,7 +31,7 @@ static GArray *ratios_of(const GPtrArray *chosen) {
  * of its ends: Rousseeuw's least median, for relative errors. */
 double ff_best_factor(const GPtrArray *chosen) {
     g_autoptr(GArray) ratios = ratios_of(chosen);
-    g_array_sort(ratios, ff_by_value);
+    ff_sort_values(ratios);
     const double *sorted = (const void *)ratios->data;
     guint half = ratios->len / 2, best = 0;
     for (guint i = 1; i + half < ratios->len; i++) {

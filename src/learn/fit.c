@@ -3,7 +3,7 @@
 #include "learn/fit.h"
 
 #include "base/check.h"
-#include "learn/median.h"
+#include "base/quantile.h"
 #include "roads/network.h"
 #include "roads/router.h"
 

@@ -1,7 +1,7 @@
 /* Which trips are kept, and which single factor the learned times are compared with. */
+#include "base/quantile.h"
 #include "base/random.h"
 #include "learn/exam.h"
-#include "learn/median.h"
 #include "testing.h"
 
 enum { TRIPS = 101 };
