@@ -62,6 +62,11 @@ static void time_ping(ff_city *city, const ff_ping *ping) {
     ff_histogram_add(&city->counts.ingestion_lag, FF_NS_PER_MS * lag_ms);
 }
 
+static void expect(const ff_city *city, const ff_ping *pings, size_t count) {
+    const ff_claim *claims[FF_ROSTER_LOOK_AHEAD];
+    ff_trails_expect(claims, ff_roster_expect(&city->drivers, city->index, pings, count, claims));
+}
+
 ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                           ff_error *error) {
@@ -71,7 +76,7 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     city->trails.in_doubt = false;
     for (size_t i = 0; i < count; i++) {
         if (i % FF_ROSTER_LOOK_AHEAD == 0) {
-            ff_roster_expect(&city->drivers, city->index, &pings[i], count - i);
+            expect(city, &pings[i], count - i);
         }
         bool amid = command->pings.is_backlog && i + 1 < count;
         city->verdicts[i] = (uint8_t)take_ping(city, &pings[i], amid);

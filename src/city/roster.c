@@ -97,8 +97,8 @@ ff_driver *ff_roster_add(ff_roster *roster, const char *id) {
 }
 
 /* Each loop asks for what the next one reads, so that the misses overlap. */
-void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
-                      size_t count) {
+size_t ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
+                        size_t count, const ff_claim **claims) {
     uint32_t hashes[FF_ROSTER_LOOK_AHEAD], numbers[FF_ROSTER_LOOK_AHEAD] = {0};
     count = MIN(count, FF_ROSTER_LOOK_AHEAD);
     for (size_t i = 0; i < count; i++) {
@@ -116,15 +116,20 @@ void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_p
         }
     }
     ff_index_expect(index, numbers, count);
+    size_t claim_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (numbers[i] < roster->count) {
+            const ff_driver *driver = ff_roster_at(roster, numbers[i]);
             const turn *own = turn_at(roster, numbers[i] + 1);
-            __builtin_prefetch(ff_roster_at(roster, numbers[i])->id);
-            __builtin_prefetch(ff_roster_at(roster, numbers[i])->tract, 1);
+            __builtin_prefetch(driver->id);
+            __builtin_prefetch(driver->tract, 1);
             __builtin_prefetch(turn_at(roster, own->earlier), 1);
             __builtin_prefetch(turn_at(roster, own->later), 1);
+            claims[claim_count] = driver->claim;
+            claim_count += driver->claim != NULL;
         }
     }
+    return claim_count;
 }
 
 void ff_roster_lose(ff_roster *roster, ff_driver *driver) {

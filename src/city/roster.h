@@ -57,9 +57,10 @@ static inline ff_driver *ff_roster_at(const ff_roster *roster, uint32_t number) 
 ff_driver *ff_roster_find(const ff_roster *roster, const char *id); /* Or NULL. */
 ff_driver *ff_roster_add(ff_roster *roster, const char *id);        /* The id must be new. */
 
-/* Starts to fetch into the cache what the first FF_ROSTER_LOOK_AHEAD pings will touch. */
-void ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
-                      size_t count);
+/* Starts to fetch into the cache what the first FF_ROSTER_LOOK_AHEAD pings will touch. Lists the
+ * claims that their senders seem to hold, and returns how many. */
+size_t ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
+                        size_t count, const ff_claim **claims);
 
 void ff_roster_hear(ff_roster *roster, ff_driver *driver);
 void ff_roster_lose(ff_roster *roster, ff_driver *driver);

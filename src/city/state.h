@@ -217,6 +217,7 @@ void ff_trails_clear(ff_city *city);
 /* The trails in memory, by ride id, for the next load: no phone sends a live ping twice. */
 GHashTable *ff_trails_salvage(const ff_city *city);
 void ff_trails_load(ff_city *city, const ff_snapshot *snapshot, GHashTable *salvaged);
+void ff_trails_expect(const ff_claim *const *claims, size_t count); /* Warms the cache. */
 void ff_trails_take(ff_city *city, const ff_driver *driver, const ff_ping *ping,
                     ff_ping_verdict verdict);
 /* Ends a batch of pings, and returns how many of them its reply must see stored. */

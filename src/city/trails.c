@@ -98,6 +98,36 @@ const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id) {
     return ride != NULL ? ride->trail.fixes : NULL;
 }
 
+/* Each loop asks for what the next one reads, so that the misses overlap. */
+void ff_trails_expect(const ff_claim *const *claims, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&claims[i]->ride);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const ff_live_ride *ride = claims[i]->ride;
+        __builtin_prefetch(&ride->ride.status);
+        __builtin_prefetch(&ride->ride.picked_up_ms);
+        __builtin_prefetch(&ride->ride.final_by_ms);
+        __builtin_prefetch(&ride->slot);
+        __builtin_prefetch(&ride->timer_ms);
+        __builtin_prefetch(&ride->eta);
+        __builtin_prefetch(&ride->trail.fixes);
+        __builtin_prefetch(&ride->trail.grown_ms, 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(claims[i]->ride->trail.fixes, 1);
+        __builtin_prefetch(claims[i]->ride->trail.unsaved, 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const GArray *fixes = claims[i]->ride->trail.fixes;
+        const GArray *unsaved = claims[i]->ride->trail.unsaved;
+        if (fixes != NULL && fixes->len > 0 && unsaved->len > 0) {
+            __builtin_prefetch(&g_array_index(fixes, ff_fix, fixes->len - 1), 1);
+            __builtin_prefetch(&g_array_index(unsaved, ff_fix, unsaved->len), 1);
+        }
+    }
+}
+
 /* The ride that the driver was on at that time, if the store may still let its trail grow. */
 static ff_live_ride *ride_at(const ff_city *city, const ff_driver *driver, int64_t at_ms) {
     ff_live_ride *ride = driver->claim != NULL ? driver->claim->ride : NULL;

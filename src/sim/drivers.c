@@ -181,9 +181,26 @@ static bool keep(ff_drivers *drivers, ff_cabbie *self, ff_appointment what, int6
     }
 }
 
+/* A large fleet does not fit in the cache. The next appointment is first in the heap, and the one
+ * after it among that one's children: those drivers are fetched now, and then their roads. */
+static void look_ahead(const ff_drivers *drivers) {
+    enum { FIRST_AND_CHILDREN = 5 };
+    for (uint32_t i = 0; i < MIN(drivers->timers.count, FIRST_AND_CHILDREN); i++) {
+        const ff_cabbie *next =
+            &drivers->all[drivers->timers.heap[i].subject / FF_APPOINTMENT_COUNT];
+        __builtin_prefetch(&next->car);
+        __builtin_prefetch(&next->due_ms[FF_PING]);
+        __builtin_prefetch(&next->status);
+        if (i == 0 && next->car.route != NULL) {
+            __builtin_prefetch(&next->car.route[next->car.reached]);
+        }
+    }
+}
+
 bool ff_drivers_act(ff_drivers *drivers, int64_t now_ms, ff_act *out) {
     ff_timer timer;
     while (ff_timers_take(&drivers->timers, now_ms, &timer)) {
+        look_ahead(drivers);
         ff_appointment what = timer.subject % FF_APPOINTMENT_COUNT;
         out->person = timer.subject / FF_APPOINTMENT_COUNT;
         ff_cabbie *self = &drivers->all[out->person];
