@@ -68,8 +68,8 @@ const ff_scenario ff_scenarios[] = {
                 "dawn, and a cloudburst halves their speed as the offices close.",
      .start_ms = NOVEMBER(3, 0),
      .driver_count = 2400,
-     .shifts = "00:00=8,04:00=5,06:00=20,08:00=60,09:00=60,11:00=30,15:00=30,"
-               "17:00=70,18:00=100,18:30=100,20:30=30",
+     .shifts = "00:00=3,05:00=3,06:30=10,08:00=45,09:00=45,10:00=12,16:00=14,"
+               "17:00=60,17:45=100,18:15=100,19:15=20,22:30=14",
      .script = &wet_monday},
     {.name = "concert",
      .title = "A concert lets out",
