@@ -29,6 +29,8 @@ typedef struct {
     uint32_t anchor; /* The rider whose pickup stands for all. */
     bool scattered;  /* Their pickups differ, so the anchor's times are only an estimate. */
     uint32_t first_candidate, candidate_count;
+    double
+        unseen_m; /* A miss would bring free cars from this far away into the list, or INFINITY. */
 } ff_batch_group;
 
 typedef struct {

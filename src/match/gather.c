@@ -114,8 +114,9 @@ static size_t unmarked_wanted(const gathering *g, size_t group_size, uint32_t mi
     return MAX(wanted, MIN(wanted << (WIDENING_BITS * widenings), FF_BATCH_RIDERS_MAX));
 }
 
-/* Appends the group's candidates from one index to the hits, nearest first. */
-static void find_in(gathering *g, ff_index *index, const ff_batch_group *group,
+/* Appends the group's candidates from one index to the hits, nearest first. Returns false if there
+ * can be no more. */
+static bool find_in(gathering *g, ff_index *index, const ff_batch_group *group,
                     const ff_match_rider *riders) {
     const ff_match_rider *anchor = &riders[group->anchor];
     size_t nearest_wanted = NEAREST + CARS_PER_RIDER * (group->size - 1);
@@ -131,6 +132,7 @@ static void find_in(gathering *g, ff_index *index, const ff_batch_group *group,
         /* The second search began by finding the first one's unmarked cars again. */
         g_array_remove_range(g->hits, (guint)(start + nearest), (guint)unmarked);
     }
+    return nearest >= nearest_wanted;
 }
 
 static int compare_hits(const void *a, const void *b) {
@@ -140,9 +142,12 @@ static int compare_hits(const void *a, const void *b) {
 
 /* Leaves the group's candidates in the hits, nearest first. Finishing cars have a list of their
  * own, so that they cannot crowd out a free car that is farther and yet sooner. */
-static void find_cars(gathering *g, const ff_batch_group *group, const ff_match_rider *riders) {
+static void find_cars(gathering *g, ff_batch_group *group, const ff_match_rider *riders) {
     g_array_set_size(g->hits, 0);
-    find_in(g, g->fleet->index, group, riders);
+    bool may_widen = find_in(g, g->fleet->index, group, riders) && g->work < WORK_MAX / 2 &&
+                     riders[group->oldest].misses < WIDENINGS_MAX;
+    group->unseen_m =
+        may_widen ? g_array_index(g->hits, ff_hit, g->hits->len - 1).distance_m : INFINITY;
     if (g->fleet->finishing != NULL && ff_index_count(g->fleet->finishing) > 0) {
         find_in(g, g->fleet->finishing, group, riders);
         g_array_sort(g->hits, compare_hits); /* Stable, so a free car wins a tie. */

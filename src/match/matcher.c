@@ -9,9 +9,26 @@ struct ff_matcher {
     ff_router *router;
 };
 
+/* Whether all the listed cars are so slow to come, as from across a river or a jam, that one beyond
+ * them may well be sooner. */
+static bool is_cut_off(const ff_solving *s, uint32_t group) {
+    static const double SETTING_OUT_MS = 60 * 1000, CRAWL_MS_PER_M = 250;
+    double unseen_ms = SETTING_OUT_MS + CRAWL_MS_PER_M * s->batch->groups[group].unseen_m;
+    ff_edge_list list = s->lists[group];
+    for (const ff_edge *edge = list.edges; edge < list.edges + list.count; edge++) {
+        if (edge->cost - s->cars[edge->car].handicap_ms <= unseen_ms) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void assign(ff_solving *s) {
     const ff_batch *batch = s->batch;
     for (uint32_t group = 0; group < batch->group_count; group++) {
+        if (is_cut_off(s, group)) {
+            s->lists[group].count = 0; /* A miss, so that the next batch looks farther. */
+        }
         ff_edges_sort(s->lists[group]);
     }
     ff_demand *demands = g_new(ff_demand, batch->rider_count);

@@ -391,6 +391,29 @@ TEST(misses_widen_the_search_past_a_rank_across_the_river) {
     assert_int_equal(match(), 1);
 }
 
+TEST(a_long_way_round_is_taken_only_once_the_search_has_looked_farther) {
+    build_river();
+    t->rules.max_eta_s = 3600;
+    ff_match_rider *rider = add_rider(GATE);
+    for (int i = 0; i < 100; i++) {
+        add_car(from_gate(NORTH, 300));
+    }
+    assert_int_equal(match(), 0);
+    rider->misses = 2;
+    assert_int_equal(match(), 1);
+    add_car(from_gate(EAST, 900));
+    match();
+    assert_int_equal(driver_of(0), 100);
+}
+
+TEST(a_long_way_round_is_taken_at_once_if_there_are_no_more_cars) {
+    build_river();
+    t->rules.max_eta_s = 3600;
+    add_rider(GATE);
+    add_car(from_gate(NORTH, 300));
+    assert_int_equal(match(), 1);
+}
+
 TEST(a_crowd_is_served_though_the_nearest_cars_are_across_the_river) {
     build_river();
     for (int i = 0; i < 500; i++) {
@@ -524,6 +547,8 @@ int main(void) {
         IN_TOWN(an_anchor_out_of_reach_does_not_hold_up_its_crowd),
         IN_TOWN(cars_across_the_river_or_off_the_map_are_passed_over),
         IN_TOWN(misses_widen_the_search_past_a_rank_across_the_river),
+        IN_TOWN(a_long_way_round_is_taken_only_once_the_search_has_looked_farther),
+        IN_TOWN(a_long_way_round_is_taken_at_once_if_there_are_no_more_cars),
         IN_TOWN(a_crowd_is_served_though_the_nearest_cars_are_across_the_river),
         IN_TOWN(past_the_cap_on_work_the_youngest_are_deferred),
         IN_TOWN(the_same_town_gets_the_same_proposals),
