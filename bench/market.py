@@ -125,8 +125,8 @@ def crowd_into_an_hour(trips: Path, times: int, folder: Path) -> Path:
 def markets_of(options: argparse.Namespace, folder: Path) -> list[Market]:
     town = ("--riders", "1500", "--hours", "2")
     markets = [
-        Market("town", "The generated town", (*town, *IDEAL), 175),
-        Market("habits", "The town, with everyday habits", town, 190),
+        Market("town", "The generated town", (*town, *IDEAL), 187),
+        Market("habits", "The town, with everyday habits", town, 200),
     ]
     if options.manhattan:
         arguments = (*manhattan(options), "--set", "roads.speed_factor=0.5")
