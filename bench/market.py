@@ -41,6 +41,16 @@ class Market:
     scarce: int
 
 
+TOWN_RIDERS = ("--riders", "1500", "--hours", "2")
+TOWN = Market("town", "The generated town", (*TOWN_RIDERS, *IDEAL), 187)
+HABITS = Market("habits", "The town, with everyday habits", TOWN_RIDERS, 200)
+
+
+def manhattan_market(map_file: Path, trips: Path) -> Market:
+    arguments = ("--map", map_file, "--trips", trips, *IDEAL, "--set", "roads.speed_factor=0.5")
+    return Market("manhattan", "Manhattan", arguments, 2200)
+
+
 @dataclass(frozen=True)
 class Bench:
     program: Path
@@ -123,14 +133,9 @@ def crowd_into_an_hour(trips: Path, times: int, folder: Path) -> Path:
 
 
 def markets_of(options: argparse.Namespace, folder: Path) -> list[Market]:
-    town = ("--riders", "1500", "--hours", "2")
-    markets = [
-        Market("town", "The generated town", (*town, *IDEAL), 187),
-        Market("habits", "The town, with everyday habits", town, 200),
-    ]
+    markets = [TOWN, HABITS]
     if options.manhattan:
-        arguments = (*manhattan(options), "--set", "roads.speed_factor=0.5")
-        markets.append(Market("manhattan", "Manhattan", arguments, 2200))
+        markets.append(manhattan_market(*options.manhattan))
     if options.porto:
         roads = ("--map", options.porto[0], "--set", "roads.speed_factor=0.7", *IDEAL)
         for name, times, scarce in ("porto", 1, 200), ("porto-busy", 3, 570):
@@ -138,10 +143,6 @@ def markets_of(options: argparse.Namespace, folder: Path) -> list[Market]:
             title = f"Porto, each trip {times} times in one hour"
             markets.append(Market(name, title, (*roads, "--trips", trips), scarce))
     return markets
-
-
-def manhattan(options: argparse.Namespace) -> tuple[Argument, ...]:
-    return ("--map", options.manhattan[0], "--trips", options.manhattan[1], *IDEAL)
 
 
 def main() -> None:
@@ -160,8 +161,8 @@ def main() -> None:
             if not options.only or market.name in options.only:
                 compare(bench, market)
         if options.manhattan and (not options.only or "model" in options.only):
-            city = manhattan(options)
-            repeat_model(bench, "Our defaults", *city, "--set", "roads.speed_factor=0.5")
+            city = manhattan_market(*options.manhattan).arguments
+            repeat_model(bench, "Our defaults", *city)
             repeat_model(bench, "As the model", *city, *(f"--set={s}" for s in AS_THE_MODEL))
 
 
