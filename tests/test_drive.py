@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 
 import pytest
@@ -114,7 +115,8 @@ def drive_command(url, grid, *options):
 def test_every_trip_is_served_and_a_second_run_does_the_same(start_city, grid, tmp_path):
     city = start_city({"clock.rate": 50}, map_file=grid, key_file=True)
     trips = write_trips(tmp_path / "trips.csv", 6, ["1700000001,0,0,0,0", "1700000001,5,5,6,6"])
-    command = drive_command(city.url, grid, "--trips", trips, "--drivers", 8, *IDEAL)
+    # So many that each rider has a car at the door, and none arrives facing the wrong way.
+    command = drive_command(city.url, grid, "--trips", trips, "--drivers", 24, *IDEAL)
     for _ in range(2):
         result = flagfall(*command, "--data", city.data)
         report = report_of(result)
@@ -223,6 +225,16 @@ def test_a_wrong_call_says_what_to_change(options, remedy):
     result = flagfall("drive", *options, secret=SECRET)
     assert result.returncode == 2
     assert remedy in result.stderr
+
+
+def test_the_phones_take_queued_rides_and_suggestions_and_mind_the_price(tmp_path):
+    settings = ("match.back_to_back=true", "reposition.enabled=true", "sim.elasticity=3")
+    options = [f"--set={setting}" for setting in settings]
+    report = demo(tmp_path, "--drivers", 60, "--seconds", 12, "--set=clock.rate=100", *options)
+    assert report["reposition_km"] > 0
+    assert report["priced_out"] > 0
+    with contextlib.closing(sqlite3.connect(tmp_path / "flagfall.db")) as store:
+        assert store.execute("select count(*) from rides where promoted_ms > 0").fetchone()[0] > 0
 
 
 def test_the_demo_runs_twice_in_its_town(tmp_path):

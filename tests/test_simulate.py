@@ -116,7 +116,6 @@ def test_ideal_people_are_those_with_every_habit_off(town):
         ("sim.driver_cancel_percent", 30, "offers"),
         ("sim.dark_percent", 30, "outages"),
         ("sim.cruise_percent", 50, "cruise_km"),
-        ("sim.chase_percent", 100, "cruise_km"),
         ("sim.thinking_s", 8, "eta_bias_s"),
         ("sim.boarding_s", 60, "wait_mean_s"),
         ("sim.patience_s", 20, "cancelled"),
@@ -131,10 +130,22 @@ def test_each_habit_shows_by_itself(town, habit, value, sign):
     assert on["violations"] == 0
 
 
+def one_way():
+    """Riders who leave every car across the grid from where the next one asks."""
+    return [[at, *STATION.moved(-800, -900), *STATION.moved(800, 900)] for at, *_ in trips(120)]
+
+
+def test_drivers_chase_a_surge_if_they_are_set_to(town):
+    comparisons = ("--compare=", "--compare=sim.chase_percent=100")
+    settings = {**NO_HABITS, "match.radius_m": 500}
+    still, chasing = town.runs(*comparisons, settings=settings, rows=one_way())
+    assert chasing["cruise_km"] > still["cruise_km"] == 0
+    assert chasing["served"] > still["served"]
+
+
 def test_drivers_follow_as_many_suggestions_as_they_are_set_to(town):
-    one_way = [[at, *STATION.moved(0, -800), *STATION.moved(0, 800)] for at, *_ in trips(120)]
     comparisons = [f"--compare=sim.follow_percent={percent}" for percent in (0, 100)]
-    none, every = town.runs("--policy", "reposition", *comparisons, rows=one_way, drivers=80)
+    none, every = town.runs("--policy=reposition", *comparisons, settings=NO_HABITS, rows=one_way())
     assert none["suggestions"] > none["suggestions_followed"] == none["reposition_km"] == 0
     assert every["suggestions"] == every["suggestions_followed"] > 0
     assert every["wait_mean_s"] < none["wait_mean_s"]
@@ -269,7 +280,7 @@ def test_the_report_is_one_file_with_the_figures_of_the_runs(town):
         (["--hours", "2"], 2, "for made-up riders"),
         (["--scenario", "rain"], 2, "wet-monday, concert, festival"),
         (["--scenario", "concert"], 2, "no map and no trips"),
-        (["--set", "sim.jam=41,-8,100"], 2, "LAT,LNG,RADIUS_M"),
+        (["--set", "sim.jam=41,-8,100"], 2, "a radius in metres"),
         (["--set", "sim.shifts=8=100"], 2, "sim.shifts"),
         (["--trips", "absent.csv"], 1, "absent.csv"),
         (["--report", "absent/out.html"], 1, "cannot write a report into absent"),

@@ -105,15 +105,26 @@ static ff_numeral riders_text(double riders) {
     return ff_numeral_of(riders, riders > 0 && riders < 0.95 ? 1 : 0);
 }
 
-/* Letters the squares where most were failed, and lists them. */
+static bool is_beside(ff_sheet_point at, const ff_sheet_point *others, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (hypot(at.x - others[i].x, at.y - others[i].y) < 3 * SQUARE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Letters the squares where most were failed, one in a neighbourhood, and lists them. */
 static void add_worst_places(GString *html, GString *list, const ff_sheet *sheet,
                              const GArray *crowds, const ff_gazetteer *gazetteer) {
-    char letter[] = "A";
-    for (size_t i = 0; i < crowds->len && *letter < 'A' + WORST_PLACES; i++) {
+    ff_sheet_point lettered[WORST_PLACES];
+    for (size_t i = 0, count = 0; i < crowds->len && count < WORST_PLACES; i++) {
         const crowd *each = &g_array_index(crowds, crowd, i);
-        if (each->kind != FAILED || each->riders < 2) {
+        if (each->kind != FAILED || each->riders < 2 || is_beside(each->centre, lettered, count)) {
             continue;
         }
+        const char letter[] = {(char)('A' + count), '\0'};
+        lettered[count++] = each->centre;
         ff_address address;
         bool is_named = ff_gazetteer_locate(gazetteer, each->pickup, &address);
         g_autofree char *name =
@@ -122,7 +133,6 @@ static void add_worst_places(GString *html, GString *list, const ff_sheet *sheet
         add_label(html, sheet, each->centre, "letter", letter);
         ff_markup_add(list, "<li><b>%s</b> Around %s: %s failed</li>", letter, name,
                       riders_text(each->riders).text);
-        ++*letter;
     }
 }
 
