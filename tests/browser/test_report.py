@@ -22,7 +22,7 @@ def test_the_report_shows_its_charts_offline_and_fits_the_screen(tabs, report, p
     page = tabs.open(report, phone=phone, offline=True)
     for name in [*SECTIONS, "Drivers' earnings", "Surge"]:
         expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
-    boxes = [chart.bounding_box() for chart in page.get_by_role("img").all()]
+    boxes = [chart.bounding_box() for chart in page.locator("svg[role=img]").all()]
     assert len(boxes) > 20
     assert all(box["width"] > 200 and box["height"] > 100 for box in boxes)
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
