@@ -140,7 +140,7 @@ def markets_of(options: argparse.Namespace, folder: Path) -> list[Market]:
         roads = ("--map", options.porto[0], "--set", "roads.speed_factor=0.7", *IDEAL)
         for name, times, scarce in ("porto", 1, 200), ("porto-busy", 3, 570):
             trips = crowd_into_an_hour(options.porto[1], times, folder)
-            title = f"Porto, each trip {times} times in one hour"
+            title = f"Porto's trips × {times}, in one hour"
             markets.append(Market(name, title, (*roads, "--trips", trips), scarce))
     return markets
 

@@ -173,7 +173,9 @@ def test_the_true_times_may_come_from_a_model_that_dispatch_lacks(town):
     options = ("--map", town.map, "--trips", "slow.csv", "--out", "slow.model")
     assert flagfall("learn", *options, cwd=town.folder).returncode == 0
     settings = {**IDEAL, "sim.model": "slow.model", "roads.live": "false"}
-    without, with_it = town.runs("--compare=roads.model=slow.model", settings=settings, drivers=150)
+    comparison = f"--compare=roads.model={town.folder}/slow.model"
+    without, with_it = town.runs(comparison, settings=settings, drivers=150)
+    assert with_it["variant"] == "roads.model=slow.model"
     assert overrun(served(without)) > 1.8
     assert overrun(served(with_it)) == pytest.approx(1, abs=0.15)
 
@@ -238,6 +240,32 @@ def test_made_up_riders_come_at_the_rate_asked(town):
     assert run["requests"] == pytest.approx(300, rel=0.15)
 
 
+def test_too_many_made_up_riders_are_refused(town):
+    result = flagfall("simulate", "--riders", 1_000_000, "--hours", 168, cwd=town.folder)
+    assert result.returncode == 2
+    assert "5000000 riders at most" in result.stderr
+
+
+def test_no_car_starts_at_the_door_of_a_made_up_rider(town):
+    options = ("--map", town.map, "--drivers", 500, "--riders", 100, "--set=sim.ideal=true")
+    run = json.loads(flagfall("simulate", *options, "--details", cwd=town.folder).stdout)
+    assert sum(rider["car"] == rider["pickup"] for rider in served(run)) < run["served"] / 10
+
+
+def test_a_run_that_serves_nobody_has_no_wait(town):
+    run = town.run({"sim.refuse_percent": 100}, rows=trips(5))
+    assert (run["served"], run["wait_mean_s"], run["wait_p95_s"]) == (0, None, None)
+    assert {step["wait_mean_s"] for step in run["steps"]} == {None}
+
+
+def test_long_comparisons_that_begin_alike_stay_apart(town):
+    alike = " ".join(["match.refusal_cost_s=60"] * 12)
+    result = town.call(*(f"--compare={alike} match.radius_m={m}" for m in (100, 3000)))
+    near, far = result.stdout.splitlines()[2:]
+    assert float(near.split()[2]) < float(far.split()[2])
+    assert far.endswith("… (2)")
+
+
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
@@ -260,6 +288,7 @@ def test_the_report_is_one_file_with_the_figures_of_the_runs(town):
         assert f" {100 * run['served'] / run['requests']:.1f} " in page.text
     assert "<script>&.osm" in page.text
     assert str(town.folder) not in page.text
+    assert town.call("--report", "out.html").returncode == 0
     assert page.tags["svg"] >= 10
     assert not page.tags.keys() & {"script", "link", "img", "iframe"}
     links = [value for name, value in page.attributes if name in ("href", "src")]
@@ -282,6 +311,10 @@ def test_the_report_is_one_file_with_the_figures_of_the_runs(town):
         (["--scenario", "concert"], 2, "no map and no trips"),
         (["--set", "sim.jam=41,-8,100"], 2, "a radius in metres"),
         (["--set", "sim.shifts=8=100"], 2, "sim.shifts"),
+        (["--set", "sim.jam=-8.58,41.14,500,0,30,0.1"], 2, "sim.jam is off the map"),
+        (["--compare", "driver.max_count=59"], 2, "60 drivers are more"),
+        (["--compare", "store.url=postgresql://u:secret@localhost/x"], 2, "no effect on a run"),
+        (["--report", "trips.csv"], 2, "is not a report"),
         (["--trips", "absent.csv"], 1, "absent.csv"),
         (["--report", "absent/out.html"], 1, "cannot write a report into absent"),
     ],

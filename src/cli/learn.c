@@ -37,6 +37,13 @@ static ff_status check_out(const char *path, ff_error *error) {
     return FF_OK;
 }
 
+static bool are_one_file(const char *path, const char *other_path) {
+    struct stat one, other;
+    return path != NULL && other_path != NULL && stat(path, &one) == 0 &&
+           stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 static ff_status read_trips(job *work, ff_error *error) {
     GTimeZone *zone = work->settings.city.time_zone;
     ff_progress *progress = &work->sayer.progress;
@@ -128,7 +135,7 @@ static ff_status run(job *work, char **arguments, ff_error *error) {
     if (work->out_path == NULL || work->out_path[0] == '\0') {
         return FF_FAIL(error, FF_BAD_USAGE, "name the file to write with --out");
     }
-    if (work->test_path != NULL && g_strcmp0(work->test_path, work->trips_path) == 0) {
+    if (are_one_file(work->test_path, work->trips_path)) {
         return FF_FAIL(error, FF_BAD_USAGE,
                        "--test takes other trips than --trips; leave it out to cross-validate");
     }

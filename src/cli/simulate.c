@@ -14,7 +14,8 @@ enum {
     DRIVERS_MAX = 1000000,
     RUNS_MAX = 1000,
     HOURS_MAX = 7 * 24,
-    RIDERS_PER_HOUR_MAX = 1000000,
+    RIDERS_MAX = 5000000,
+    RIDERS_PER_CAR_HOUR = 10, /* More than the usual rate comes to on any map. */
     HOUR_MS = 3600 * 1000,
 };
 
@@ -153,11 +154,17 @@ static ff_status choose_made_up_riders(simulation *self, ff_error *error) {
     if (has_hours && (self->hours <= 0 || self->hours > HOURS_MAX)) {
         return FF_FAIL(error, FF_BAD_USAGE, "--hours takes a number above 0, up to %d", HOURS_MAX);
     }
-    if (has_rate && (self->riders_per_hour < 1 || self->riders_per_hour > RIDERS_PER_HOUR_MAX)) {
-        return FF_FAIL(error, FF_BAD_USAGE, "--riders takes a number from 1 to %d",
-                       RIDERS_PER_HOUR_MAX);
+    if (has_rate && self->riders_per_hour < 1) {
+        return FF_FAIL(error, FF_BAD_USAGE, "--riders takes a number from 1 up");
     }
-    self->stage.made_up.driver_count = g_array_index(self->fleets, uint32_t, 0);
+    uint32_t fleet = self->stage.made_up.driver_count = g_array_index(self->fleets, uint32_t, 0);
+    double per_hour = has_rate ? self->riders_per_hour : (double)fleet * RIDERS_PER_CAR_HOUR;
+    if (self->trips_path == NULL && self->stage.scenario == NULL &&
+        per_hour * (has_hours ? self->hours : 1) > RIDERS_MAX) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "a run makes up %d riders at most; give fewer --riders or --hours",
+                       RIDERS_MAX);
+    }
     self->stage.made_up.per_hour = has_rate ? self->riders_per_hour : 0;
     self->stage.made_up.duration_ms = llround((has_hours ? self->hours : 1) * HOUR_MS);
     return FF_OK;
@@ -168,6 +175,10 @@ static ff_status check_report_path(const char *path, ff_error *error) {
     g_autofree char *folder = g_path_get_dirname(path);
     if (path[0] == '\0' || g_file_test(path, G_FILE_TEST_IS_DIR)) {
         return FF_FAIL(error, FF_BAD_USAGE, "--report takes the name of a file, not '%s'", path);
+    }
+    if (!ff_report_may_replace(path)) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "%s exists and is not a report; give --report the name of a new file", path);
     }
     if (access(folder, W_OK | X_OK) != 0) {
         return FF_FAIL(error, FF_IO_FAILED, "cannot write a report into %s: %s", folder,
@@ -220,7 +231,9 @@ static ff_status load(simulation *self, ff_error *error) {
     }
     FF_TRY(ff_cli_load_model(&self->settings, self->roads, &self->model, error));
     FF_TRY(ff_cli_load_true_model(&self->settings, self->roads, &self->true_model, error));
+    uint32_t largest_fleet = g_array_index(self->fleets, uint32_t, self->fleets->len - 1);
     for (size_t i = 0; i < self->variants->len; i++) {
+        FF_TRY(ff_variant_check(self->variants->pdata[i], self->roads, largest_fleet, error));
         FF_TRY(
             ff_variant_load_models(self->variants->pdata[i], &self->settings, self->roads, error));
     }
@@ -251,24 +264,9 @@ static void run(simulation *self) {
     ff_trials_run(trials, self->run_count, &sayer.progress, self->outcomes);
 }
 
-/* A report gets passed around, so it names no address, no password and no folder. */
-static char **changes_to_show(const ff_settings *settings) {
-    g_auto(GStrv) all = ff_settings_changes(settings);
-    g_autoptr(GStrvBuilder) shown = g_strv_builder_new();
-    g_autoptr(GRegex) folder = g_regex_new("(?<=\\.model=).*/", G_REGEX_RAW, 0, NULL);
-    for (char **each = all; *each != NULL; each++) {
-        g_autofree char *brief = g_regex_replace_literal(folder, *each, -1, 0, "", 0, NULL);
-        if (g_regex_match_simple("^(driver|match|reposition|offer|fare|product|quote|surge|trail|"
-                                 "roads|sim)\\.|^city\\.(products|time_zone)=",
-                                 brief, G_REGEX_RAW, 0)) {
-            g_strv_builder_add(shown, brief);
-        }
-    }
-    return g_strv_builder_end(shown);
-}
-
 static ff_status tell(const simulation *self, ff_error *error) {
-    g_auto(GStrv) changed = changes_to_show(&self->settings);
+    g_auto(GStrv) all_changed = ff_settings_changes(&self->settings);
+    g_auto(GStrv) changed = ff_settings_to_show(all_changed);
     ff_report report = {.scenario = self->stage.scenario,
                         .map_path = self->settings.is_made_up ? NULL : self->settings.map,
                         .trips_path = self->trips_path,

@@ -6,7 +6,7 @@
 #include "sim/scenario.h"
 
 typedef struct {
-    char *label;
+    char *label; /* Short, fit to show, and no other variant's. */
     ff_settings settings;
     ff_speed_model *model, *true_model; /* Only where its own settings name another file. */
 } ff_variant;
@@ -16,6 +16,14 @@ typedef struct {
  * three may be NULL. */
 ff_status ff_variants_of(const ff_settings *shared, const char *policies, char **comparisons,
                          const ff_scenario *scenario, GPtrArray **out, ff_error *error);
+
+/* Of some KEY=VALUE, those that bear on a run, without their folders. A report gets passed around,
+ * so it names no address, no password and no folder. The caller frees them. */
+char **ff_settings_to_show(char **pairs);
+
+/* Refuses settings that would quietly not do what they say. */
+ff_status ff_variant_check(const ff_variant *variant, const ff_roads *roads, uint32_t driver_count,
+                           ff_error *error);
 
 ff_status ff_variant_load_models(ff_variant *variant, const ff_settings *shared,
                                  const ff_roads *roads, ff_error *error);

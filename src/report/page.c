@@ -27,6 +27,15 @@ static void fill_slot(const ff_study *study, const char *slot, GString *html) {
     parts[i].write(study, words[1], html);
 }
 
+bool ff_report_may_replace(const char *path) {
+    static const char SIGN[] = "<!doctype html>\n<!-- A report of flagfall simulate. -->";
+    g_autoptr(GMappedFile) old =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
+    size_t size = old != NULL ? g_mapped_file_get_length(old) : 0;
+    return size == 0 || (size >= strlen(SIGN) &&
+                         memcmp(g_mapped_file_get_contents(old), SIGN, strlen(SIGN)) == 0);
+}
+
 ff_status ff_report_write(const ff_report *report, const char *path, ff_error *error) {
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         return FF_FAIL(error, FF_IO_FAILED, "cannot write the report to %s: it is not a file",

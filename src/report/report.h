@@ -21,6 +21,9 @@ typedef struct {
     size_t outcome_count;
 } ff_report;
 
+/* False if there is a file with anything in it but an earlier report. */
+bool ff_report_may_replace(const char *path);
+
 /* Replaces the file in one step. */
 ff_status ff_report_write(const ff_report *report, const char *path, ff_error *error);
 

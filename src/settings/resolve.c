@@ -108,6 +108,17 @@ static ff_status resolve_trail(assignments all, ff_rules *rules, ff_error *error
     return FF_OK;
 }
 
+static ff_status check_silence(assignments all, const ff_rules *rules, ff_error *error) {
+    if (rules->driver.en_route_silence_ms >= ff_rules_ping_ms(rules)) {
+        return FF_OK;
+    }
+    const ff_assignment *silence = winner(all, "driver.en_route_silence_ms", "");
+    return FF_FAIL(error, FF_BAD_USAGE,
+                   "%sdriver.en_route_silence_ms is shorter than driver.ping_interval_ms, so every "
+                   "driver would lose their ride",
+                   silence != NULL ? silence->origin : "");
+}
+
 ff_status ff_settings_resolve(ff_settings *settings, ff_error *error) {
     assignments all = {0};
     if (settings->assignments != NULL) {
@@ -122,6 +133,7 @@ ff_status ff_settings_resolve(ff_settings *settings, ff_error *error) {
     }
     FF_TRY(resolve_surge(all, &rules.surge, error));
     FF_TRY(resolve_trail(all, &rules, error));
+    FF_TRY(check_silence(all, &rules, error));
     settings->city = rules;
     return FF_OK;
 }

@@ -9,6 +9,7 @@ enum {
     HOT_SPOTS_MIN = 4,
     HOT_SPOTS_MAX = 40,
     DRIVERS_PER_HOT_SPOT = 25,
+    MADE_UP_SPOTS = 10000,
     TRIES = 8,
     SAMPLE_TRIPS = 64,
     RUSH_START_MS = 2000,
@@ -242,7 +243,11 @@ ff_demand *ff_demand_make_up(const ff_roads *roads, uint32_t driver_count, doubl
     for (ff_wish wish;
          ff_demand_take(endless, &wish) && wish.at_ms <= FF_DEMAND_START_MS + duration_ms;) {
         g_array_append_val(wishes, wish);
-        g_array_append_val(spots, wish.pickup);
+    }
+    /* Places like the riders', and not theirs: cars would stand at the very doors. */
+    for (int i = 0; i < MADE_UP_SPOTS; i++) {
+        ff_point spot = ff_demand_spot(endless, &endless->random);
+        g_array_append_val(spots, spot);
     }
     ff_demand_destroy(endless);
     return ff_demand_of_wishes(wishes, spots, MONDAY_NOON_MS, roads, seed);

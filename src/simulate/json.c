@@ -24,13 +24,18 @@ static void add_real(object to, const char *key, double value, int decimals) {
     yyjson_mut_obj_add_real(to.doc, to.val, key, round(value * scale) / scale);
 }
 
-/* A negative time is one that never came. */
-static void add_seconds(object to, const char *key, double seconds) {
-    if (seconds >= 0) {
-        add_real(to, key, seconds, 1);
+/* A figure over so many riders, which means nothing if there were none. */
+static void add_over(object to, uint64_t riders, const char *key, double value, int decimals) {
+    if (riders > 0) {
+        add_real(to, key, value, decimals);
     } else {
         yyjson_mut_obj_add_null(to.doc, to.val, key);
     }
+}
+
+/* A negative time is one that never came. */
+static void add_seconds(object to, const char *key, double seconds) {
+    add_over(to, seconds >= 0, key, seconds, 1);
 }
 
 static void add_point(object to, const char *key, ff_point point) {
@@ -48,12 +53,13 @@ static void add_summary(object to, const ff_outcome *run) {
     for (ff_fate fate = 0; fate < FF_FATE_COUNT; fate++) {
         add_count(to, fate_names[fate], run->fates[fate]);
     }
-    add_real(to, "wait_mean_s", run->wait_s.mean, 1);
-    add_real(to, "wait_p50_s", run->wait_s.p50, 1);
-    add_real(to, "wait_p95_s", run->wait_s.p95, 1);
-    add_real(to, "eta_error_mean_s", run->eta_error_s.mean, 1);
-    add_real(to, "eta_error_p95_s", run->eta_error_s.p95, 1);
-    add_real(to, "eta_bias_s", run->eta_bias_s, 1);
+    uint64_t served = run->fates[FF_FATE_SERVED];
+    add_over(to, served, "wait_mean_s", run->wait_s.mean, 1);
+    add_over(to, served, "wait_p50_s", run->wait_s.p50, 1);
+    add_over(to, served, "wait_p95_s", run->wait_s.p95, 1);
+    add_over(to, served, "eta_error_mean_s", run->eta_error_s.mean, 1);
+    add_over(to, served, "eta_error_p95_s", run->eta_error_s.p95, 1);
+    add_over(to, served, "eta_bias_s", run->eta_bias_s, 1);
     add_real(to, "empty_km", run->empty_km, 2);
     add_real(to, "pickup_km", run->pickup_km, 2);
     add_real(to, "reposition_km", run->reposition_km, 2);
@@ -66,7 +72,7 @@ static void add_summary(object to, const ff_outcome *run) {
     add_money(to, "hourly_p50", run, run->hourly_cents.p50);
     add_money(to, "hourly_p90", run, run->hourly_cents.p90);
     add_real(to, "earnings_gini", run->earnings_gini, 3);
-    add_real(to, "surge_mean", run->surge_mean, 3);
+    add_over(to, served, "surge_mean", run->surge_mean, 3);
     add_count(to, "offers", run->offers);
     add_count(to, "offers_refused", run->offers_refused);
     add_count(to, "offers_ignored", run->offers_ignored);
@@ -99,7 +105,7 @@ static void add_rider(object to, const ff_rider_outcome *rider) {
 static void add_step(object to, const ff_sample *sample) {
     add_count(to, "requests", sample->requests);
     add_count(to, "served", sample->fates[FF_FATE_SERVED]);
-    add_real(to, "wait_mean_s", sample->wait_mean_s, 1);
+    add_over(to, sample->fates[FF_FATE_SERVED], "wait_mean_s", sample->wait_mean_s, 1);
     add_count(to, "waiting", sample->waiting);
     add_count(to, "online", sample->online);
     add_count(to, "to_pickup", sample->to_pickup);

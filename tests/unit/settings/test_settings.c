@@ -84,6 +84,7 @@ TEST(a_bad_file_is_refused_with_its_line_and_cause) {
         {"[surge]\nbands = 2:1.5, 3:1.25\n", "multipliers that never fall"},
         {"[surge]\nbands = 2:2.5\n", ":2: surge.bands aims at 2.5, above surge.cap"},
         {"[surge]\nwindow_s = 30\n", ":2: surge.window_s is shorter than surge.interval_ms"},
+        {"[driver]\nen_route_silence_ms = 3000\n", ":2: driver.en_route_silence_ms is shorter"},
         {"[trail]\ngap_s = 3\n", ":2: trail.gap_s is shorter than driver.ping_interval_ms"},
         {"[server]\ndata =\u00A0/srv\n", ":2: a no-break space"},
         {"[fare]\nbase\u00A0= 5\n", ":2: a no-break space"},
