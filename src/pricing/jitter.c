@@ -25,6 +25,24 @@ static double apart_m(const track *t, size_t from, size_t to) {
     return ff_distance_m(t->at[from].point, t->at[to].point);
 }
 
+/* Metres on a plane that touches the Earth nearby, which spares the trigonometry. */
+typedef struct {
+    double east, north;
+} offset;
+
+static double narrowing_at(ff_point point) {
+    return cos(ff_radians(point.lat));
+}
+
+static offset offset_of(ff_point from, ff_point to, double narrowing) {
+    return (offset){ff_wrap_degrees(to.lng - from.lng) * narrowing * FF_METRES_PER_DEGREE,
+                    (to.lat - from.lat) * FF_METRES_PER_DEGREE};
+}
+
+static double length_m(offset way) {
+    return sqrt(way.east * way.east + way.north * way.north);
+}
+
 static int compare_numbers(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
@@ -45,9 +63,11 @@ double ff_jitter_noise_m(const ff_sighting *fixes, size_t count) {
     g_autofree double *beside_m = g_new(double, t->count - 2);
     for (size_t i = 1; i + 1 < t->count; i++) {
         ff_point before = t->at[i - 1].point;
-        double angle_deg =
-            ff_bearing_deg(before, t->at[i].point) - ff_bearing_deg(before, t->at[i + 1].point);
-        beside_m[i - 1] = fabs(apart_m(t, i - 1, i) * sin(ff_radians(angle_deg)));
+        double narrowing = narrowing_at(before);
+        offset fix = offset_of(before, t->at[i].point, narrowing);
+        offset line = offset_of(before, t->at[i + 1].point, narrowing);
+        line = length_m(line) > 0 ? line : (offset){.north = 1};
+        beside_m[i - 1] = fabs(fix.east * line.north - fix.north * line.east) / length_m(line);
     }
     return fmin(NOISE_MAX_M, median(beside_m, t->count - 2) / (0.6745 * sqrt(1.5)));
 }
@@ -77,8 +97,9 @@ static size_t end_of_stay(const track *t, size_t first) {
     /* The first fix may itself be a stray. */
     size_t last = first, inside = MIN(STRAYS_MAX, t->count - first);
     ff_point centre = middle_of(&t->at[first], inside);
+    double narrowing = narrowing_at(centre);
     for (size_t i = first; i < t->count && i - last <= STRAYS_MAX + 1; i++) {
-        double distance_m = ff_distance_m(centre, t->at[i].point);
+        double distance_m = length_m(offset_of(centre, t->at[i].point, narrowing));
         if ((i > first && t->at[i].follows_leap) || distance_m > 2 * STOP_RADIUS_M) {
             break;
         }
