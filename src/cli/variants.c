@@ -122,7 +122,8 @@ static GArray *list_comparisons(char **given, const ff_scenario *scenario) {
         ff_scenario_variant each = {pairs[0] != '\0' ? NULL : "unchanged", pairs};
         g_array_append_val(all, each);
     }
-    if (all->len == 1 && given[0][0] != '\0') { /* One thing is compared with what it changes. */
+    if (all->len == 1 && g_array_index(all, ff_scenario_variant, 0).label == NULL) {
+        /* One thing is compared with what it changes. */
         g_array_prepend_vals(all, &(ff_scenario_variant){"unchanged", ""}, 1);
     }
     for (size_t i = 0; given == NULL && scenario != NULL && scenario->variants[i].label; i++) {

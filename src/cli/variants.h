@@ -14,7 +14,7 @@ typedef struct {
 /* Yields an array of pointers: each policy of a list such as "closest,batch", with each comparison,
  * such as "surge.cap=1 fare.base=300". Without comparisons, the scenario's stand in. Any of the
  * three may be NULL. */
-ff_status ff_variants_of(const ff_settings *shared, const char *policies, char **comparisons,
+ff_status ff_variants_of(const ff_settings *shared, const char *policy_names, char **comparisons,
                          const ff_scenario *scenario, GPtrArray **out, ff_error *error);
 
 /* Of some KEY=VALUE, those that bear on a run, without their folders. A report gets passed around,

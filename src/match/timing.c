@@ -47,7 +47,7 @@ static const ff_batch_rider *anchor_of(const ff_solving *s, uint32_t group) {
 static void time_by_car(ff_solving *s) {
     const ff_batch *batch = s->batch;
     g_autofree uint32_t *first = g_new0(uint32_t, batch->cars->len + 1);
-    g_autofree ff_place *pickups = g_new(ff_place, batch->candidates->len);
+    ff_place *pickups = g_new(ff_place, batch->candidates->len);
     g_autofree uint32_t *times_ms = g_new(uint32_t, batch->candidates->len);
     for (uint32_t group = 0; group < batch->group_count; group++) {
         for (size_t i = 0; i < s->lists[group].count; i++) {
@@ -69,6 +69,7 @@ static void time_by_car(ff_solving *s) {
                                  first[car + 1] - first[car], times_ms + first[car]);
         }
     }
+    g_free(pickups);
     for (uint32_t group = 0; group < batch->group_count; group++) {
         for (size_t i = 0; i < s->lists[group].count; i++) {
             s->etas_ms[i] = times_ms[first[s->lists[group].edges[i].car]++];

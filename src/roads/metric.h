@@ -10,7 +10,7 @@
 #define FF_NEVER_MS (UINT32_C(1) << 30)
 
 /* The most that one link or turn may cost. */
-#define FF_COST_MAX_MS (FF_NEVER_MS / 4)
+#define FF_COST_MAX_MS (FF_NEVER_MS >> 2)
 
 /* The time from the start of one vertex to the start of the next is its link's plus the turn's. */
 typedef struct ff_costs {

@@ -60,7 +60,7 @@ ff_demand *ff_scenario_demand(const ff_scenario *scenario, const ff_roads *roads
         for (uint32_t i = 0; i < flow->riders; i++) {
             ff_wish wish = draw_wish(flow, roads, &random);
             g_array_append_val(wishes, wish);
-            if (!flow->is_unforeseen) {
+            if (flow->kind == FF_FLOW_USUAL) {
                 /* A place like the rider's, and not theirs: a car would stand at the very door. */
                 ff_point spot = draw_stop(flow->from, roads, &random);
                 g_array_append_val(spots, spot);

@@ -18,7 +18,8 @@ typedef struct {
     uint32_t riders;
     ff_quarter from, to;
     int begins_min, peak_min, ends_min;
-    bool is_unforeseen; /* Drivers neither start there, nor cruise there of their own accord. */
+    /* Drivers start, and cruise of their own accord, only where the usual riders are. */
+    enum { FF_FLOW_USUAL, FF_FLOW_SUDDEN } kind;
 } ff_flow;
 
 /* A point of a curve, which runs straight to the next one, and level after the last. */

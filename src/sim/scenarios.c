@@ -22,20 +22,20 @@
 
 static const ff_script wet_monday = {
     .flows = {
-        {2400, TOWN,    HOMES,   AT(0, 0),   0,          AT(24, 0)},
-        { 500, HOMES,   AIRPORT, AT(4, 0),   AT(6, 0),   AT(20, 0)},
-        { 500, AIRPORT, TOWN,    AT(7, 0),   AT(19, 0),  AT(24, 0)},
-        {5200, HOMES,   OFFICES, AT(6, 30),  AT(8, 15),  AT(9, 45)},
-        {1400, HOMES,   STATION, AT(6, 0),   AT(7, 30),  AT(9, 0)},
-        {1000, HOMES,   CAMPUS,  AT(7, 30),  AT(8, 40),  AT(10, 30)},
-        {5000, TOWN,    TOWN,    AT(8, 0),   AT(13, 0),  AT(21, 0)},
-        { 800, SHOPS,   HOMES,   AT(10, 0),  AT(16, 0),  AT(20, 0)},
-        {1000, CAMPUS,  HOMES,   AT(14, 0),  AT(17, 0),  AT(19, 0)},
-        {4600, OFFICES, HOMES,   AT(16, 0),  AT(17, 30), AT(20, 0)},
-        {1400, STATION, HOMES,   AT(16, 30), AT(18, 15), AT(20, 30)},
+        {2400, TOWN,    HOMES,   AT(0, 0),   0,          AT(24, 0),  FF_FLOW_USUAL},
+        { 500, HOMES,   AIRPORT, AT(4, 0),   AT(6, 0),   AT(20, 0),  FF_FLOW_USUAL},
+        { 500, AIRPORT, TOWN,    AT(7, 0),   AT(19, 0),  AT(24, 0),  FF_FLOW_USUAL},
+        {5200, HOMES,   OFFICES, AT(6, 30),  AT(8, 15),  AT(9, 45),  FF_FLOW_USUAL},
+        {1400, HOMES,   STATION, AT(6, 0),   AT(7, 30),  AT(9, 0),   FF_FLOW_USUAL},
+        {1000, HOMES,   CAMPUS,  AT(7, 30),  AT(8, 40),  AT(10, 30), FF_FLOW_USUAL},
+        {5000, TOWN,    TOWN,    AT(8, 0),   AT(13, 0),  AT(21, 0),  FF_FLOW_USUAL},
+        { 800, SHOPS,   HOMES,   AT(10, 0),  AT(16, 0),  AT(20, 0),  FF_FLOW_USUAL},
+        {1000, CAMPUS,  HOMES,   AT(14, 0),  AT(17, 0),  AT(19, 0),  FF_FLOW_USUAL},
+        {4600, OFFICES, HOMES,   AT(16, 0),  AT(17, 30), AT(20, 0),  FF_FLOW_USUAL},
+        {1400, STATION, HOMES,   AT(16, 30), AT(18, 15), AT(20, 30), FF_FLOW_USUAL},
         /* Those who would have walked, but for the cloudburst. */
-        {4200, TOWN,    HOMES,   AT(17, 0),  AT(17, 30), AT(18, 45)},
-        {2000, BARS,    HOMES,   AT(19, 0),  AT(22, 0),  AT(24, 0)},
+        {4200, TOWN,    HOMES,   AT(17, 0),  AT(17, 30), AT(18, 45), FF_FLOW_USUAL},
+        {2000, BARS,    HOMES,   AT(19, 0),  AT(22, 0),  AT(24, 0),  FF_FLOW_USUAL},
     },
     .speed = {{0, 1}, {AT(5, 30), 1}, {AT(8, 0), 0.7}, {AT(10, 0), 0.85}, {AT(16, 30), 0.85},
               {AT(17, 0), 0.5}, {AT(18, 30), 0.5}, {AT(20, 0), 0.85}, {AT(22, 0), 1}},
@@ -44,9 +44,9 @@ static const ff_script wet_monday = {
 /* From 22:00. */
 static const ff_script concert = {
     .flows = {
-        {1200, TOWN,    HOMES, AT(0, 0),  0,         AT(2, 0)},
-        {1100, STADIUM, HOMES, AT(0, 30), AT(0, 38), AT(1, 10), .is_unforeseen = true},
-        { 400, STADIUM, BARS,  AT(0, 30), AT(0, 35), AT(0, 55), .is_unforeseen = true},
+        {1200, TOWN,    HOMES, AT(0, 0),  0,         AT(2, 0),  FF_FLOW_USUAL},
+        {1100, STADIUM, HOMES, AT(0, 30), AT(0, 38), AT(1, 10), FF_FLOW_SUDDEN},
+        { 400, STADIUM, BARS,  AT(0, 30), AT(0, 35), AT(0, 55), FF_FLOW_SUDDEN},
     },
     .speed = {{0, 1}},
 };
@@ -54,8 +54,8 @@ static const ff_script concert = {
 /* From 21:00. */
 static const ff_script festival = {
     .flows = {
-        {2700, TOWN,     TOWN,  AT(0, 0),  0,         AT(3, 0)},
-        {1500, FESTIVAL, TOWN,  AT(0, 40), AT(1, 10), AT(2, 30), .is_unforeseen = true},
+        {2700, TOWN,     TOWN,  AT(0, 0),  0,         AT(3, 0),  FF_FLOW_USUAL},
+        {1500, FESTIVAL, TOWN,  AT(0, 40), AT(1, 10), AT(2, 30), FF_FLOW_SUDDEN},
     },
     .speed = {{0, 1}},
 };

@@ -20,98 +20,107 @@ struct ff_dispatcher {
 };
 
 static void deliver(void *context, const ff_message *message) {
-    ff_dispatcher *self = context;
+    ff_dispatcher *dispatcher = context;
     if (message->ticket != 0) {
-        self->reply = *message;
-    } else if (self->on_push != NULL) {
-        self->on_push(self->context, message);
+        dispatcher->reply = *message;
+    } else if (dispatcher->on_push != NULL) {
+        dispatcher->on_push(dispatcher->context, message);
     }
 }
 
 ff_dispatcher *ff_dispatcher_create(const ff_settings *settings, ff_roads *roads,
                                     const ff_speed_model *model, uint64_t seed, int64_t now_ms) {
-    ff_dispatcher *self = g_new0(ff_dispatcher, 1);
-    ff_outlet outlet = {.deliver = deliver, .context = self, .omits_positions = true};
-    self->speeds = ff_live_speeds_create(&settings->speeds, roads, model, now_ms);
-    self->city = ff_city_create(&settings->city, roads, seed, outlet);
-    self->matcher = ff_matcher_create(roads);
-    self->globe = ff_roads_create_straight(settings->roads);
-    self->meter = ff_meter_create(self->globe);
-    ff_city_load(self->city, &(ff_snapshot){.epoch = 1}, now_ms);
-    return self;
+    ff_dispatcher *dispatcher = g_new0(ff_dispatcher, 1);
+    ff_outlet outlet = {.deliver = deliver, .context = dispatcher, .omits_positions = true};
+    dispatcher->speeds = ff_live_speeds_create(&settings->speeds, roads, model, now_ms);
+    dispatcher->city = ff_city_create(&settings->city, roads, seed, outlet);
+    dispatcher->matcher = ff_matcher_create(roads);
+    dispatcher->globe = ff_roads_create_straight(settings->roads);
+    dispatcher->meter = ff_meter_create(dispatcher->globe);
+    ff_city_load(dispatcher->city, &(ff_snapshot){.epoch = 1}, now_ms);
+    return dispatcher;
 }
 
-void ff_dispatcher_destroy(ff_dispatcher *self) {
-    if (self != NULL) {
-        ff_meter_destroy(self->meter);
-        ff_roads_destroy(self->globe);
-        ff_matcher_destroy(self->matcher);
-        ff_city_destroy(self->city);
-        ff_live_speeds_destroy(self->speeds);
-        g_free(self);
+void ff_dispatcher_destroy(ff_dispatcher *dispatcher) {
+    if (dispatcher != NULL) {
+        ff_meter_destroy(dispatcher->meter);
+        ff_roads_destroy(dispatcher->globe);
+        ff_matcher_destroy(dispatcher->matcher);
+        ff_city_destroy(dispatcher->city);
+        ff_live_speeds_destroy(dispatcher->speeds);
+        g_free(dispatcher);
     }
 }
 
-void ff_dispatcher_listen(ff_dispatcher *self, ff_push_handler *handler, void *context) {
-    self->on_push = handler;
-    self->context = context;
+void ff_dispatcher_listen(ff_dispatcher *dispatcher, ff_push_handler *handler, void *context) {
+    dispatcher->on_push = handler;
+    dispatcher->context = context;
 }
 
-static void settle(ff_dispatcher *self, int64_t now_ms) {
-    for (;;) {
-        ff_group group;
-        ff_metering *metering;
-        ff_batch *batch;
-        if (ff_city_seal(self->city, &group)) {
-            ff_city_stored(self->city, now_ms);
-        } else if ((metering = ff_city_next_metering(self->city)) != NULL) {
-            ff_metering_run(metering, self->meter);
-            ff_city_metered(self->city, metering, now_ms);
-        } else if ((batch = ff_city_gather(self->city, now_ms)) != NULL) {
-            ff_matcher_solve(self->matcher, batch);
-            ff_city_apply(self->city, batch, now_ms);
-        } else {
-            return;
-        }
+/* Does the most urgent job that the city has for its owner, if any. */
+static bool do_a_job(ff_dispatcher *dispatcher, int64_t now_ms) {
+    ff_group group;
+    if (ff_city_seal(dispatcher->city, &group)) {
+        ff_city_stored(dispatcher->city, now_ms);
+        return true;
+    }
+    ff_metering *metering = ff_city_next_metering(dispatcher->city);
+    if (metering != NULL) {
+        ff_metering_run(metering, dispatcher->meter);
+        ff_city_metered(dispatcher->city, metering, now_ms);
+        return true;
+    }
+    ff_batch *batch = ff_city_gather(dispatcher->city, now_ms);
+    if (batch != NULL) {
+        ff_matcher_solve(dispatcher->matcher, batch);
+        ff_city_apply(dispatcher->city, batch, now_ms);
+    }
+    return batch != NULL;
+}
+
+static void settle(ff_dispatcher *dispatcher, int64_t now_ms) {
+    while (do_a_job(dispatcher, now_ms)) {
     }
 }
 
-const ff_message *ff_dispatcher_ask(ff_dispatcher *self, ff_command *command, int64_t now_ms) {
+const ff_message *ff_dispatcher_ask(ff_dispatcher *dispatcher, ff_command *command,
+                                    int64_t now_ms) {
     command->ticket = 1;
     command->author = command->subject;
-    self->reply.ticket = 0;
-    ff_metering *metering = ff_city_needs_meter(self->city, command, now_ms);
+    dispatcher->reply.ticket = 0;
+    ff_metering *metering = ff_city_needs_meter(dispatcher->city, command, now_ms);
     if (metering != NULL) {
-        ff_metering_run(metering, self->meter);
-        ff_city_handle_metered(self->city, command, metering, now_ms);
+        ff_metering_run(metering, dispatcher->meter);
+        ff_city_handle_metered(dispatcher->city, command, metering, now_ms);
     } else {
-        ff_city_handle(self->city, command, &self->store, now_ms);
+        ff_city_handle(dispatcher->city, command, &dispatcher->store, now_ms);
     }
-    settle(self, now_ms);
-    FF_CHECK(self->reply.ticket == command->ticket);
-    if (self->reply.kind == FF_MESSAGE_QUOTE) {
-        self->store.quote = self->reply.quote.quote;
+    settle(dispatcher, now_ms);
+    FF_CHECK(dispatcher->reply.ticket == command->ticket);
+    if (dispatcher->reply.kind == FF_MESSAGE_QUOTE) {
+        dispatcher->store.quote = dispatcher->reply.quote.quote;
     }
-    return &self->reply;
+    return &dispatcher->reply;
 }
 
-void ff_dispatcher_hold_still(ff_dispatcher *self, const ff_id *driver_id) {
-    ff_city_hold_still(self->city, driver_id);
+void ff_dispatcher_hold_still(ff_dispatcher *dispatcher, const ff_id *driver_id) {
+    ff_city_hold_still(dispatcher->city, driver_id);
 }
 
-static int64_t speeds_due_ms(const ff_dispatcher *self) {
-    return ff_live_speeds_due_ms(self->speeds, ff_city_has_trips(self->city));
+static int64_t speeds_due_ms(const ff_dispatcher *dispatcher) {
+    return ff_live_speeds_due_ms(dispatcher->speeds, ff_city_has_trips(dispatcher->city));
 }
 
-void ff_dispatcher_advance(ff_dispatcher *self, int64_t now_ms) {
-    if (speeds_due_ms(self) <= now_ms &&
-        ff_live_speeds_update(self->speeds, ff_city_probe(self->city, now_ms)).has_changed) {
-        ff_city_speeds_changed(self->city);
+void ff_dispatcher_advance(ff_dispatcher *dispatcher, int64_t now_ms) {
+    if (speeds_due_ms(dispatcher) <= now_ms &&
+        ff_live_speeds_update(dispatcher->speeds, ff_city_probe(dispatcher->city, now_ms))
+            .has_changed) {
+        ff_city_speeds_changed(dispatcher->city);
     }
-    ff_city_advance(self->city, now_ms);
-    settle(self, now_ms);
+    ff_city_advance(dispatcher->city, now_ms);
+    settle(dispatcher, now_ms);
 }
 
-int64_t ff_dispatcher_due_ms(const ff_dispatcher *self, bool in_lull) {
-    return MIN(ff_city_due_ms(self->city), in_lull ? FF_NEVER : speeds_due_ms(self));
+int64_t ff_dispatcher_due_ms(const ff_dispatcher *dispatcher, bool in_lull) {
+    return MIN(ff_city_due_ms(dispatcher->city), in_lull ? FF_NEVER : speeds_due_ms(dispatcher));
 }

@@ -44,9 +44,9 @@ void ff_ledger_request(ff_ledger *ledger, ff_wish wish) {
     ledger->waiting++;
 }
 
-void ff_ledger_quote(ff_ledger *ledger, uint32_t rider, double surge, double trip_s) {
-    rider_at(ledger, rider)->surge = surge;
-    rider_at(ledger, rider)->quoted_trip_s = trip_s;
+void ff_ledger_quote(ff_ledger *ledger, uint32_t number, double surge, double trip_s) {
+    rider_at(ledger, number)->surge = surge;
+    rider_at(ledger, number)->quoted_trip_s = trip_s;
 }
 
 /* A rider who is picked up has stopped waiting too. */

@@ -15,8 +15,8 @@ ff_outcome ff_ledger_close(ff_ledger *ledger, const ff_drivers *drivers, int64_t
 
 /* Riders are numbered in the order of their requests. */
 void ff_ledger_request(ff_ledger *ledger, ff_wish wish);
-void ff_ledger_quote(ff_ledger *ledger, uint32_t rider, double surge, double trip_s);
-void ff_ledger_leave(ff_ledger *ledger, uint32_t rider, ff_fate fate, int64_t now_ms);
+void ff_ledger_quote(ff_ledger *ledger, uint32_t number, double surge, double trip_s);
+void ff_ledger_leave(ff_ledger *ledger, uint32_t number, ff_fate fate, int64_t now_ms);
 
 typedef struct {
     uint32_t driver;
@@ -25,10 +25,10 @@ typedef struct {
     bool queued;
 } ff_match;
 
-void ff_ledger_match(ff_ledger *ledger, uint32_t rider, ff_match match, int64_t now_ms);
+void ff_ledger_match(ff_ledger *ledger, uint32_t number, ff_match match, int64_t now_ms);
 
 /* Takes each version of a ride once, in order. */
-void ff_ledger_ride(ff_ledger *ledger, uint32_t rider, const ff_ride_news *ride, int64_t now_ms);
+void ff_ledger_ride(ff_ledger *ledger, uint32_t number, const ff_ride_news *ride, int64_t now_ms);
 
 void ff_ledger_violation(ff_ledger *ledger, const char *literal);
 

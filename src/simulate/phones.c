@@ -241,7 +241,7 @@ static void book(ff_phones *phones, const ff_act *act) {
     ff_ledger_request(cast->ledger, (ff_wish){phones->now_ms, act->pickup, act->destination});
     ff_command command = {.kind = FF_COMMAND_QUOTE,
                           .subject = person_numbered(FF_RIDER, act->person),
-                          .booking = {act->pickup, act->destination}};
+                          .booking = {.pickup = act->pickup, .destination = act->destination}};
     const ff_message *reply = ask(phones, command);
     if (reply->kind == FF_MESSAGE_QUOTE) {
         const ff_quote *quote = &reply->quote.quote;
@@ -291,7 +291,7 @@ void ff_phones_play(ff_phones *phones, int64_t now_ms) {
 
 double ff_phones_show_surge(ff_phones *phones) {
     const ff_message *reply = ask(phones, (ff_command){.kind = FF_COMMAND_GET_SURGE});
-    g_autofree ff_surge_spot *spots = g_new(ff_surge_spot, reply->surge.count);
+    ff_surge_spot *spots = g_new(ff_surge_spot, reply->surge.count);
     size_t count = 0;
     double highest = 1;
     for (size_t i = 0; i < reply->surge.count; i++) {
@@ -303,5 +303,6 @@ double ff_phones_show_surge(ff_phones *phones) {
         }
     }
     ff_drivers_hear_surges(phones->cast.drivers, spots, count);
+    g_free(spots);
     return highest;
 }

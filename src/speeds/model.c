@@ -74,13 +74,14 @@ void ff_costs_scale(ff_costs *costs, const ff_graph *graph, const double *factor
 ff_costs ff_speed_model_costs_by(const ff_speed_model *model, const ff_roads *roads,
                                  const float by_class[FF_ROAD_CLASS_COUNT]) {
     const ff_graph *graph = &roads->graph;
-    g_autofree double *factors = g_new(double, 2 * (size_t)graph->segment_count);
+    double *factors = g_new(double, 2 * (size_t)graph->segment_count);
     for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
         factors[link] =
             ff_speed_model_factor(model, link, by_class[ff_link_segment(graph, link)->road_class]);
     }
     ff_costs costs = ff_costs_of(graph, roads->options.speed_factor);
     ff_costs_scale(&costs, graph, factors);
+    g_free(factors);
     costs.correction = model->correction;
     costs.correction.fixed_ms /= roads->options.speed_factor;
     costs.correction.ms_per_m /= roads->options.speed_factor;

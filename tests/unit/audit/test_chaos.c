@@ -210,21 +210,21 @@ static void play(world *w, uint64_t seed) {
 }
 
 static void no_run_of_events_breaks_a_promise(void **state) {
-    world w = {
-        .disk = *state,
-        .rules = {.name = "porto",
-                  .time_zone = g_time_zone_new_utc(),
-                  .products = {{"standard", 4, usual_terms.tariff}, {"xl", 6, usual_terms.tariff}},
-                  .product_count = 2,
-                  .driver = {20000, 4000, 120000, 250, DRIVERS},
-                  .offer = {15000, 10000},
-                  .match = {.window_ms = 1000, .radius_m = 3000, .max_eta_s = 720},
-                  .back_to_back = {.look_ahead_s = 80, .overrun_s = 20},
-                  .give_up_s = 60,
-                  .surge = {.interval_ms = 60000, .window_s = 300, .cap = FF_NO_SURGE},
-                  .trail = {30, 45, 60}},
-        .roads = ff_roads_create_straight((ff_road_options){.speed_factor = 1}),
-        .now_ms = START_MS};
+    world w = {.disk = *state,
+               .rules = {.name = "porto",
+                         .time_zone = g_time_zone_new_utc(),
+                         .products = {{"standard", 4, .tariff = usual_terms.tariff},
+                                      {"xl", 6, .tariff = usual_terms.tariff}},
+                         .product_count = 2,
+                         .driver = {20000, 4000, 120000, 250, DRIVERS},
+                         .offer = {15000, 10000},
+                         .match = {.window_ms = 1000, .radius_m = 3000, .max_eta_s = 720},
+                         .back_to_back = {.look_ahead_s = 80, .overrun_s = 20},
+                         .give_up_s = 60,
+                         .surge = {.interval_ms = 60000, .window_s = 300, .cap = FF_NO_SURGE},
+                         .trail = {30, 45, 60}},
+               .roads = ff_roads_create_straight((ff_road_options){.speed_factor = 1}),
+               .now_ms = START_MS};
     w.matcher = ff_matcher_create(w.roads);
     w.meter = ff_meter_create(w.roads);
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
