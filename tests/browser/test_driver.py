@@ -1,6 +1,7 @@
 """The driver's page."""
 
 import re
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -46,6 +47,13 @@ def backlog(page, driver):
     return page.evaluate("key => JSON.parse(localStorage[key])", f"flagfall.backlog.{driver.id}")
 
 
+def has_stood(pings, at):
+    """For longer than the meter's spacing. It bills no step that is too quick for a car."""
+    here = (round(at.lat, 6), round(at.lng, 6))
+    times = [ping["ts"] for ping in pings if (ping["lat"], ping["lng"]) == here]
+    return bool(times) and max(times) - min(times) > 3000
+
+
 def test_a_backlog_outlives_a_reload_and_is_billed(tabs, town, start_relay):
     driver, network = town.driver(), start_relay(town)
     page = go_online(tabs, driver, at=PICKUP, via=network.url)
@@ -57,11 +65,9 @@ def test_a_backlog_outlives_a_reload_and_is_billed(tabs, town, start_relay):
     # The detour is known from the backlog alone. What follows the drop-off is no part of the trip.
     network.cut()
     corners = [PICKUP, PICKUP.moved(north_m=200), DESTINATION.moved(north_m=200), DESTINATION]
-    for start, end in zip(corners, corners[1:], strict=False):
-        for step in steps(start, end):
-            locate(page, step)
-            kept = {"lat": round(step.lat, 6), "lng": round(step.lng, 6)}.items()
-            until(page, lambda k=kept: any(k <= p.items() for p in backlog(page, driver)), "a ping")
+    for step in PICKUP, *(step for leg in pairwise(corners) for step in steps(*leg)):
+        locate(page, step)
+        until(page, lambda step=step: has_stood(backlog(page, driver), step), "pings")
     expect(page.get_by_text("Positions kept on this phone")).to_be_visible()
     press(page, "Complete trip")
     expect(page.get_by_text("Completing the trip once you're connected")).to_be_visible()
