@@ -41,7 +41,7 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
     } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
         refuse(gateway, waiter->peer, &error, NULL);
     } else if (reply->kind == FF_MESSAGE_VITALS) {
-        ff_respond_with_metrics(gateway->services.server, waiter->peer, reply->vitals);
+        ff_respond_with_metrics(gateway->services.server, waiter->peer, reply->vitals.items);
     } else if (route->document != NULL) {
         ff_respond_with_document(gateway->services.server, waiter->peer, route->document, reply);
     } else {
@@ -166,7 +166,7 @@ ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff
         return status;
     }
     gateway->services = (ff_services){.site = *site,
-                                      .maps = ff_maps_create(site->roads),
+                                      .maps = ff_maps_create(site->maps[0].roads),
                                       .loop = loop,
                                       .server = server,
                                       .tickets = ff_tickets_create(bus),

@@ -17,6 +17,9 @@ ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff
 /* Such as "http://127.0.0.1:8080". */
 const char *ff_gateway_url(const ff_gateway *gateway);
 
+/* From now on /readyz fails, so that a load balancer sends no more. All else goes on. */
+void ff_gateway_drain(ff_gateway *gateway);
+
 /* Detaches from the bus, sends what is queued as far as the sockets take it, and closes them all.
  * The gateway frees itself as the loop runs on. Accepts NULL. */
 void ff_gateway_stop(ff_gateway *gateway);

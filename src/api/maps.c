@@ -50,7 +50,7 @@ void ff_maps_destroy(ff_maps *maps) {
 }
 
 static char *attribution_of(const ff_site *site) {
-    const char *own = site->credits_osm ? OSM_CREDIT : "", *theirs = site->tile_attribution;
+    const char *own = site->maps[0].credits_osm ? OSM_CREDIT : "", *theirs = site->tile_attribution;
     if (*site->tile_url == '\0' || *theirs == '\0') {
         return g_strdup(own);
     }
@@ -63,9 +63,9 @@ ff_status ff_answer_map(const ff_services *services, const ff_input *input) {
     const ff_site *site = &services->site;
     ff_draft draft = ff_draft_start(services->memory);
     yyjson_mut_doc *doc = draft.doc;
-    yyjson_mut_obj_add_bool(doc, draft.root, "has_streets", ff_roads_have_map(site->roads));
-    if (ff_roads_have_map(site->roads)) {
-        ff_bounds box = ff_roads_bounds(site->roads);
+    yyjson_mut_obj_add_bool(doc, draft.root, "has_streets", ff_roads_have_map(site->maps[0].roads));
+    if (ff_roads_have_map(site->maps[0].roads)) {
+        ff_bounds box = ff_roads_bounds(site->maps[0].roads);
         yyjson_mut_val *bounds = yyjson_mut_obj_add_obj(doc, draft.root, "bounds");
         yyjson_mut_obj_add_val(doc, bounds, "south", ff_json_degrees(doc, box.south_west.lat));
         yyjson_mut_obj_add_val(doc, bounds, "west", ff_json_degrees(doc, box.south_west.lng));

@@ -2,15 +2,18 @@
 #ifndef FF_API_SITE_H
 #define FF_API_SITE_H
 
+#include "city/realm.h"
 #include "roads/roads.h"
-
-#include <glib.h>
 
 typedef struct {
     const char *listen; /* HOST:PORT, where port 0 picks a free one. */
     GBytes *secret;
-    const ff_roads *roads;
-    bool credits_osm;                        /* The roads are OpenStreetMap's. */
+    const ff_realm *realm;
+    struct {
+        const ff_roads *roads; /* With the city's live speeds, while this node owns it. */
+        bool credits_osm;      /* The roads are OpenStreetMap's. */
+    } maps[FF_CITIES_MAX];
+    ff_id node;                              /* Empty outside a cluster. */
     const char *tile_url, *tile_attribution; /* Empty for none. */
     bool is_demo;                            /* Anyone may have a token. */
 } ff_site;

@@ -158,8 +158,8 @@ void ff_write_status(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
     yyjson_mut_obj_add_real(doc, draft->root, "clock_rate", message->status.clock_rate);
     yyjson_mut_val *city =
         yyjson_mut_arr_add_obj(doc, yyjson_mut_obj_add_arr(doc, draft->root, "cities"));
-    yyjson_mut_obj_add_str(doc, city, "name", message->status.city);
-    yyjson_mut_obj_add_bool(doc, city, "owned", message->status.owned);
+    yyjson_mut_obj_add_str(doc, city, "name", message->status.items[0].name);
+    yyjson_mut_obj_add_bool(doc, city, "owned", message->status.items[0].owned);
 }
 
 static void add_location(ff_draft *draft, const ff_message *message, ff_role viewer) {
@@ -202,7 +202,7 @@ ff_status ff_check_verdict(const ff_message *reply, ff_error *error) {
 }
 
 ff_status ff_check_ready(const ff_message *reply, ff_error *error) {
-    if (!reply->status.owned) {
+    if (!reply->status.ready) {
         return FF_FAIL(error, FF_UNAVAILABLE, "the store is failing; the server's log says why");
     }
     return FF_OK;

@@ -5,7 +5,8 @@
 #ifndef FF_BUS_BUS_H
 #define FF_BUS_BUS_H
 
-#include "city/message.h"
+#include "bus/post.h"
+#include "city/realm.h"
 
 typedef struct ff_bus ff_bus;
 
@@ -26,6 +27,13 @@ struct ff_bus {
 
 /* The bus of a single process: a function call each way. */
 ff_bus *ff_bus_create_local(void);
+
+/* The two ends of a bus between threads and nodes. A switchboard takes a gateway's commands to the
+ * right city's owner; a desk hands them to one city's runner, and takes its messages to whoever
+ * waits for them. The post and the realm must outlive the loop, on which each frees itself. */
+ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm *realm);
+ff_bus *ff_bus_create_desk(uv_loop_t *loop, ff_post *post, const ff_realm *realm, int city);
+
 void ff_bus_destroy(ff_bus *bus); /* Accepts NULL. */
 
 /* A NULL receiver detaches. What arrives for a side that is not attached is dropped. */

@@ -10,5 +10,6 @@ void ff_snapshot_clear(ff_snapshot *snapshot) {
     g_free(snapshot->trails);
     g_free(snapshot->surges);
     g_free(snapshot->demands);
+    g_free(snapshot->residents);
     *snapshot = (ff_snapshot){0};
 }

@@ -20,6 +20,7 @@ typedef enum {
     FF_CHANGE_SURGE, /* A cell that is back at FF_NO_SURGE is deleted. */
     FF_CHANGE_TRAIL, /* A chunk of fixes that are new to the trail, in any order. */
     FF_CHANGE_ROUTE, /* The next chunk of the route, which is stored once, with the final fare. */
+    FF_CHANGE_MOVE,  /* A person's next residence. The one before must be in this city. */
 } ff_change_kind;
 
 static inline bool ff_change_is_event(ff_change_kind kind) {
@@ -32,6 +33,9 @@ typedef enum {
     FF_NEWS_PROMOTED, /* It is no longer queued, and its status or state is as it was. */
     FF_NEWS_FARE_FINAL,
     FF_NEWS_RATED,
+    /* Rebuilt from a phone's digest. A ride is new if `replaces` is zero, and otherwise follows
+     * that version. An offer is new, and already accepted; it comes after its ride. */
+    FF_NEWS_RESTORED,
 } ff_news;
 
 typedef struct {
@@ -60,6 +64,23 @@ typedef struct {
     ff_profile profile;
 } ff_profile_record;
 
+/* Among many cities, each person belongs to one, which alone may book for them or make them an
+ * offer. The directory in the home database says which, and only that city may change it. */
+typedef struct {
+    ff_person person;
+    char city[FF_NAME_MAX + 1]; /* Empty if the directory lacks them. */
+    int64_t version;            /* 1 at first, and one more with each move. */
+} ff_residence;
+
+/* What a city learns of a stranger. */
+typedef struct {
+    ff_residence residence;
+    /* The rest is only for a driver who is of the city that asked. */
+    bool has_profile, has_standing;
+    ff_profile profile;
+    ff_standing standing;
+} ff_enrolment;
+
 /* Why this driver: the cars that the matcher named for a ride, in its order. */
 typedef struct {
     size_t count;
@@ -77,6 +98,7 @@ typedef struct {
     int64_t at_ms;
     ff_person author;
     ff_news news;
+    uint32_t replaces; /* See FF_NEWS_RESTORED. */
     union {
         ff_ride ride;
         struct {
@@ -92,10 +114,12 @@ typedef struct {
         ff_quote quote;
         ff_surge_record surge;
         ff_chunk chunk;
+        ff_residence move;
     };
 } ff_change;
 
-/* Changes that are stored together, in order, or not at all. */
+/* Changes that are stored together, in order, or not at all. An empty group renews the lease, and
+ * proves that it was still held. */
 typedef struct {
     int64_t epoch;
     int64_t number; /* 1 for the first of its epoch, and one more each time. */
@@ -107,8 +131,9 @@ typedef struct {
 /* All that a city needs to carry on. The arrays are freed with ff_snapshot_clear(). */
 typedef struct {
     int64_t epoch;
-    int64_t now_ms; /* Of the last group ever stored; zero if there was none. */
-    ff_ride *rides; /* The open ones, oldest first. */
+    bool is_contested; /* Another node may take the city at any time, so memory proves nothing. */
+    int64_t now_ms;    /* Of the last group ever stored; zero if there was none. */
+    ff_ride *rides;    /* The open ones, oldest first. */
     size_t ride_count;
     ff_offer *offers; /* Every offer of the live rides, closed ones too, oldest first. */
     size_t offer_count;
@@ -122,6 +147,9 @@ typedef struct {
     size_t surge_count;
     ff_demand_record *demands; /* Of the FF_DEMAND_WINDOW_MAX_S before now_ms. */
     size_t demand_count;
+    /* Among many cities: this one's drivers. The standings and the profiles are theirs alone. */
+    ff_residence *residents;
+    size_t resident_count;
 } ff_snapshot;
 
 void ff_snapshot_clear(ff_snapshot *snapshot);
@@ -134,6 +162,7 @@ typedef struct {
     ff_id quote_id; /* Found for at least a day after it has expired. */
     ff_id rider_id; /* This rider's profile, and the ride that they booked with the key, if any. */
     char idempotency_key[FF_KEY_MAX + 1];
+    ff_person person; /* Whose residence. */
 } ff_lookup;
 
 /* Zeroed where nothing was found. */
@@ -142,6 +171,7 @@ typedef struct {
     ff_offer offer;
     ff_quote quote;
     ff_profile profile;
+    ff_residence residence;
 } ff_recollection;
 
 #endif

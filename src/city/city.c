@@ -173,13 +173,17 @@ void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollect
     }
 }
 
+void ff_city_renew(ff_city *city) {
+    ff_gate_want_group(&city->gate);
+}
+
 bool ff_city_seal(ff_city *city, ff_group *out) {
     return ff_gate_seal(&city->gate, city->now_ms, out);
 }
 
 void ff_city_stored(ff_city *city, int64_t now_ms) {
     set_time(city, now_ms);
-    ff_pulse_count_stored(city, city->gate.storing.changes);
+    ff_pulse_count_stored(city, city->gate.stages[0].changes);
     ff_gate_release(&city->gate, city->now_ms);
     ff_rides_evict(city);
 }

@@ -13,6 +13,7 @@
 #include "city/change.h"
 #include "city/message.h"
 #include "city/metering.h"
+#include "city/realm.h"
 #include "city/rules.h"
 #include "city/vitals.h"
 
@@ -34,6 +35,9 @@ typedef struct {
 ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t seed,
                         ff_outlet outlet);
 void ff_city_destroy(ff_city *city); /* Accepts NULL. */
+
+/* Makes it one of many, before it is loaded. The realm names it, and must outlive it. */
+void ff_city_join(ff_city *city, const ff_realm *realm);
 
 /* Replaces all durable state, and keeps the positions. */
 void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms);
@@ -78,13 +82,19 @@ void ff_city_count(const ff_city *city, ff_city_counts *out); /* As of its last 
 void ff_city_advance(ff_city *city, int64_t now_ms);
 int64_t ff_city_due_ms(const ff_city *city); /* Or FF_NEVER. */
 
-/* Yields the changes so far, unless there are none or the last group is still out. They stay valid,
- * for any thread to read, until ff_city_stored() or ff_city_store_failed(). */
+/* Yields the changes so far, unless there are none or they must wait for a group that is still
+ * out. They stay valid, for any thread to read, until ff_city_stored() or ff_city_store_failed().
+ * A contested city may have two groups out, and yields empty ones too. */
 bool ff_city_seal(ff_city *city, ff_group *out);
-void ff_city_stored(ff_city *city, int64_t now_ms);
+void ff_city_stored(ff_city *city, int64_t now_ms); /* The oldest that is out. */
+void ff_city_renew(ff_city *city);                  /* Has a group yielded, even an empty one. */
 
-/* Tells everyone who waits that the outcome is unknown. The city must then be loaded again. */
+/* Tells everyone who waits that the outcome is unknown, and forgets every group that is out. The
+ * city must then be loaded again. */
 void ff_city_store_failed(ff_city *city, int64_t now_ms);
+
+/* Publishes every live position, as referrals of FF_COMMAND_POSITIONS to that node. */
+void ff_city_bequeath(ff_city *city, const ff_id *node);
 
 /* Yields a batch if one is due and the last is back, or else NULL. */
 ff_batch *ff_city_gather(ff_city *city, int64_t now_ms);

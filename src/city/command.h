@@ -3,7 +3,9 @@
 #ifndef FF_CITY_COMMAND_H
 #define FF_CITY_COMMAND_H
 
+#include "city/digest.h"
 #include "city/fleet.h"
+#include "city/tenure.h"
 
 enum {
     FF_PINGS_MAX = 10000,
@@ -22,8 +24,18 @@ typedef struct {
     int64_t ts_ms; /* By the device's clock; zero if it gave none. */
 } ff_ping;
 
+/* A driver's last accepted ping, on its way to whoever takes them over. */
+typedef struct {
+    ff_id driver_id;
+    ff_pose pose;
+    int64_t fix_ms, seen_ms, idle_since_ms;
+    bool cut_off;
+} ff_whereabouts;
+
 /* Each with the field of the command that it uses, and the reply that it gets. Any may instead get
- * FF_MESSAGE_ERROR. */
+ * FF_MESSAGE_ERROR. Among many cities, one that is for a person of another gets ELSEWHERE.
+ *
+ * The numbers travel between nodes of different versions: add at the end. */
 typedef enum {
     FF_COMMAND_PINGS,          /* pings -> VERDICTS */
     FF_COMMAND_NEARBY,         /* nearby -> CARS */
@@ -52,6 +64,15 @@ typedef enum {
     FF_COMMAND_LIST_DRIVERS,   /* driver_query -> DRIVERS */
     FF_COMMAND_GET_FIGURES,    /* -> FIGURES */
     FF_COMMAND_GET_VITALS,     /* -> VITALS */
+    FF_COMMAND_RESTORE,        /* digest -> RIDE */
+    FF_COMMAND_UNFOLLOW,       /* The target ride, or else the fleet. -> DONE */
+    /* Sends the subject to the city in `move_to`, or fails if a ride or an offer holds them. */
+    FF_COMMAND_RELEASE, /* -> DONE, also if they are there already */
+    /* These come from other cities and nodes, and get no reply. */
+    FF_COMMAND_WELCOME,   /* whereabouts, of the subject, who has been moved here */
+    FF_COMMAND_LEND,      /* loan */
+    FF_COMMAND_POSITIONS, /* positions, from the city's last owner */
+    FF_COMMAND_NOTICE,    /* notice, from another node that may own this city */
     FF_COMMAND_COUNT
 } ff_command_kind;
 
@@ -71,9 +92,10 @@ typedef struct {
 } ff_booking;
 
 typedef struct {
-    uint32_t limit;         /* 1 to FF_PAGE_MAX. */
-    int64_t cursor;         /* From the page before; zero for the first. */
-    int64_t from_ms, to_ms; /* Booked from the one, and before the other; zero for no bound. */
+    uint32_t limit;             /* 1 to FF_PAGE_MAX. */
+    int64_t cursor;             /* From the page before; zero for the first. */
+    int64_t from_ms, to_ms;     /* Booked from the one, and before the other; zero for no bound. */
+    char city[FF_NAME_MAX + 1]; /* Empty for all. */
 } ff_page_request;
 
 /* What is zero or empty leaves no ride out. */
@@ -84,6 +106,15 @@ typedef struct {
     char words[128 + 1]; /* In an id, a name or a plate. */
 } ff_ride_search;
 
+/* A neighbour's wish for free cars near a pickup on its side of the border. */
+typedef struct {
+    char city[FF_NAME_MAX + 1];
+    ff_point pickup;
+    char product[FF_NAME_MAX + 1];
+    double radius_m; /* It has as good a car of its own beyond this. */
+    uint32_t count;
+} ff_loan;
+
 typedef struct {
     ff_command_kind kind;
     ff_ticket ticket;
@@ -91,7 +122,9 @@ typedef struct {
     /* For whom: the author, or the person whom an operator named. An operator who named nobody
      * may reach any ride or offer. */
     ff_person subject;
-    ff_id target; /* A ride or an offer. */
+    ff_id target;               /* A ride or an offer. */
+    char city[FF_NAME_MAX + 1]; /* That the caller named, as the realm spells it; or empty. */
+    bool follows; /* It fetches a stream's state, and the pushes after the reply are wanted too. */
     union {
         struct {
             const ff_ping *items; /* Borrowed for the call. */
@@ -115,6 +148,15 @@ typedef struct {
         ff_ride_search search;
         int64_t stars;                 /* 1 to 5, by the subject, who is a rider or a driver. */
         char product[FF_NAME_MAX + 1]; /* Empty for all. */
+        ff_digest digest;
+        char move_to[FF_NAME_MAX + 1];
+        ff_whereabouts whereabouts;
+        ff_loan loan;
+        struct {
+            const ff_whereabouts *items; /* Borrowed for the call. */
+            size_t count;                /* At most FF_PINGS_MAX. */
+        } positions;
+        ff_notice notice;
     };
 } ff_command;
 

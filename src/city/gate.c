@@ -12,6 +12,7 @@ static void empty_stage(ff_gate_stage *stage) {
     g_array_set_size(stage->changes, 0);
     g_array_set_size(stage->messages, 0);
     g_ptr_array_set_size(stage->verdicts, 0);
+    stage->is_wanted = false;
 }
 
 static void destroy_stage(ff_gate_stage *stage) {
@@ -20,30 +21,40 @@ static void destroy_stage(ff_gate_stage *stage) {
     g_ptr_array_unref(stage->verdicts);
 }
 
-static bool is_busy(const ff_gate_stage *stage) {
-    return stage->changes->len > 0;
+static ff_gate_stage *filling(ff_gate *gate) {
+    return &gate->stages[gate->out_count];
 }
 
 void ff_gate_init(ff_gate *gate, ff_outlet outlet) {
-    *gate = (ff_gate){.outlet = outlet, .filling = create_stage(), .storing = create_stage()};
+    *gate = (ff_gate){.outlet = outlet};
+    for (size_t i = 0; i < G_N_ELEMENTS(gate->stages); i++) {
+        gate->stages[i] = create_stage();
+    }
 }
 
 void ff_gate_clear(ff_gate *gate) {
-    destroy_stage(&gate->filling);
-    destroy_stage(&gate->storing);
+    for (size_t i = 0; i < G_N_ELEMENTS(gate->stages); i++) {
+        destroy_stage(&gate->stages[i]);
+    }
 }
 
-void ff_gate_start(ff_gate *gate, int64_t epoch) {
+void ff_gate_start(ff_gate *gate, int64_t epoch, bool is_contested) {
     FF_CHECK(!gate->working);
     gate->working = true;
     gate->epoch = epoch;
     gate->stored_number = 0;
+    gate->is_contested = is_contested;
+}
+
+void ff_gate_want_group(ff_gate *gate) {
+    FF_CHECK(gate->working);
+    filling(gate)->is_wanted = true;
 }
 
 int64_t ff_gate_record(ff_gate *gate, const ff_change *change) {
-    FF_CHECK(gate->working);
-    g_array_append_vals(gate->filling.changes, change, 1);
-    return gate->stored_number + (is_busy(&gate->storing) ? 2 : 1);
+    ff_gate_want_group(gate);
+    g_array_append_vals(filling(gate)->changes, change, 1);
+    return gate->stored_number + (int64_t)gate->out_count + 1;
 }
 
 void ff_gate_bypass(const ff_gate *gate, ff_message *message, int64_t now_ms) {
@@ -63,38 +74,53 @@ static void hold(ff_gate_stage *stage, ff_message *message) {
 
 void ff_gate_post(ff_gate *gate, ff_message *message, int64_t now_ms) {
     FF_CHECK(gate->working);
-    if (is_busy(&gate->filling)) {
-        hold(&gate->filling, message);
-    } else if (is_busy(&gate->storing)) {
-        hold(&gate->storing, message);
+    if (gate->is_contested && message->ticket != 0) {
+        ff_gate_want_group(gate);
+    }
+    if (filling(gate)->is_wanted) {
+        hold(filling(gate), message);
+    } else if (gate->out_count > 0) {
+        hold(&gate->stages[gate->out_count - 1], message);
     } else {
         ff_gate_bypass(gate, message, now_ms);
     }
 }
 
 bool ff_gate_seal(ff_gate *gate, int64_t now_ms, ff_group *out) {
-    if (!is_busy(&gate->filling) || is_busy(&gate->storing)) {
+    const ff_gate_stage *stage = filling(gate);
+    bool goes_ahead = gate->is_contested && gate->out_count < FF_GROUPS_OUT_MAX &&
+                      stage->changes->len >= FF_GROUP_AHEAD_MIN;
+    if (!stage->is_wanted || (gate->out_count > 0 && !goes_ahead)) {
         return false;
     }
-    ff_gate_stage empty = gate->storing;
-    gate->storing = gate->filling;
-    gate->filling = empty;
+    gate->out_count++;
     *out = (ff_group){.epoch = gate->epoch,
-                      .number = gate->stored_number + 1,
+                      .number = gate->stored_number + (int64_t)gate->out_count,
                       .now_ms = now_ms,
-                      .changes = &g_array_index(gate->storing.changes, ff_change, 0),
-                      .change_count = gate->storing.changes->len};
+                      .changes = (const ff_change *)stage->changes->data,
+                      .change_count = stage->changes->len};
     return true;
 }
 
 void ff_gate_release(ff_gate *gate, int64_t now_ms) {
-    FF_CHECK(is_busy(&gate->storing));
+    FF_CHECK(gate->out_count > 0);
     gate->stored_number++;
-    GArray *messages = gate->storing.messages;
-    for (guint i = 0; i < messages->len; i++) {
-        ff_gate_bypass(gate, &g_array_index(messages, ff_message, i), now_ms);
+    ff_gate_stage oldest = gate->stages[0];
+    for (guint i = 0; i < oldest.messages->len; i++) {
+        ff_gate_bypass(gate, &g_array_index(oldest.messages, ff_message, i), now_ms);
     }
-    empty_stage(&gate->storing);
+    empty_stage(&oldest);
+    memmove(&gate->stages[0], &gate->stages[1], FF_GROUPS_OUT_MAX * sizeof oldest);
+    gate->stages[FF_GROUPS_OUT_MAX] = oldest;
+    gate->out_count--;
+}
+
+void ff_gate_count(const ff_gate *gate, ff_city_counts *counts) {
+    counts->unstored_changes = counts->held_messages = 0;
+    for (size_t i = 0; i <= gate->out_count; i++) {
+        counts->unstored_changes += gate->stages[i].changes->len;
+        counts->held_messages += gate->stages[i].messages->len;
+    }
 }
 
 static void refuse_stage(ff_gate *gate, ff_gate_stage *stage, int64_t now_ms) {
@@ -114,6 +140,8 @@ static void refuse_stage(ff_gate *gate, ff_gate_stage *stage, int64_t now_ms) {
 
 void ff_gate_fail(ff_gate *gate, int64_t now_ms) {
     gate->working = false;
-    refuse_stage(gate, &gate->storing, now_ms);
-    refuse_stage(gate, &gate->filling, now_ms);
+    for (size_t i = 0; i <= gate->out_count; i++) {
+        refuse_stage(gate, &gate->stages[i], now_ms);
+    }
+    gate->out_count = 0;
 }

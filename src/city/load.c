@@ -66,7 +66,7 @@ void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     load_drivers(city, snapshot);
     load_rides(city, snapshot, trails);
     ff_demand_load(city, snapshot);
-    ff_gate_start(&city->gate, snapshot->epoch);
+    ff_gate_start(&city->gate, snapshot->epoch, snapshot->is_contested);
     ff_city_save_trails(city);
     ff_gate_bypass(&city->gate, &(ff_message){.kind = FF_MESSAGE_RESYNC}, city->now_ms);
 }

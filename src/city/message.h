@@ -68,8 +68,18 @@ typedef struct {
     int64_t distance_m, duration_s;
 } ff_earnings;
 
-typedef struct ff_vitals ff_vitals;
+typedef struct {
+    char name[FF_NAME_MAX + 1];
+    bool owned;  /* By this node, with a store that works. */
+    bool served; /* By any node, likewise. */
+    ff_id owner; /* In a cluster: the node that takes its commands, if any does. */
+    int64_t epoch;
+} ff_city_status;
 
+typedef struct ff_vitals ff_vitals;
+typedef struct ff_bus_counts ff_bus_counts;
+
+/* The numbers travel between nodes of different versions: add at the end. */
 typedef enum {
     /* Replies. */
     FF_MESSAGE_DONE,
@@ -98,7 +108,12 @@ typedef enum {
     FF_MESSAGE_DRIVER_LOCATION,
     FF_MESSAGE_RIDER_LOCATION,
     FF_MESSAGE_SUGGESTION, /* Replaces the driver's last one. */
-    FF_MESSAGE_RESYNC, /* Pushes may have been lost: every stream should ask for its state anew. */
+    FF_MESSAGE_RESYNC, /* Pushes may have been lost: those streams should ask for their state. */
+    /* For the bus: no gateway sees these. */
+    FF_MESSAGE_ELSEWHERE, /* A reply: nothing was done, as the person is of that other city. */
+    FF_MESSAGE_MOVED,     /* A hint for every node, which may be lost or late. */
+    FF_MESSAGE_REFERRAL,  /* A command for another city, or for this one on another node. */
+    FF_MESSAGE_NOTICE,
 } ff_message_kind;
 
 typedef struct {
@@ -141,8 +156,9 @@ typedef struct {
         } document;
         ff_earnings earnings;
         struct {
-            char city[FF_NAME_MAX + 1];
-            bool owned; /* False while the store is failing. */
+            const ff_city_status *items;
+            size_t count;
+            bool ready; /* The node is worth sending requests to. */
             double clock_rate;
         } status;
         struct {
@@ -189,7 +205,27 @@ typedef struct {
             const ff_figures *history; /* Oldest first. */
             size_t history_count;
         } figures;
-        const ff_vitals *vitals;
+        struct {
+            const ff_vitals *items; /* Of the cities that this node may own. */
+            size_t count;
+            const ff_bus_counts *bus; /* NULL for a single city without a cluster. */
+        } vitals;
+        /* A city sends it zeroed, which stands for every stream. */
+        struct {
+            ff_id driver_id, ride_id;
+            bool fleet;
+        } resync;
+        struct {
+            ff_person person;
+            char city[FF_NAME_MAX + 1];
+            int64_t version; /* Of their row in the directory: the higher is the newer. */
+        } residence;         /* ELSEWHERE and MOVED. */
+        struct {
+            char city[FF_NAME_MAX + 1];
+            ff_id node;         /* Empty for the city's owner. */
+            ff_command command; /* Has no ticket. It may be lost. */
+        } referral;
+        ff_notice notice;
         size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
         ff_ride_view ride;
         ff_offer_view offer;

@@ -80,7 +80,6 @@ void ff_pulse_count_stored(ff_city *city, const GArray *changes) {
 }
 
 void ff_city_count(const ff_city *city, ff_city_counts *out) {
-    const ff_gate *gate = &city->gate;
     *out = city->counts;
     out->claims = out->offers[FF_OFFER_OPEN] + out->claim_conflicts;
     out->drivers[FF_STATE_SILENT] = city->drivers.count;
@@ -89,8 +88,7 @@ void ff_city_count(const ff_city *city, ff_city_counts *out) {
         out->drivers[FF_STATE_SILENT] -= out->drivers[state];
     }
     out->searching = city->matching.searching.length;
-    out->unstored_changes = gate->filling.changes->len + gate->storing.changes->len;
-    out->held_messages = gate->filling.messages->len + gate->storing.messages->len;
+    ff_gate_count(&city->gate, out);
     out->traffic = city->census.traffic;
 }
 

@@ -26,6 +26,8 @@ typedef struct {
     uint64_t queued_offers;                /* Made to a driver who was finishing a trip. */
     uint64_t claims;                       /* Offers made, and conflicts. */
     uint64_t claim_conflicts;              /* Assigned cars that were no longer to be had. */
+    uint64_t handed_over, lent, welcomed;  /* Drivers, across a border. */
+    uint64_t restored;                     /* Rides, from a phone's digest. */
     ff_histogram match_latency, ingestion_lag;
     /* Of the moment. */
     uint64_t drivers[FF_DRIVER_STATE_COUNT];
@@ -51,6 +53,7 @@ enum { FF_LOGGED_PINGS, FF_LOGGED_EVENTS, FF_LOGGED_COUNT };
 typedef struct {
     ff_histogram index_query, commit, batch;
     uint64_t commit_failures;
+    uint64_t takeovers; /* Epochs that this node has begun. */
     struct {
         ff_histogram update;
         uint64_t changes, cars;     /* Since the start. */
@@ -61,12 +64,21 @@ typedef struct {
 
 struct ff_vitals {
     char city[FF_NAME_MAX + 1];
-    bool store_works;
+    ff_tenure tenure;
+    bool store_works; /* On a node that waits for the city too. */
     double clock_rate;
     ff_city_counts core;
     ff_runner_counts runner;
     uint64_t queues[FF_QUEUE_COUNT];
     uint64_t log_written[FF_LOGGED_COUNT], log_dropped[FF_LOGGED_COUNT];
+};
+
+/* What passes between a node's threads, and between it and other nodes, since it started. */
+struct ff_bus_counts {
+    bool is_clustered, is_connected; /* To Valkey. */
+    uint64_t sent, dropped;          /* Parcels. */
+    uint64_t losses;                 /* Gaps in what was received. */
+    uint64_t queued_bytes, parked_commands;
 };
 
 #endif

@@ -25,6 +25,10 @@ typedef struct {
     ff_heading heading;
 } ff_pose;
 
+typedef struct {
+    ff_point south_west, north_east; /* West exceeds east if they span the 180th meridian. */
+} ff_bounds;
+
 static inline double ff_radians(double degrees) {
     return degrees * (M_PI / 180);
 }

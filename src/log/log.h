@@ -10,9 +10,11 @@
 typedef struct ff_log ff_log;
 
 typedef struct {
-    const char *url; /* Empty for files in data_dir. */
+    const char *url; /* `kafka://...`, or empty for files in data_dir. */
     const char *data_dir;
     int64_t retention_days; /* Zero keeps files for ever. */
+    const char *city;       /* Among many cities each has a log of its own; otherwise NULL. */
+    const char *ping_topic, *event_topic;
 } ff_log_options;
 
 /* Since the log was opened. What is in neither count is still on its way. */
@@ -29,7 +31,7 @@ void ff_log_close(ff_log *log); /* Writes what is queued. Accepts NULL. */
 void ff_log_pings(ff_log *log, const char *city, int64_t now_ms, const ff_ping *pings,
                   const uint8_t *verdicts, size_t count);
 
-/* Logs the ride events of a group that has been stored. */
+/* Logs the ride events of a group that has been stored, unless a relay does. */
 void ff_log_events(ff_log *log, const char *city, const ff_group *group);
 
 ff_log_counters ff_log_count(const ff_log *log); /* From any thread. */

@@ -27,10 +27,6 @@ typedef struct {
     uint8_t directions;
 } ff_place;
 
-typedef struct {
-    ff_point south_west, north_east; /* West exceeds east on a map that spans the 180th meridian. */
-} ff_bounds;
-
 /* No map: the whole globe, crossed in straight lines at 30 km/h times the speed factor. */
 ff_roads *ff_roads_create_straight(ff_road_options options);
 

@@ -123,10 +123,11 @@ static void route_read(ff_job *job) {
 }
 
 static void report_status(const ff_runner *runner, const ff_command *command) {
-    ff_message message = {
-        .kind = FF_MESSAGE_STATUS,
-        .status = {.owned = ff_city_is_loaded(runner->city), .clock_rate = runner->clock.rate}};
-    memcpy(message.status.city, runner->rules.name, sizeof message.status.city);
+    bool owned = ff_city_is_loaded(runner->city);
+    ff_city_status city = {.owned = owned, .served = owned};
+    memcpy(city.name, runner->rules.name, sizeof city.name);
+    ff_message message = {.kind = FF_MESSAGE_STATUS,
+                          .status = {&city, 1, owned, runner->clock.rate}};
     ff_runner_reply(runner, command, &message);
 }
 

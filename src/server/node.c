@@ -13,6 +13,7 @@ struct ff_node {
     uv_loop_t loop;
     uv_async_t stop; /* Open for as long as the node, so that stopping is always safe. */
     int lock;
+    ff_realm realm;
     ff_roads *roads;
     ff_store *store, *archive;
     ff_log *log;
@@ -59,16 +60,20 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
                          error));
     FF_TRY(ff_store_open(settings->store_url, settings->data_dir, FF_STORE_READ, &node->archive,
                          error));
-    ff_log_options log = {settings->log_url, settings->data_dir, settings->log_retention_days};
+    ff_log_options log = {.url = settings->log_url,
+                          .data_dir = settings->data_dir,
+                          .retention_days = settings->log_retention_days};
     FF_TRY(ff_log_open(&log, &node->log, error));
     node->bus = ff_bus_create_local();
     ff_runner_parts parts = {&node->loop,   node->roads, model,    node->store,
                              node->archive, node->bus,   node->log};
     FF_TRY(ff_runner_start(settings, parts, &node->runner, error));
+    node->realm.count = 1;
+    g_strlcpy(node->realm.cities[0].name, settings->city.name, FF_NAME_MAX + 1);
     ff_site site = {.listen = settings->listen,
                     .secret = secret,
-                    .roads = node->roads,
-                    .credits_osm = *settings->map != '\0' && !settings->is_made_up,
+                    .realm = &node->realm,
+                    .maps = {{node->roads, *settings->map != '\0' && !settings->is_made_up}},
                     .tile_url = settings->tile_url,
                     .tile_attribution = settings->tile_attribution,
                     .is_demo = settings->is_demo};

@@ -56,8 +56,8 @@ static void retry_later(ff_runner *runner);
 
 static void take_city(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
-    e->status =
-        ff_store_take_city(e->runner->parts.store, e->runner->rules.name, &e->snapshot, &e->error);
+    e->status = ff_store_take_city(e->runner->parts.store, e->runner->rules.name, NULL,
+                                   &e->snapshot, &e->error);
 }
 
 static void city_taken(ff_job *job) {
@@ -226,7 +226,7 @@ static ff_clock start_clock(int64_t stored_ms, double rate) {
 ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff_runner **out,
                           ff_error *error) {
     ff_snapshot snapshot;
-    FF_TRY(ff_store_take_city(parts.store, settings->city.name, &snapshot, error));
+    FF_TRY(ff_store_take_city(parts.store, settings->city.name, NULL, &snapshot, error));
     uint64_t seed;
     FF_CHECK(uv_random(NULL, NULL, &seed, sizeof seed, 0, NULL) == 0);
 

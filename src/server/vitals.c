@@ -25,5 +25,7 @@ void ff_runner_report_vitals(ff_runner *runner, const ff_command *command) {
         pings += vitals.core.pings[verdict];
     }
     vitals.queues[FF_QUEUE_LOG] = pings - MIN(pings, logged.pings_written + logged.pings_dropped);
-    ff_runner_reply(runner, command, &(ff_message){.kind = FF_MESSAGE_VITALS, .vitals = &vitals});
+    ff_runner_reply(
+        runner, command,
+        &(ff_message){.kind = FF_MESSAGE_VITALS, .vitals = {.items = &vitals, .count = 1}});
 }

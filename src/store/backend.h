@@ -6,7 +6,8 @@
 
 typedef struct {
     void (*close)(ff_store *store);
-    ff_status (*take_city)(ff_store *store, const char *city, ff_snapshot *out, ff_error *error);
+    ff_status (*take_city)(ff_store *store, const char *city, const ff_bid *bid, ff_snapshot *out,
+                           ff_error *error);
     ff_status (*commit)(ff_store *store, const char *city, const ff_group *group, ff_error *error);
     ff_status (*recall)(ff_store *store, const ff_lookup *lookup, ff_recollection *out,
                         ff_error *error);
@@ -19,11 +20,26 @@ typedef struct {
                              void *context, ff_error *error);
     ff_status (*read_ride_events)(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
                                   void *context, ff_error *error);
+    ff_status (*enrol)(ff_store *store, const char *city, ff_enrolment *people, size_t count,
+                       ff_error *error);
+    ff_status (*read_city_events)(ff_store *store, const char *city, int64_t after, size_t limit,
+                                  ff_event_visitor *visit, void *context, ff_error *error);
+    ff_status (*get_bookmark)(ff_store *store, const char *city, const char *reader, int64_t *out,
+                              ff_error *error);
+    ff_status (*set_bookmark)(ff_store *store, const char *city, const char *reader,
+                              int64_t position, ff_error *error);
+    /* These may be NULL. */
+    ff_status (*yield_city)(ff_store *store, const char *city, int64_t epoch,
+                            const ff_id *successor, ff_error *error);
+    void (*expect_commit)(ff_store *store, const char *city, const ff_group *group);
+    void (*expect_recall)(ff_store *store, const ff_lookup *lookup);
+    bool (*await)(ff_store *store, int descriptor);
 } ff_store_backend;
 
 /* The first member of each back end's own state. Out-parameters reach it zeroed. */
 struct ff_store {
     const ff_store_backend *backend;
+    bool is_shared;
 };
 
 /* The state that a claim must be in for a change to the given one. */
@@ -49,6 +65,7 @@ int64_t ff_quotes_to_purge(const ff_group *group);
  * stored chunks hold a few fixes, and a snapshot of them as they are would be mostly empty room. */
 void ff_chunks_append(GArray *chunks, const ff_chunk *chunk);
 
+ff_status ff_postgres_open(const char *url, ff_store_mode mode, ff_store **out, ff_error *error);
 ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **out, ff_error *error);
 
 #endif

@@ -215,7 +215,8 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
 
 /* With the write lock held no commit can be in flight, so one transaction can both fence and load,
  * and a store that cannot be loaded stays as it was. */
-static ff_status take_city(ff_store *base, const char *city, ff_snapshot *out, ff_error *error) {
+static ff_status take_city(ff_store *base, const char *city, G_GNUC_UNUSED const ff_bid *bid,
+                           ff_snapshot *out, ff_error *error) {
     sqlite_store *store = own(base);
     FF_TRY(ff_sqlite_exec(store->db, "BEGIN IMMEDIATE", error));
     ff_status status = begin_epoch(store, city, out, error);

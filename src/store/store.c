@@ -21,13 +21,49 @@ void ff_store_close(ff_store *store) {
     }
 }
 
-ff_status ff_store_take_city(ff_store *store, const char *city, ff_snapshot *out, ff_error *error) {
+ff_status ff_store_take_city(ff_store *store, const char *city, const ff_bid *bid, ff_snapshot *out,
+                             ff_error *error) {
     *out = (ff_snapshot){0};
-    ff_status status = store->backend->take_city(store, city, out, error);
+    ff_status status = store->backend->take_city(store, city, bid, out, error);
     if (status != FF_OK) {
         ff_snapshot_clear(out);
     }
     return status;
+}
+
+bool ff_store_is_shared(const ff_store *store) {
+    return store->is_shared;
+}
+
+ff_status ff_store_yield_city(ff_store *store, const char *city, int64_t epoch,
+                              const ff_id *successor, ff_error *error) {
+    return store->backend->yield_city != NULL
+               ? store->backend->yield_city(store, city, epoch, successor, error)
+               : FF_OK;
+}
+
+ff_status ff_store_enrol(ff_store *store, const char *city, ff_enrolment *people, size_t count,
+                         ff_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        people[i] = (ff_enrolment){.residence.person = people[i].residence.person};
+    }
+    return store->backend->enrol(store, city, people, count, error);
+}
+
+void ff_store_expect_commit(ff_store *store, const char *city, const ff_group *group) {
+    if (store->backend->expect_commit != NULL) {
+        store->backend->expect_commit(store, city, group);
+    }
+}
+
+void ff_store_expect_recall(ff_store *store, const ff_lookup *lookup) {
+    if (store->backend->expect_recall != NULL) {
+        store->backend->expect_recall(store, lookup);
+    }
+}
+
+bool ff_store_await(ff_store *store, int descriptor) {
+    return store->backend->await == NULL || store->backend->await(store, descriptor);
 }
 
 ff_status ff_store_commit(ff_store *store, const char *city, const ff_group *group,
@@ -68,6 +104,22 @@ ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *erro
 ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error) {
     return store->backend->read_events(store, after, until, visit, context, error);
+}
+
+ff_status ff_store_read_city_events(ff_store *store, const char *city, int64_t after, size_t limit,
+                                    ff_event_visitor *visit, void *context, ff_error *error) {
+    return store->backend->read_city_events(store, city, after, limit, visit, context, error);
+}
+
+ff_status ff_store_get_bookmark(ff_store *store, const char *city, const char *reader, int64_t *out,
+                                ff_error *error) {
+    *out = 0;
+    return store->backend->get_bookmark(store, city, reader, out, error);
+}
+
+ff_status ff_store_set_bookmark(ff_store *store, const char *city, const char *reader,
+                                int64_t position, ff_error *error) {
+    return store->backend->set_bookmark(store, city, reader, position, error);
 }
 
 ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "city/change.h"
+#include "city/realm.h"
 #include "wire/event.h"
 
 typedef struct ff_store ff_store;
@@ -34,18 +35,54 @@ typedef struct {
     size_t lease_count;
 } ff_store_head;
 
+/* A node's wish to own a city. */
+typedef struct {
+    ff_id node;
+    int64_t lease_ms; /* Of real time, by the database's clock. Each group starts it anew. */
+    bool defers;      /* Leaves another node's lease alone even if it has run out. */
+    /* Among many cities, or else NULL. A person of a city that it lacks is anyone's to enrol, once
+     * that city's lease has run out. It must outlive the store. */
+    const ff_realm *realm;
+} ff_bid;
+
 /* The event is borrowed for the call, during which the store may not be used. */
 typedef void ff_event_visitor(void *context, int64_t position, const ff_event *event);
 
-/* An empty URL means the SQLite file in data_dir. The caller owns *out. A store that is corrupt or
- * from a newer version is refused, and left untouched. */
+/* An empty URL means the SQLite file in data_dir, `sqlite:NAME` another file there, and
+ * `postgresql://...` is libpq's. The caller owns *out. A store that is corrupt or from a newer
+ * version is refused, and left untouched. One that loses its connection makes a new one by itself,
+ * on a later call. */
 ff_status ff_store_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
                         ff_error *error);
 void ff_store_close(ff_store *store); /* Accepts NULL. */
 
+/* The store of a city with a database of its own: profiles and the directory are in `home`. It
+ * takes both over. */
+ff_store *ff_store_split(ff_store *own, ff_store *home);
+
+/* Reads the rides of several databases as one. It takes the stores over. */
+ff_store *ff_store_unite(ff_store *const *stores, size_t count);
+
+/* Whether other nodes may use it too, so that a city is held by a lease. */
+bool ff_store_is_shared(const ff_store *store);
+
 /* Commits a new epoch for the city, which fences off every earlier owner and settles any commit
- * whose outcome was unknown, and then loads it. The caller clears *out. */
-ff_status ff_store_take_city(ff_store *store, const char *city, ff_snapshot *out, ff_error *error);
+ * whose outcome was unknown, and then loads it. The caller clears *out. In a shared store it fails
+ * with FF_CONFLICT, changing nothing, while another node's lease runs; a NULL bid overrides that.
+ */
+ff_status ff_store_take_city(ff_store *store, const char *city, const ff_bid *bid, ff_snapshot *out,
+                             ff_error *error);
+
+/* Ends the epoch, if it is still the city's. The lease passes to the successor, or if that is empty
+ * to whoever bids first. */
+ff_status ff_store_yield_city(ff_store *store, const char *city, int64_t epoch,
+                              const ff_id *successor, ff_error *error);
+
+/* Fills in each of the people that `residence.person` names. Whom the directory lacks it enters,
+ * durably: in the city of their live ride, claim or standing if that is in the realm, and otherwise
+ * in this one. The city must have been taken with a realm. */
+ff_status ff_store_enrol(ff_store *store, const char *city, ff_enrolment *people, size_t count,
+                         ff_error *error);
 
 /* Stores the group and its events durably. Fails with FF_CONFLICT, storing nothing, if the epoch is
  * not the city's, the number is not the next, a change does not follow from what is stored, or a
@@ -55,6 +92,15 @@ ff_status ff_store_commit(ff_store *store, const char *city, const ff_group *gro
 
 ff_status ff_store_recall(ff_store *store, const ff_lookup *lookup, ff_recollection *out,
                           ff_error *error);
+
+/* Pipelining. These send a question ahead without waiting for it. The calls that they announce must
+ * then be made, in the same order and before any other. A store may ignore them. */
+void ff_store_expect_commit(ff_store *store, const char *city, const ff_group *group);
+void ff_store_expect_recall(ff_store *store, const ff_lookup *lookup);
+
+/* Returns false once the descriptor is readable, or else true once the oldest call that is
+ * expected need not wait for the database any more. */
+bool ff_store_await(ff_store *store, int descriptor);
 
 /* A rider's or a driver's rides, or everyone's for an operator; newest first. */
 ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_request request,
@@ -71,7 +117,19 @@ ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *erro
 ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error);
 
-/* The same for the events of one ride and of its offers. */
+/* The same for the first `limit` ride events of one city after a position. A city's events become
+ * visible in the order of their positions, which is not so across cities. */
+ff_status ff_store_read_city_events(ff_store *store, const char *city, int64_t after, size_t limit,
+                                    ff_event_visitor *visit, void *context, ff_error *error);
+
+/* How far a named reader has come in a city's events; zero at first. It never moves back, and a
+ * crash may lose its last moves. These need FF_STORE_WRITE. */
+ff_status ff_store_get_bookmark(ff_store *store, const char *city, const char *reader, int64_t *out,
+                                ff_error *error);
+ff_status ff_store_set_bookmark(ff_store *store, const char *city, const char *reader,
+                                int64_t position, ff_error *error);
+
+/* Visits the events of one ride and of its offers. */
 ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
                                     void *context, ff_error *error);
 

@@ -20,7 +20,7 @@ typedef struct {
 
 static inline void take_city(stored_city *city) {
     ff_snapshot_clear(&city->snapshot);
-    assert_int_equal(ff_store_take_city(city->store, "porto", &city->snapshot, &city->error),
+    assert_int_equal(ff_store_take_city(city->store, "porto", NULL, &city->snapshot, &city->error),
                      FF_OK);
     city->group_number = 0;
 }

@@ -59,7 +59,10 @@ static int set_up(void **state G_GNUC_UNUSED) {
         ff_token_mint(secret, &(ff_person){FF_DRIVER, ff_id_of("d")}, ff_wall_ms() + 600000);
     ff_error error;
     rig.roads = ff_roads_create_straight((ff_road_options){1, 100});
-    ff_site site = {"127.0.0.1:0", secret, rig.roads, .tile_url = "", .tile_attribution = ""};
+    static const ff_realm realm = {.cities = {{.name = "porto"}}, .count = 1};
+    ff_site site = {"127.0.0.1:0",  secret,
+                    &realm,         .maps = {{.roads = rig.roads}},
+                    .tile_url = "", .tile_attribution = ""};
     return ff_gateway_start(&rig.loop, &site, rig.bus, &rig.gateway, &error) != FF_OK ||
            ff_client_create(&rig.loop, ff_gateway_url(rig.gateway), 1, &rig.client, &error) !=
                FF_OK;
@@ -164,7 +167,7 @@ TEST(a_resync_ends_the_stream_of_a_ride_that_was_lost_meanwhile) {
 TEST(a_failing_store_is_alive_but_not_ready) {
     get("/readyz");
     publish(&(ff_message){FF_MESSAGE_STATUS, await_command(FF_COMMAND_GET_STATUS),
-                          .status.owned = false});
+                          .status.ready = false});
     await_text("503 {");
     get("/healthz");
     await_text("200 {");

@@ -42,7 +42,8 @@ static void assert_pings(const char *folder, const char *expected) {
 static ff_log *open_log(const char *data_dir) {
     ff_log *log;
     ff_error error;
-    assert_int_equal(ff_log_open(&(ff_log_options){"", data_dir, 1}, &log, &error), FF_OK);
+    assert_int_equal(
+        ff_log_open(&(ff_log_options){"", data_dir, .retention_days = 1}, &log, &error), FF_OK);
     return log;
 }
 
@@ -327,7 +328,7 @@ static void only_our_own_old_files_are_removed(void **state) {
 TEST(an_unknown_scheme_is_named) {
     ff_log *log;
     ff_error error;
-    assert_int_equal(ff_log_open(&(ff_log_options){"amqp://x", "", 1}, &log, &error), FF_BAD_USAGE);
+    assert_int_equal(ff_log_open(&(ff_log_options){.url = "amqp://x"}, &log, &error), FF_BAD_USAGE);
     assert_contains(error.detail, "\"amqp\"");
 }
 

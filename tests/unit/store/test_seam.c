@@ -103,7 +103,7 @@ static void a_new_owner_loads_what_is_live(void **state) {
     assert_string_equal(loaded->profiles[0].profile.plate, "");
 
     ff_snapshot other;
-    assert_int_equal(ff_store_take_city(city->store, "braga", &other, &city->error), FF_OK);
+    assert_int_equal(ff_store_take_city(city->store, "braga", NULL, &other, &city->error), FF_OK);
     assert_int_equal(other.epoch, 1);
     assert_int_equal(other.ride_count + other.offer_count + other.standing_count, 0);
     ff_snapshot_clear(&other);

@@ -212,7 +212,7 @@ static void a_city_loads_and_purges_nothing_of_another(void **state) {
                          provisional(ride_change("r1", 3, FF_RIDE_COMPLETED, "ana", "rui")),
                          surge(1, "xl", 125), quote("q1", "ana", START_MS)));
     ff_snapshot other;
-    assert_int_equal(ff_store_take_city(city->store, "braga", &other, &city->error), FF_OK);
+    assert_int_equal(ff_store_take_city(city->store, "braga", NULL, &other, &city->error), FF_OK);
     assert_int_equal(other.ride_count + other.trail_count + other.surge_count + other.demand_count,
                      0);
     ff_group later = {other.epoch, 1, START_MS + 2 * DAY_MS, NULL, 0};

@@ -82,7 +82,7 @@ static void a_value_that_fits_no_field_is_refused(void **state) {
         g_autofree char *sql = g_strconcat("UPDATE rides SET ", edits[i], NULL);
         run_sql(city, sql);
         ff_snapshot snapshot;
-        assert_int_equal(ff_store_take_city(city->store, "porto", &snapshot, &city->error),
+        assert_int_equal(ff_store_take_city(city->store, "porto", NULL, &snapshot, &city->error),
                          FF_BAD_FILE);
         assert_contains(city->error.detail, "impossible value");
     }
@@ -95,7 +95,7 @@ static void a_chunk_that_cannot_be_unpacked_is_refused(void **state) {
                    {.kind = FF_CHANGE_TRAIL, .chunk = {{"r1"}, .count = 1}}));
     run_sql(city, "UPDATE chunks SET fixes = substr(fixes, 1, 3)");
     ff_snapshot snapshot;
-    assert_int_equal(ff_store_take_city(city->store, "porto", &snapshot, &city->error),
+    assert_int_equal(ff_store_take_city(city->store, "porto", NULL, &snapshot, &city->error),
                      FF_BAD_FILE);
     assert_contains(city->error.detail, "chunks.fixes");
 }

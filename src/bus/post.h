@@ -1,0 +1,63 @@
+/* Carries parcels of bytes between mailboxes: from thread to thread within a node, and through
+ * Valkey to other nodes. Sending never blocks. From one mailbox to another, parcels arrive in order
+ * and at most once, and the receiver learns of any gap. */
+#ifndef FF_BUS_POST_H
+#define FF_BUS_POST_H
+
+#include "base/status.h"
+#include "city/vitals.h"
+
+#include <uv.h>
+
+typedef struct ff_post ff_post;       /* One for a node. Any thread. */
+typedef struct ff_mailbox ff_mailbox; /* Its event loop's thread only. */
+
+typedef struct {
+    ff_id node;                /* Empty for that box on every node, this one too. */
+    char box[FF_NAME_MAX + 1]; /* A city's name, or empty for the gateway's. */
+} ff_post_address;
+
+typedef struct {
+    const char *url;     /* `redis://[user:password@]host:port[,host:port]`, or empty for none. */
+    const char *cluster; /* Begins the names of the channels. */
+    ff_id node;
+    GBytes *secret; /* Nodes whose keys differ say so, and ignore each other. */
+} ff_post_options;
+
+typedef enum {
+    FF_LANE_MAIN,
+    FF_LANE_PINGS, /* Keeps its order with the other, but is refused sooner. */
+} ff_lane;
+
+/* They may send. */
+typedef struct {
+    /* The bytes are borrowed for the call. */
+    void (*on_parcel)(void *context, const ff_post_address *from, const uint8_t *bytes,
+                      size_t length);
+    /* Parcels between that node and this one may have been lost, either way; or it has gone silent.
+     * Called before any parcel that follows the gap, and on both nodes as far as they can tell. */
+    void (*on_loss)(void *context, const ff_id *node);
+    void *context;
+} ff_mailbox_handlers;
+
+/* Fails only for a bad URL or refused credentials: a server that is down is tried again for ever.
+ */
+ff_status ff_post_open(const ff_post_options *options, ff_post **out, ff_error *error);
+
+/* Once its mailboxes have closed. Gives what is queued a moment to go out. Accepts NULL. */
+void ff_post_close(ff_post *post);
+
+const ff_id *ff_post_node(const ff_post *post);
+ff_bus_counts ff_post_count(const ff_post *post);
+
+/* What comes for a box that is not open is dropped. A mailbox frees itself as the loop runs on. */
+ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
+                            ff_mailbox_handlers handlers);
+void ff_mailbox_close(ff_mailbox *mailbox);
+
+/* Copies the bytes. All that is sent in a turn of the loop goes out together. Returns false if the
+ * way is full or down, which is not also reported as a loss. Never calls a handler. */
+bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,
+                     const uint8_t *bytes, size_t length);
+
+#endif
