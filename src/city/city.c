@@ -3,6 +3,14 @@
 
 #include <inttypes.h>
 
+/* For what concerns only the bus that brought it. */
+static ff_status acknowledge(G_GNUC_UNUSED ff_city *city, G_GNUC_UNUSED const ff_command *command,
+                             G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                             G_GNUC_UNUSED ff_error *error) {
+    reply->kind = FF_MESSAGE_DONE;
+    return FF_OK;
+}
+
 static const struct {
     ff_handler *handle;
     bool positional; /* Like a position, it neither needs the store nor waits for it. */
@@ -16,6 +24,8 @@ static const struct {
     [FF_COMMAND_VIEW] = {ff_handle_view, true},
     [FF_COMMAND_LIST_DRIVERS] = {ff_handle_list_drivers, true},
     [FF_COMMAND_GET_FIGURES] = {ff_handle_get_figures, true},
+    [FF_COMMAND_UNFOLLOW] = {acknowledge, true},
+    [FF_COMMAND_POSITIONS] = {ff_handle_positions, true},
     [FF_COMMAND_QUOTE] = {ff_handle_quote, false},
     [FF_COMMAND_RATE] = {ff_handle_rate, false},
     [FF_COMMAND_SET_DUTY] = {ff_handle_set_duty, false},
@@ -76,6 +86,12 @@ void ff_city_destroy(ff_city *city) {
     ff_gate_clear(&city->gate);
     ff_router_destroy(city->router);
     g_free(city);
+}
+
+void ff_city_join(ff_city *city, const ff_realm *realm) {
+    city->realm = realm;
+    city->place = ff_realm_find(realm, city->rules.name);
+    FF_CHECK(city->place != FF_NO_CITY && !ff_city_is_loaded(city));
 }
 
 bool ff_city_is_loaded(const ff_city *city) {
@@ -143,7 +159,6 @@ void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollect
                     int64_t now_ms) {
     static const ff_recollection nothing;
     ff_handler *handle = commands[command->kind].handle;
-    FF_CHECK(handle != NULL);
     ff_city_advance(city, now_ms);
     city->author = command->author;
 
@@ -153,10 +168,14 @@ void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollect
     reply.to_rider.text[0] = reply.to_driver.text[0] = '\0';
     bool positional = commands[command->kind].positional;
     ff_error error;
-    ff_status status =
-        positional || ff_city_is_loaded(city)
-            ? handle(city, command, recalled != NULL ? recalled : &nothing, &reply, &error)
-            : FF_FAIL(&error, FF_UNAVAILABLE, "the store is not available; try again shortly");
+    ff_status status;
+    if (handle == NULL) {
+        status = FF_FAIL(&error, FF_MALFORMED, "a city takes no command %d", (int)command->kind);
+    } else if (positional || ff_city_is_loaded(city)) {
+        status = handle(city, command, recalled != NULL ? recalled : &nothing, &reply, &error);
+    } else {
+        status = FF_FAIL(&error, FF_UNAVAILABLE, "the store is not available; try again shortly");
+    }
     if (status != FF_OK) {
         reply.kind = FF_MESSAGE_ERROR;
         reply.error = error;

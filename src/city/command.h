@@ -29,6 +29,7 @@ typedef struct {
     ff_id driver_id;
     ff_pose pose;
     int64_t fix_ms, seen_ms, idle_since_ms;
+    int64_t clock_offset_ms; /* As in their standing. */
     bool cut_off;
 } ff_whereabouts;
 
@@ -112,7 +113,7 @@ typedef struct {
     ff_point pickup;
     char product[FF_NAME_MAX + 1];
     double radius_m; /* It has as good a car of its own beyond this. */
-    uint32_t count;
+    uint32_t count;  /* Zero makes it the answer to such a wish: there is no car to spare. */
 } ff_loan;
 
 typedef struct {
@@ -129,7 +130,8 @@ typedef struct {
         struct {
             const ff_ping *items; /* Borrowed for the call. */
             size_t count;
-            bool is_backlog; /* A phone's own batch, which it drops once it has the reply. */
+            bool is_backlog;  /* A phone's own batch, which it drops once it has the reply. */
+            bool is_referred; /* By another city, so it goes no further. */
         } pings;
         struct {
             ff_point from;

@@ -4,20 +4,34 @@
 
 enum { LAG_MAX_MS = 600 * 1000 }; /* Or one phone set to 1970 would swamp the mean. */
 
-static void hear(ff_city *city, ff_driver *driver) {
-    driver->cut_off = false;
+static inline void show(ff_city *city, ff_driver *driver) {
     if (!driver->heard) {
         ff_demand_expect_cars(city);
-        driver->idle_since_ms = city->now_ms;
     }
-    city->silence_ms = MIN(city->silence_ms, city->now_ms + city->rules.driver.ttl_ms);
+    city->silence_ms = MIN(city->silence_ms, driver->track.seen_ms + city->rules.driver.ttl_ms);
     city->surge.sighted_ms = city->now_ms;
     ff_roster_hear(&city->drivers, driver);
     ff_driver_index(city, driver);
+}
+
+static void hear(ff_city *city, ff_driver *driver) {
+    driver->cut_off = false;
+    if (!driver->heard) {
+        driver->idle_since_ms = city->now_ms;
+    }
+    show(city, driver);
     driver->tract->traffic++;
     if (driver->claim != NULL) {
         ff_tracking_show_driver(city, driver);
         ff_queue_follow(city, driver);
+    }
+}
+
+/* They go last in the order of silence, so they may outstay driver.ttl_ms by their ping's age. */
+void ff_positions_revive(ff_city *city, ff_driver *driver) {
+    int64_t seen_ms = driver->track.seen_ms;
+    if (seen_ms != 0 && seen_ms + city->rules.driver.ttl_ms > city->now_ms) {
+        show(city, driver);
     }
 }
 

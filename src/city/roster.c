@@ -160,7 +160,15 @@ void ff_roster_hold(ff_roster *roster, ff_driver *driver) {
     roster->heard_count++;
 }
 
+static ff_driver *driver_after(const ff_roster *roster, uint32_t place) {
+    uint32_t later = turn_at(roster, place)->later;
+    return later != 0 ? ff_roster_at(roster, later - 1) : NULL;
+}
+
 ff_driver *ff_roster_longest_silent(const ff_roster *roster) {
-    uint32_t place = turn_at(roster, 0)->later;
-    return place != 0 ? ff_roster_at(roster, place - 1) : NULL;
+    return driver_after(roster, 0);
+}
+
+ff_driver *ff_roster_heard_after(const ff_roster *roster, const ff_driver *driver) {
+    return driver_after(roster, driver->number + 1);
 }

@@ -67,5 +67,6 @@ void ff_roster_lose(ff_roster *roster, ff_driver *driver);
 void ff_roster_hold(ff_roster *roster,
                     ff_driver *driver); /* Heard, and never the longest silent. */
 ff_driver *ff_roster_longest_silent(const ff_roster *roster); /* Of those heard, or NULL. */
+ff_driver *ff_roster_heard_after(const ff_roster *roster, const ff_driver *driver); /* Or NULL. */
 
 #endif

@@ -72,6 +72,8 @@ struct ff_live_ride {
 struct ff_city {
     ff_rules rules;
     const ff_roads *roads;
+    const ff_realm *realm; /* NULL unless it is one of many. */
+    int place;             /* In the realm. */
     ff_router *router;
     ff_random random;
     ff_gate gate;
@@ -179,7 +181,13 @@ bool ff_city_is_full(const ff_city *city);
 
 /* positions.c */
 ff_handler ff_handle_pings, ff_handle_nearby;
+void ff_positions_revive(ff_city *city, ff_driver *driver); /* If their track is still live. */
 void ff_positions_expire(ff_city *city);
+
+/* whereabouts.c */
+ff_handler ff_handle_positions;
+ff_whereabouts ff_whereabouts_of(const ff_driver *driver);
+void ff_whereabouts_take(ff_city *city, ff_driver *driver, const ff_whereabouts *whereabouts);
 
 /* ride_table.c */
 void ff_rides_init(ff_city *city);

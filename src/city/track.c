@@ -103,6 +103,16 @@ void ff_track_restore_offset(ff_track *track, int64_t offset_ms) {
     }
 }
 
+void ff_track_resume(ff_track *track, const ff_whereabouts *whereabouts, int64_t now_ms) {
+    ff_track_clear(track);
+    if (whereabouts->clock_offset_ms != 0) {
+        doubt_of(track)->offset_ms = whereabouts->clock_offset_ms;
+    }
+    track->pose = whereabouts->pose;
+    track->fix_ms = whereabouts->fix_ms;
+    track->seen_ms = MIN(whereabouts->seen_ms, now_ms); /* Their clock may be ahead of ours. */
+}
+
 int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now_ms) {
     return ping->ts_ms != 0 ? ping->ts_ms + ff_track_offset_ms(track) : now_ms;
 }

@@ -28,6 +28,9 @@ int64_t ff_track_time_of(const ff_track *track, const ff_ping *ping, int64_t now
 int64_t ff_track_offset_ms(const ff_track *track);
 void ff_track_restore_offset(ff_track *track, int64_t offset_ms);
 
+/* Starts again from a position that someone else has believed. */
+void ff_track_resume(ff_track *track, const ff_whereabouts *whereabouts, int64_t now_ms);
+
 /* Moves the track if the verdict is FF_PING_ACCEPTED. A ping is `amid` a backlog if more follow. */
 ff_ping_verdict ff_track_follow(ff_track *track, const ff_ping *ping, bool amid, int64_t now_ms,
                                 int64_t max_speed_kmh);
