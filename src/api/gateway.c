@@ -24,6 +24,7 @@ struct ff_gateway {
     ff_verifier *verifier;
     ff_streams *streams;
     uv_timer_t tick;
+    bool is_draining;
 };
 
 static void refuse(ff_gateway *gateway, ff_peer request, const ff_error *error,
@@ -41,7 +42,7 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
     } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
         refuse(gateway, waiter->peer, &error, NULL);
     } else if (reply->kind == FF_MESSAGE_VITALS) {
-        ff_respond_with_metrics(gateway->services.server, waiter->peer, reply->vitals.items);
+        ff_respond_with_metrics(gateway->services.server, waiter->peer, reply);
     } else if (route->document != NULL) {
         ff_respond_with_document(gateway->services.server, waiter->peer, route->document, reply);
     } else {
@@ -56,7 +57,8 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
 static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_route_match *match,
                        yyjson_doc **body, ff_error *error) {
     const ff_api_route *route = match->route;
-    ff_waiter waiter = {respond, gateway, request->peer, .route = route};
+    ff_waiter waiter = {respond, gateway, request->peer, .route = route,
+                        .question.site = &gateway->services.site};
     ff_input input = {.request = request,
                       .query = {.query = request->query, .error = error},
                       .question = &waiter.question,
@@ -68,10 +70,19 @@ static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_
         return FF_FAIL(error, FF_TOO_LARGE, "the body is over %d bytes", FF_BODY_BYTES_MAX);
     }
     FF_TRY(ff_fields_parse(request->body, gateway->services.memory, body, &input.body, error));
+    if (route->is_probe && gateway->is_draining) {
+        return FF_FAIL(error, FF_UNAVAILABLE, "this node is about to stop; use another");
+    }
+    if (route->takes_city) {
+        FF_TRY(ff_read_city(&input));
+    }
     if (route->answer != NULL) {
         return route->answer(&gateway->services, &input);
     }
     ff_command command = {.kind = route->command};
+    if (waiter.question.city != NULL) {
+        g_strlcpy(command.city, waiter.question.city, sizeof command.city);
+    }
     FF_TRY(ff_access_name(match, &input, &command.target));
     if (route->read != NULL) {
         FF_TRY(route->read(&input, &command));
@@ -127,11 +138,8 @@ static void on_city_message(void *context, const ff_message *message) {
     ff_gateway *gateway = context;
     if (message->ticket != 0) {
         ff_tickets_deliver(gateway->services.tickets, message);
-        return;
-    }
-    ff_streams_push(gateway->streams, message);
-    if (message->kind == FF_MESSAGE_RESYNC) {
-        uv_timer_start(&gateway->tick, on_tick, 0, TICK_MS); /* We may not send from here. */
+    } else {
+        ff_streams_push(gateway->streams, message);
     }
 }
 
@@ -166,7 +174,7 @@ ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff
         return status;
     }
     gateway->services = (ff_services){.site = *site,
-                                      .maps = ff_maps_create(site->maps[0].roads),
+                                      .maps = ff_maps_create(),
                                       .loop = loop,
                                       .server = server,
                                       .tickets = ff_tickets_create(bus),
@@ -187,6 +195,10 @@ ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff
 
 const char *ff_gateway_url(const ff_gateway *gateway) {
     return ff_server_url(gateway->services.server);
+}
+
+void ff_gateway_drain(ff_gateway *gateway) {
+    gateway->is_draining = true;
 }
 
 void ff_gateway_stop(ff_gateway *gateway) {

@@ -1,11 +1,10 @@
-/* The map, as the pages draw and search it. The event loop's thread only. */
+/* The cities' maps, as the pages draw and search them. The event loop's thread only. */
 #ifndef FF_API_MAPS_H
 #define FF_API_MAPS_H
 
 #include "api/services.h"
 
-/* The roads must outlive the event loop. */
-ff_maps *ff_maps_create(const ff_roads *roads);
+ff_maps *ff_maps_create(void);
 
 /* Refuses the requests that are still open, so call it just before the server stops. */
 void ff_maps_destroy(ff_maps *maps);

@@ -10,7 +10,8 @@ typedef struct metric metric;
 
 typedef struct {
     GString *text;
-    const ff_vitals *vitals;
+    const ff_vitals *vitals; /* Of the city at hand. */
+    const ff_bus_counts *bus;
     ff_server_counts server;
 } page;
 
@@ -19,7 +20,8 @@ typedef void sampler(page *p, const metric *m);
 struct metric {
     const char *name, *type, *help;
     sampler *sample;
-    size_t offset; /* Of its value in the vitals, or of the first of an array. */
+    size_t
+        offset; /* Of its value in the vitals or the bus's counts, or of the first of an array. */
     /* An array has a sample for each index in a range, labelled with that index's name. */
     const char *label;
     const char *const *names;
@@ -34,8 +36,9 @@ static const void *value_of(const page *p, const metric *m) {
 static void add_line(page *p, const metric *m, const char *suffix, const char *labels,
                      double value) {
     char number[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append_printf(p->text, "flagfall_%s%s{%s} %s\n", m->name, suffix, labels,
-                           g_ascii_formatd(number, sizeof number, "%.15g", value));
+    g_string_append_printf(
+        p->text, *labels != '\0' ? "flagfall_%s%s{%s} %s\n" : "flagfall_%s%s%s %s\n", m->name,
+        suffix, labels, g_ascii_formatd(number, sizeof number, "%.15g", value));
 }
 
 /* The second label may be NULL. */
@@ -99,6 +102,34 @@ static void sample_store(page *p, const metric *m) {
     add_of_city(p, m, "", NULL, NULL, p->vitals->store_works);
 }
 
+static void sample_owned(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, p->vitals->tenure == FF_TENURE_SERVING);
+}
+
+static void sample_tenure(page *p, const metric *m) {
+    static const char *const names[] = {[FF_TENURE_WAITING] = "waiting",
+                                        [FF_TENURE_SERVING] = "serving",
+                                        [FF_TENURE_FALTERING] = "faltering",
+                                        [FF_TENURE_LEAVING] = "leaving",
+                                        [FF_TENURE_GONE] = "gone"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        add_of_city(p, m, "", "state", names[i], p->vitals->tenure == i);
+    }
+}
+
+static void sample_bus_number(page *p, const metric *m) {
+    if (p->bus != NULL) {
+        const void *value = (const char *)p->bus + m->offset;
+        add_line(p, m, "", "", (double)*(const uint64_t *)value);
+    }
+}
+
+static void sample_bus_up(page *p, const metric *m) {
+    if (p->bus != NULL && p->bus->is_clustered) {
+        add_line(p, m, "", "", p->bus->is_connected);
+    }
+}
+
 static void sample_time_ratio(page *p, const metric *m) {
     add_of_city(p, m, "", NULL, NULL, p->vitals->runner.speeds.time_ratio);
 }
@@ -129,8 +160,9 @@ static const char *const logged_names[FF_LOGGED_COUNT] = {
 #define NUMBER(field) sample_number, .offset = offsetof(ff_vitals, field)
 #define HISTOGRAM(field) sample_histogram, .offset = offsetof(ff_vitals, field)
 #define ARRAY(field, ...) sample_array, offsetof(ff_vitals, field), __VA_ARGS__
+#define BUS(field) sample_bus_number, .offset = offsetof(ff_bus_counts, field)
 
-static const metric metrics[] = {
+static const metric city_metrics[] = {
     {"match_latency_seconds", "histogram",
      "From a booking to its first offer, or to its end if it got none.",
      HISTOGRAM(core.match_latency)},
@@ -192,18 +224,52 @@ static const metric metrics[] = {
     {"log_dropped_total", "counter", "Records that the log could not keep.",
      ARRAY(log_dropped, "kind", logged_names, 0, FF_LOGGED_COUNT)},
 
+    {"city_owned", "gauge", "1 while this node serves the city.", .sample = sample_owned},
+    {"city_tenure", "gauge", "1 for how this node stands to the city.", .sample = sample_tenure},
+    {"city_takeovers_total", "counter", "Times that this node has taken or reloaded the city.",
+     NUMBER(runner.takeovers)},
+    {"drivers_handed_over_total", "counter", "Free drivers who drove into another city.",
+     NUMBER(core.handed_over)},
+    {"drivers_lent_total", "counter", "Free drivers given to a neighbour that asked for them.",
+     NUMBER(core.lent)},
+    {"drivers_welcomed_total", "counter", "Drivers who came from another city.",
+     NUMBER(core.welcomed)},
+    {"rides_restored_total", "counter", "Rides rebuilt from a phone's digest.",
+     NUMBER(core.restored)},
+};
+
+static const metric node_metrics[] = {
+    {"bus_up", "gauge", "1 while this node is connected to Valkey.", .sample = sample_bus_up},
+    {"bus_sent_total", "counter", "Parcels sent to other threads and nodes.", BUS(sent)},
+    {"bus_dropped_total", "counter", "Parcels that could not be sent.", BUS(dropped)},
+    {"bus_losses_total", "counter", "Gaps in what was received.", BUS(losses)},
+    {"bus_queued_bytes", "gauge", "Bytes that wait to be sent or read.", BUS(queued_bytes)},
+    {"bus_parked_commands", "gauge", "Commands that wait for their city to have an owner.",
+     BUS(parked_commands)},
+
     {"connections", "gauge", "Open connections.", .sample = sample_connections},
     {"http_responses_total", "counter", "HTTP replies, by class of status.",
      .sample = sample_replies},
     {"build_info", "gauge", "Always 1.", .sample = sample_build},
 };
 
-void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_vitals *vitals) {
+static void add_heading(page *p, const metric *m) {
+    g_string_append_printf(p->text, "# HELP flagfall_%s %s\n# TYPE flagfall_%s %s\n", m->name,
+                           m->help, m->name, m->type);
+}
+
+void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_message *reply) {
     g_autoptr(GString) text = g_string_new(NULL);
-    page p = {text, vitals, ff_server_count(server)};
-    for (const metric *m = metrics; m < metrics + G_N_ELEMENTS(metrics); m++) {
-        g_string_append_printf(text, "# HELP flagfall_%s %s\n# TYPE flagfall_%s %s\n", m->name,
-                               m->help, m->name, m->type);
+    page p = {.text = text, .bus = reply->vitals.bus, .server = ff_server_count(server)};
+    for (const metric *m = city_metrics; m < city_metrics + G_N_ELEMENTS(city_metrics); m++) {
+        add_heading(&p, m);
+        for (size_t i = 0; i < reply->vitals.count; i++) {
+            p.vitals = &reply->vitals.items[i];
+            m->sample(&p, m);
+        }
+    }
+    for (const metric *m = node_metrics; m < node_metrics + G_N_ELEMENTS(node_metrics); m++) {
+        add_heading(&p, m);
         m->sample(&p, m);
     }
     ff_server_respond(server, request,

@@ -6,7 +6,7 @@
 #include "city/vitals.h"
 #include "net/server.h"
 
-/* Answers a request with the city's vitals and the server's own counts. */
-void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_vitals *vitals);
+/* Answers a request with a VITALS reply and the server's own counts. */
+void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_message *reply);
 
 #endif

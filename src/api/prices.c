@@ -6,6 +6,7 @@
 void ff_write_quote(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
                     const ff_message *message) {
     ff_json_add_quote(draft->doc, draft->root, &message->quote.quote, message->now_ms);
+    ff_add_city_of(draft, draft->root, &message->quote.quote.id);
     if (message->quote.eta_s < 0) {
         yyjson_mut_obj_add_null(draft->doc, draft->root, "eta_seconds");
     } else {
@@ -101,6 +102,7 @@ void ff_write_receipt(ff_draft *draft, const ff_question *question, const ff_mes
     /* A ride is paid once, and its id is never reused. */
     yyjson_mut_obj_add_str(doc, receipt, "payment_id", ride->id.text);
     ff_json_add_ride_for(doc, receipt, ride, NULL, question->subject.role);
+    ff_add_city_of(draft, receipt, &ride->id);
     yyjson_mut_obj_add_str(doc, receipt, "basis", ff_basis_names[ride->fare.basis]);
     yyjson_mut_obj_add_str(doc, receipt, "metering", ff_method_names[ride->method]);
     yyjson_mut_obj_add_int(doc, receipt, "quoted_distance_m", ride->terms.distance_m);

@@ -1,12 +1,15 @@
-/* What the gateway remembers of a request in order to word the answer. A plain value. */
+/* What the gateway remembers of a request in order to word the answer. It may be copied. */
 #ifndef FF_API_QUESTION_H
 #define FF_API_QUESTION_H
 
+#include "api/site.h"
 #include "auth/token.h"
 
 typedef struct {
+    const ff_site *site;
     ff_claims caller;
     ff_person subject; /* The caller, or the person whom an operator named. */
+    const char *city;  /* That the caller named, in the realm's own string; or NULL. */
     struct {
         ff_point from;
         double radius_m;

@@ -218,6 +218,26 @@ ff_status ff_read_profile(const ff_input *input, ff_command *command) {
     return FF_OK;
 }
 
+ff_status ff_read_city(const ff_input *input) {
+    if (!ff_fields_has(&input->query, "city")) {
+        return FF_OK;
+    }
+    const ff_realm *realm = input->question->site->realm;
+    char name[FF_NAME_MAX + 1];
+    if (ff_fields_text(&input->query, "city", name, sizeof name) == FF_OK) {
+        int city = ff_realm_find(realm, name);
+        if (city != FF_NO_CITY) {
+            input->question->city = realm->cities[city].name;
+            return FF_OK;
+        }
+    }
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < realm->count; i++) {
+        g_string_append_printf(known, "%s%s", i > 0 ? ", " : "", realm->cities[i].name);
+    }
+    return ff_fields_refuse(&input->query, "city", "must be one of: %s", known->str);
+}
+
 ff_status ff_read_paging(const ff_fields *query, int64_t limit, int64_t most,
                          ff_page_request *out) {
     FF_TRY(ff_fields_integer(query, "limit", FF_OPTIONAL, 1, most, &limit));

@@ -22,6 +22,9 @@ ff_reader ff_read_ping, ff_read_pings, ff_read_nearby, ff_read_rider_location, f
     ff_read_journey, ff_read_booking, ff_read_rating, ff_read_surge, ff_read_response, ff_read_step,
     ff_read_complete, ff_read_cancel, ff_read_profile;
 
+/* Sets the question's city, if the query names one. */
+ff_status ff_read_city(const ff_input *input);
+
 enum { FF_PAGE_USUAL = 20 };
 
 /* Reads `cursor`, and `limit` if the client wants another than the one given. */

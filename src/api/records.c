@@ -53,6 +53,7 @@ static ff_status read_search(const ff_input *input, int64_t limit, int64_t most,
     const ff_fields *query = &input->query;
     ff_ride_search *search = &command->search;
     FF_TRY(ff_read_paging(query, limit, most, &search->page));
+    memcpy(search->page.city, command->city, sizeof search->page.city);
     FF_TRY(ff_fields_words(query, "q", search->words, sizeof search->words));
     FF_TRY(ff_fields_text(query, "ride_type", search->product, sizeof search->product));
     if (ff_fields_has(query, "status")) {

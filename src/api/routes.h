@@ -27,6 +27,8 @@ typedef struct ff_api_route {
     ff_answerer *answer;  /* In place of a command, for what the gateway knows by itself. */
     ff_stream_kind stream;
     bool needs_subject; /* An operator must say for whom. */
+    bool takes_city;    /* The query may name one. */
+    bool is_probe;      /* Fails once the gateway drains. */
     bool bulk;          /* May have a large body. */
     bool accepted;      /* Succeeds with 202. */
 } ff_api_route;

@@ -35,4 +35,12 @@ static inline void ff_ask(const ff_services *services, ff_command *command,
     ff_tickets_send(services->tickets, command, waiter, uv_now(services->loop));
 }
 
+/* Sends a command that nobody waits for. It still has a ticket, by which the bus can send it on. */
+static inline void ff_inform(const ff_services *services, ff_command *command,
+                             const ff_person *person) {
+    ff_ask(
+        services, command,
+        &(ff_waiter){ff_ignore_reply, .question = {.caller.person = *person, .subject = *person}});
+}
+
 #endif

@@ -1,12 +1,16 @@
 #include "api/streams.h"
 
+#include "api/audiences.h"
+#include "api/bulletins.h"
 #include "api/inbound.h"
 #include "api/viewports.h"
 #include "base/check.h"
-#include "wire/json.h"
 
 enum { CLOSE_NORMAL = 1000, CLOSE_GOING_AWAY = 1001, CLOSE_POLICY = 1008 };
-enum { DRIVER_LANE, RIDER_LANE };
+
+/* When a city changes hands, all its streams need their state at once. At this pace they neither
+ * hold the loop nor overflow the bus. */
+enum { ASKS_PER_TURN = 500, TURN_GAP_MS = 10 };
 
 static const ff_stream_limits phone_limits = {.message_bytes = 4096, .queue_bytes = 256 * 1024};
 
@@ -14,29 +18,29 @@ static const ff_stream_limits phone_limits = {.message_bytes = 4096, .queue_byte
 static const ff_stream_limits fleet_limits = {.message_bytes = FF_BULK_BYTES_MAX,
                                               .queue_bytes = 64 * 1024 * 1024};
 
-/* The streams of one kind that follow the same thing. */
-typedef struct {
-    ff_id topic; /* A driver, a ride, or empty for the fleet. */
-    GQueue members;
-} audience;
-
 struct ff_stream {
     ff_peer peer;
     const ff_api_route *route;
     ff_question question;
-    audience *audience;
-    GList in_audience, in_all;
-    bool stale; /* Should ask for its state. */
-    /* Has had its first state. Replies and pushes keep their order, so that state covers whatever
-     * was pushed before it. */
+    ff_audience *audience;
+    GList in_audience, in_all, in_line;
+    GQueue *line; /* In which it waits to ask for its state, if it does. */
+    /* Its requests for state are numbered, as two may go to different nodes and be answered in
+     * either order. */
+    uint32_t last_asked, last_told;
+    /* Has had its first state, which covers whatever that city pushed before it. What another city
+     * or owner pushed meanwhile is covered by a resync. */
     bool live;
+    bool closing;
 };
 
 struct ff_streams {
     ff_services *services;
     GQueue all;
+    GQueue stale, failed; /* To ask in the next turns, and after the next tending. */
     GHashTable *by_peer;
-    GHashTable *audiences[FF_STREAM_KIND_COUNT]; /* By topic. */
+    ff_audiences *audiences;
+    uv_timer_t turn; /* For what is to be sent, as the bus's callback may not send. */
 };
 
 ff_streams *ff_streams_create(ff_services *services) {
@@ -44,10 +48,14 @@ ff_streams *ff_streams_create(ff_services *services) {
     streams->services = services;
     services->viewports = ff_viewports_create(services);
     streams->by_peer = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (int kind = FF_DRIVER_STREAM; kind < FF_STREAM_KIND_COUNT; kind++) {
-        streams->audiences[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    }
+    streams->audiences = ff_audiences_create(services);
+    uv_timer_init(services->loop, &streams->turn);
+    streams->turn.data = streams;
     return streams;
+}
+
+static void on_timer_closed(uv_handle_t *turn) {
+    g_free(turn->data);
 }
 
 void ff_streams_destroy(ff_streams *streams) {
@@ -57,82 +65,47 @@ void ff_streams_destroy(ff_streams *streams) {
     FF_CHECK(g_queue_is_empty(&streams->all));
     ff_viewports_destroy(streams->services->viewports);
     g_hash_table_destroy(streams->by_peer);
-    for (int kind = FF_DRIVER_STREAM; kind < FF_STREAM_KIND_COUNT; kind++) {
-        g_hash_table_destroy(streams->audiences[kind]);
+    ff_audiences_destroy(streams->audiences);
+    uv_close((uv_handle_t *)&streams->turn, on_timer_closed);
+}
+
+static void on_turn(uv_timer_t *turn);
+
+static void want_turn(ff_streams *streams, uint64_t wait_ms) {
+    if (!uv_is_active((uv_handle_t *)&streams->turn)) {
+        uv_timer_start(&streams->turn, on_turn, wait_ms, 0);
     }
-    g_free(streams);
+}
+
+static void release(ff_streams *streams, ff_audience *audience) {
+    if (ff_audiences_release(streams->audiences, audience)) {
+        want_turn(streams, 0);
+    }
+}
+
+static void leave_line(ff_stream *stream) {
+    if (stream->line != NULL) {
+        g_queue_unlink(g_steal_pointer(&stream->line), &stream->in_line);
+    }
+}
+
+static void join_line(ff_stream *stream, GQueue *line) {
+    if (stream->line != line && !stream->closing) {
+        leave_line(stream);
+        stream->line = line;
+        g_queue_push_tail_link(line, &stream->in_line);
+    }
 }
 
 static void close_stream(ff_streams *streams, ff_stream *stream, uint16_t code,
                          const char *reason) {
-    stream->live = stream->stale = false;
+    stream->live = false;
+    stream->closing = true;
+    leave_line(stream);
     ff_server_close_stream(streams->services->server, stream->peer, code, reason);
 }
 
-/* News: rides, offers, suggestions and locations. */
-
-static ff_draft start_message(const ff_streams *streams, const char *type) {
-    ff_draft draft = ff_draft_start(streams->services->memory);
-    yyjson_mut_obj_add_str(draft.doc, draft.root, "type", type);
-    return draft;
-}
-
-static bool is_location(const ff_message *news) {
-    return news->kind == FF_MESSAGE_DRIVER_LOCATION || news->kind == FF_MESSAGE_RIDER_LOCATION;
-}
-
-static const char *type_of(const ff_message *news, ff_role viewer) {
-    switch (news->kind) {
-    case FF_MESSAGE_OFFER:
-        return news->offer.offer.state == FF_OFFER_OPEN ? "offer" : "offer_closed";
-    case FF_MESSAGE_SUGGESTION:
-        return news->suggestion.expires_ms != 0 ? "suggestion" : "suggestion_closed";
-    case FF_MESSAGE_DRIVER_LOCATION:
-        return ff_tracking_shows_pose(&news->location.tracking, viewer) ? "driver_location" : "eta";
-    case FF_MESSAGE_RIDER_LOCATION:
-        return "rider_location";
-    default:
-        return "ride";
-    }
-}
-
-/* Is worded for a role when its first such listener is found, so what nobody hears costs next to
- * nothing. */
-typedef struct {
-    const ff_message *news;
-    ff_draft drafts[FF_ROLE_COUNT];
-} bulletin;
-
-static void clear_bulletin(bulletin *item) {
-    for (ff_role role = FF_RIDER; role < FF_ROLE_COUNT; role++) {
-        ff_draft_clear(&item->drafts[role]);
-    }
-}
-
-static void tell(ff_streams *streams, const ff_stream *stream, bulletin *item) {
-    const ff_message *news = item->news;
-    ff_draft *draft = &item->drafts[stream->question.subject.role];
-    if (draft->doc == NULL) {
-        *draft = start_message(streams, type_of(news, stream->question.subject.role));
-        ff_write_news(draft, &stream->question, news);
-        if (!is_location(news)) {
-            yyjson_mut_obj_add_int(draft->doc, draft->root, "epoch", news->epoch);
-        }
-    }
-    ff_server *server = streams->services->server;
-    if (is_location(news)) {
-        unsigned lane = news->kind == FF_MESSAGE_DRIVER_LOCATION ? DRIVER_LANE : RIDER_LANE;
-        ff_server_send_latest(server, stream->peer, lane, ff_draft_text(draft));
-    } else {
-        ff_server_send(server, stream->peer, ff_draft_text(draft));
-    }
-}
-
-static void tell_one(ff_streams *streams, const ff_stream *stream, const ff_message *news) {
-    bulletin item = {.news = news};
-    tell(streams, stream, &item);
-    clear_bulletin(&item);
-}
+/* Pushes. */
 
 static bool may_hear(const ff_person *person, const ff_message *push) {
     if (person->role == FF_OPERATOR) {
@@ -150,13 +123,13 @@ static bool has_lost_ride(const ff_stream *stream, const ff_message *push) {
 static const char lost_ride[] = "the ride is no longer yours";
 
 static void tell_audience(ff_streams *streams, ff_stream_kind kind, const char *topic,
-                          bulletin *item) {
-    const audience *listeners = g_hash_table_lookup(streams->audiences[kind], topic);
+                          ff_bulletin *item) {
+    const ff_audience *listeners = ff_audiences_find(streams->audiences, kind, topic);
     for (GList *link = listeners != NULL ? listeners->members.head : NULL; link != NULL;
          link = link->next) {
         ff_stream *stream = link->data;
         if (stream->live && may_hear(&stream->question.subject, item->news)) {
-            tell(streams, stream, item);
+            ff_bulletin_tell(item, streams->services, stream->peer, &stream->question);
             if (has_lost_ride(stream, item->news)) {
                 close_stream(streams, stream, CLOSE_NORMAL, lost_ride);
             }
@@ -164,15 +137,54 @@ static void tell_audience(ff_streams *streams, ff_stream_kind kind, const char *
     }
 }
 
+/* A push may be here for a phone's sake alone, so a fleet stream hears only of its own city's. */
+static void tell_fleet(ff_streams *streams, const ff_id *ride_id, ff_bulletin *item) {
+    const ff_realm *realm = streams->services->site.realm;
+    int city = realm->count == 1 ? 0 : ff_realm_maker_of(realm, ride_id);
+    if (city != FF_NO_CITY) {
+        tell_audience(streams, FF_FLEET_STREAM, realm->cities[city].name, item);
+    }
+}
+
+static void resync(ff_streams *streams, ff_audience *audience) {
+    if (audience == NULL) {
+        return;
+    }
+    audience->resyncs++;
+    for (GList *link = audience->members.head; link != NULL; link = link->next) {
+        join_line(link->data, &streams->stale);
+    }
+    want_turn(streams, 0);
+}
+
+static void take_resync(ff_streams *streams, const ff_message *push) {
+    const ff_id *driver_id = &push->resync.driver_id, *ride_id = &push->resync.ride_id;
+    resync(streams, ff_audiences_find(streams->audiences, FF_DRIVER_STREAM, driver_id->text));
+    resync(streams, ff_audiences_find(streams->audiences, FF_RIDE_STREAM, ride_id->text));
+
+    bool is_for_all = !ff_id_is_set(driver_id) && !ff_id_is_set(ride_id) && !push->resync.fleet;
+    for (ff_stream_kind kind = FF_DRIVER_STREAM; kind < FF_STREAM_KIND_COUNT; kind++) {
+        if (is_for_all || (kind == FF_FLEET_STREAM && push->resync.fleet)) {
+            GList *audiences = ff_audiences_list(streams->audiences, kind);
+            for (GList *link = audiences; link != NULL; link = link->next) {
+                resync(streams, link->data);
+            }
+            g_list_free(audiences);
+        }
+    }
+}
+
 void ff_streams_push(ff_streams *streams, const ff_message *push) {
-    bulletin item = {.news = push};
+    ff_bulletin item = {.news = push};
     switch (push->kind) {
     case FF_MESSAGE_RIDE:
         tell_audience(streams, FF_RIDE_STREAM, push->ride.ride.id.text, &item);
-        G_GNUC_FALLTHROUGH;
+        tell_audience(streams, FF_DRIVER_STREAM, push->to_driver.text, &item);
+        tell_fleet(streams, &push->ride.ride.id, &item);
+        break;
     case FF_MESSAGE_OFFER:
         tell_audience(streams, FF_DRIVER_STREAM, push->to_driver.text, &item);
-        tell_audience(streams, FF_FLEET_STREAM, "", &item);
+        tell_fleet(streams, &push->offer.offer.ride_id, &item);
         break;
     case FF_MESSAGE_RIDER_LOCATION:
         tell_audience(streams, FF_DRIVER_STREAM, push->to_driver.text, &item);
@@ -184,86 +196,73 @@ void ff_streams_push(ff_streams *streams, const ff_message *push) {
         tell_audience(streams, FF_DRIVER_STREAM, push->to_driver.text, &item);
         break;
     case FF_MESSAGE_RESYNC:
-        for (GList *link = streams->all.head; link != NULL; link = link->next) {
-            ((ff_stream *)link->data)->stale = true;
-        }
+        take_resync(streams, push);
         break;
     default:
         break;
     }
-    clear_bulletin(&item);
+    ff_bulletin_clear(&item);
 }
 
 /* State: what a stream opens with, and gets again after a resync. */
 
-static void tell_driver_news(ff_streams *streams, const ff_stream *stream,
-                             const ff_message *state) {
-    ff_message news = {.now_ms = state->now_ms, .epoch = state->epoch};
-    if (state->state.has_ride) {
-        news.kind = FF_MESSAGE_RIDE;
-        news.ride = state->state.ride;
-        tell_one(streams, stream, &news);
-    }
-    if (state->state.has_next_ride) {
-        news.kind = FF_MESSAGE_RIDE;
-        news.ride = state->state.next_ride;
-        tell_one(streams, stream, &news);
-    }
-    if (state->state.suggestion.expires_ms != 0) {
-        news.kind = FF_MESSAGE_SUGGESTION;
-        news.suggestion = state->state.suggestion;
-        tell_one(streams, stream, &news);
-    }
-    if (state->state.has_offer) {
-        news.kind = FF_MESSAGE_OFFER;
-        news.offer = state->state.offer;
-        tell_one(streams, stream, &news);
-    }
+static bool is_listed_item(ff_stream_kind kind, const ff_message *reply) {
+    return kind == FF_FLEET_STREAM && reply->kind != FF_MESSAGE_DONE &&
+           reply->kind != FF_MESSAGE_ERROR;
 }
 
 static void tell_state(ff_streams *streams, ff_stream *stream, const ff_message *reply) {
-    ff_draft draft = start_message(streams, "state");
-    if (stream->route->stream == FF_DRIVER_STREAM) {
-        tell_driver_news(streams, stream, reply);
-        ff_write_state(&draft, &stream->question, reply);
-    } else if (stream->route->stream == FF_RIDE_STREAM) {
-        tell_one(streams, stream, reply);
-        ff_json_add_ride_for(draft.doc, yyjson_mut_obj_add_obj(draft.doc, draft.root, "ride"),
-                             &reply->ride.ride, &reply->ride.tracking,
-                             stream->question.subject.role);
-    } else {
-        yyjson_mut_obj_add_uint(draft.doc, draft.root, "omitted", reply->omitted);
+    ff_stream_kind kind = stream->route->stream;
+    ff_tell_state(streams->services, stream->peer, kind, &stream->question, reply);
+    stream->live |= !is_listed_item(kind, reply);
+}
+
+static void take_state(ff_streams *streams, ff_stream *stream, uint32_t number,
+                       const ff_message *reply) {
+    if (reply->kind != FF_MESSAGE_ERROR) {
+        if (number >= stream->last_told) {
+            stream->last_told = number;
+            tell_state(streams, stream, reply);
+        }
+    } else if (number == stream->last_asked && stream->line == NULL) {
+        if (reply->error.status == FF_NOT_FOUND) {
+            close_stream(streams, stream, CLOSE_NORMAL, lost_ride);
+        } else {
+            join_line(stream, &streams->failed);
+        }
     }
-    ff_server_send(streams->services->server, stream->peer, ff_draft_text(&draft));
-    ff_draft_clear(&draft);
-    stream->live = true;
 }
 
 static void on_state(const ff_waiter *waiter, const ff_message *reply) {
     ff_streams *streams = waiter->context;
     ff_stream *stream = g_hash_table_lookup(streams->by_peer, &waiter->peer);
-    if (stream == NULL) {
-        return;
+    if (stream != NULL && !stream->closing) {
+        take_state(streams, stream, waiter->number, reply);
     }
-    if (reply->kind == FF_MESSAGE_ERROR && reply->error.status == FF_NOT_FOUND) {
-        close_stream(streams, stream, CLOSE_NORMAL, lost_ride);
-    } else if (reply->kind == FF_MESSAGE_ERROR) {
-        stream->stale = true;
-    } else if (stream->route->stream == FF_FLEET_STREAM && reply->kind != FF_MESSAGE_DONE) {
-        tell_one(streams, stream, reply);
-    } else {
-        tell_state(streams, stream, reply);
+    if (!is_listed_item(waiter->route->stream, reply)) {
+        release(streams, waiter->held);
     }
 }
 
 static void ask_for_state(ff_streams *streams, ff_stream *stream) {
-    stream->stale = false;
-    ff_command command = {.kind = stream->route->command};
-    if (stream->route->stream == FF_RIDE_STREAM) {
-        command.target = stream->audience->topic;
-    }
+    leave_line(stream);
+    ff_audience *audience = ff_audiences_hold(streams->audiences, stream->route->stream,
+                                              &stream->audience->topic, &stream->question.subject);
+    ff_command command = ff_audience_state_command(audience, stream->route);
     ff_ask(streams->services, &command,
-           &(ff_waiter){on_state, streams, stream->peer, stream->route, stream->question});
+           &(ff_waiter){on_state, streams, stream->peer, stream->route, stream->question, audience,
+                        ++stream->last_asked});
+}
+
+static void on_turn(uv_timer_t *turn) {
+    ff_streams *streams = turn->data;
+    ff_audiences_sweep(streams->audiences);
+    for (int i = 0; i < ASKS_PER_TURN && !g_queue_is_empty(&streams->stale); i++) {
+        ask_for_state(streams, g_queue_peek_head(&streams->stale));
+    }
+    if (!g_queue_is_empty(&streams->stale)) {
+        want_turn(streams, TURN_GAP_MS);
+    }
 }
 
 void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
@@ -271,9 +270,11 @@ void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
         ff_stream *stream = link->data;
         if (wall_ms >= stream->question.caller.expires_wall_ms) {
             close_stream(streams, stream, CLOSE_POLICY, "the token has expired");
-        } else if (stream->stale) {
-            ask_for_state(streams, stream);
         }
+    }
+    while (!g_queue_is_empty(&streams->failed)) {
+        join_line(g_queue_peek_head(&streams->failed), &streams->stale);
+        want_turn(streams, 0);
     }
 }
 
@@ -289,18 +290,15 @@ static ff_stream *accept_stream(ff_streams *streams, const ff_waiter *handshake,
         g_free(stream);
         return NULL;
     }
-    audience *listeners = g_hash_table_lookup(streams->audiences[kind], topic->text);
-    if (listeners == NULL) {
-        listeners = g_new(audience, 1);
-        *listeners = (audience){.topic = *topic};
-        g_hash_table_insert(streams->audiences[kind], listeners->topic.text, listeners);
-    }
+    ff_audience *listeners =
+        ff_audiences_hold(streams->audiences, kind, topic, &handshake->question.subject);
     *stream = (ff_stream){.peer = handshake->peer,
                           .route = handshake->route,
                           .question = handshake->question,
                           .audience = listeners,
                           .in_audience.data = stream,
-                          .in_all.data = stream};
+                          .in_all.data = stream,
+                          .in_line.data = stream};
     g_queue_push_tail_link(&listeners->members, &stream->in_audience);
     g_queue_push_tail_link(&streams->all, &stream->in_all);
     g_hash_table_insert(streams->by_peer, &stream->peer, stream);
@@ -309,27 +307,45 @@ static ff_stream *accept_stream(ff_streams *streams, const ff_waiter *handshake,
 
 static void on_ride_to_follow(const ff_waiter *handshake, const ff_message *reply) {
     ff_streams *streams = handshake->context;
+    ff_audience *audience = handshake->held;
+    ff_stream *stream = NULL;
     if (reply->kind == FF_MESSAGE_ERROR) {
         ff_respond_with_problem(streams->services->server, streams->services->memory,
                                 handshake->peer, &reply->error, NULL);
-        return;
+    } else {
+        stream = accept_stream(streams, handshake, &audience->topic);
     }
-    ff_stream *stream = accept_stream(streams, handshake, &reply->ride.ride.id);
     if (stream != NULL) {
         tell_state(streams, stream, reply);
+        if (audience->resyncs != handshake->number) {
+            join_line(stream, &streams->stale);
+            want_turn(streams, 0);
+        }
     }
+    release(streams, audience);
 }
 
 void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *route,
                      const ff_question *question, const ff_id *ride_id) {
-    ff_waiter handshake = {on_ride_to_follow, streams, request, route, *question};
+    ff_waiter handshake = {on_ride_to_follow, streams, request, route, .question = *question};
     if (route->stream == FF_RIDE_STREAM) {
         /* Only the city knows whose ride it is. */
-        ff_ask(streams->services, &(ff_command){route->command, .target = *ride_id}, &handshake);
+        ff_audience *audience =
+            ff_audiences_hold(streams->audiences, FF_RIDE_STREAM, ride_id, &question->subject);
+        handshake.held = audience;
+        handshake.number = audience->resyncs;
+        ff_command command = ff_audience_state_command(audience, route);
+        ff_ask(streams->services, &command, &handshake);
         return;
     }
+    ff_id topic = question->subject.id;
+    if (route->stream == FF_FLEET_STREAM) {
+        if (question->city == NULL) {
+            handshake.question.city = streams->services->site.realm->cities[0].name;
+        }
+        g_strlcpy(topic.text, handshake.question.city, sizeof topic.text);
+    }
     /* These open at once, so that pings flow even while the store is failing. */
-    ff_id topic = route->stream == FF_DRIVER_STREAM ? question->subject.id : (ff_id){0};
     ff_stream *stream = accept_stream(streams, &handshake, &topic);
     if (stream != NULL) {
         ask_for_state(streams, stream);
@@ -341,24 +357,19 @@ void ff_streams_receive(ff_streams *streams, ff_stream *stream, ff_text message)
                     message);
 }
 
-static void ignore_reply(const ff_waiter *waiter G_GNUC_UNUSED,
-                         const ff_message *reply G_GNUC_UNUSED) {
-}
-
 void ff_streams_forget(ff_streams *streams, ff_stream *stream) {
-    ff_stream_kind kind = stream->route->stream;
-    audience *listeners = stream->audience;
+    ff_audience *listeners = stream->audience;
     ff_viewports_forget(streams->services->viewports, stream->peer);
     g_hash_table_remove(streams->by_peer, &stream->peer);
+    leave_line(stream);
     g_queue_unlink(&streams->all, &stream->in_all);
     g_queue_unlink(&listeners->members, &stream->in_audience);
-    if (g_queue_is_empty(&listeners->members)) {
-        g_hash_table_remove(streams->audiences[kind], listeners->topic.text);
-        if (kind == FF_DRIVER_STREAM) {
-            ff_ask(streams->services, &(ff_command){.kind = FF_COMMAND_STREAM_DROPPED},
-                   &(ff_waiter){.on_reply = ignore_reply, .question = stream->question});
-        }
+    /* This cannot wait, as the driver must get no more offers. */
+    if (listeners->kind == FF_DRIVER_STREAM && g_queue_is_empty(&listeners->members)) {
+        ff_inform(streams->services, &(ff_command){.kind = FF_COMMAND_STREAM_DROPPED},
+                  &stream->question.subject);
     }
+    release(streams, listeners);
     g_free(stream);
 }
 

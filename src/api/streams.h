@@ -21,10 +21,11 @@ void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *r
 void ff_streams_receive(ff_streams *streams, ff_stream *stream, ff_text message);
 void ff_streams_forget(ff_streams *streams, ff_stream *stream);
 
-/* Takes a message without a ticket. After FF_MESSAGE_RESYNC, call ff_streams_tend() soon. */
+/* Takes a message without a ticket. */
 void ff_streams_push(ff_streams *streams, const ff_message *push);
 
-/* Closes the streams whose tokens have expired, and asks for the state of those that lack it. */
+/* Closes the streams whose tokens have expired, and has those whose request for state failed try
+ * again. */
 void ff_streams_tend(ff_streams *streams, int64_t wall_ms);
 
 /* Tells every client that the server is going away. */

@@ -35,6 +35,9 @@ void ff_tickets_destroy(ff_tickets *tickets) {
     }
 }
 
+void ff_ignore_reply(const ff_waiter *waiter G_GNUC_UNUSED, const ff_message *reply G_GNUC_UNUSED) {
+}
+
 static void fail(const ff_waiter *waiter, const char *cause) {
     ff_message reply = {.kind = FF_MESSAGE_ERROR};
     ff_error_set(&reply.error, FF_UNAVAILABLE, "%s; it is safe to retry", cause);
@@ -81,6 +84,10 @@ void ff_tickets_send(ff_tickets *tickets, ff_command *command, const ff_waiter *
                      uint64_t now_ms) {
     if (tickets->bus == NULL) {
         fail(waiter, stopping);
+        return;
+    }
+    if (tickets->by_age.length >= FF_WAITERS_MAX) {
+        fail(waiter, "too many requests are waiting for their city");
         return;
     }
     FF_CHECK(tickets->sending == NULL);

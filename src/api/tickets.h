@@ -7,7 +7,10 @@
 #include "bus/bus.h"
 #include "net/server.h"
 
-enum { FF_REPLY_TIMEOUT_MS = 15000 };
+enum {
+    FF_REPLY_TIMEOUT_MS = 15000,
+    FF_WAITERS_MAX = 500000, /* A stream, unlike a connection, may ask again before its answer. */
+};
 
 typedef struct ff_tickets ff_tickets;
 typedef struct ff_waiter ff_waiter;
@@ -21,9 +24,15 @@ struct ff_waiter {
     ff_peer peer;
     const struct ff_api_route *route;
     ff_question question;
+    /* For the receiver's own use. */
+    void *held;
+    uint32_t number;
 };
 
 ff_tickets *ff_tickets_create(ff_bus *bus);
+
+/* For a command whose outcome changes nothing here. */
+ff_reply_receiver ff_ignore_reply;
 
 /* Fails all waiters, and any that come later, and never touches the bus again. */
 void ff_tickets_close(ff_tickets *tickets);

@@ -70,10 +70,12 @@ static void ask_if_due(ff_viewports *viewports, watcher *w) {
         return;
     }
     w->asked_ms = now_ms;
-    w->moved = false;
     if (!w->awaited) {
+        w->moved = false;
         w->awaited = true;
-        ff_ask(viewports->services, &(ff_command){FF_COMMAND_VIEW, .viewport = w->viewport},
+        ff_command command = {FF_COMMAND_VIEW, .viewport = w->viewport};
+        g_strlcpy(command.city, w->question.city, sizeof command.city);
+        ff_ask(viewports->services, &command,
                &(ff_waiter){on_frame, viewports, w->stream, .question = w->question});
     }
 }

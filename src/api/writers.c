@@ -91,11 +91,24 @@ static const char *state_name(ff_role role, const ff_message *message) {
     return message->state.has_ride ? ff_ride_status_names[message->state.ride.ride.status] : "idle";
 }
 
-static void add_ride_or_null(ff_draft *draft, const char *key, const ff_ride_view *view,
-                             ff_role viewer) {
+void ff_add_city_of(ff_draft *draft, yyjson_mut_val *object, const ff_id *id) {
+    const char *dash = strrchr(id->text, '-');
+    if (dash != NULL) {
+        yyjson_mut_obj_add_strn(draft->doc, object, "city", id->text, (size_t)(dash - id->text));
+    }
+}
+
+void ff_add_ride(ff_draft *draft, yyjson_mut_val *object, const ff_question *question,
+                 const ff_ride_view *view, int64_t epoch G_GNUC_UNUSED) {
+    ff_json_add_ride_for(draft->doc, object, &view->ride, &view->tracking, question->subject.role);
+    ff_add_city_of(draft, object, &view->ride.id);
+}
+
+static void add_ride_or_null(ff_draft *draft, const char *key, const ff_question *question,
+                             const ff_ride_view *view, int64_t epoch) {
     if (view != NULL) {
-        ff_json_add_ride_for(draft->doc, yyjson_mut_obj_add_obj(draft->doc, draft->root, key),
-                             &view->ride, &view->tracking, viewer);
+        ff_add_ride(draft, yyjson_mut_obj_add_obj(draft->doc, draft->root, key), question, view,
+                    epoch);
     } else {
         yyjson_mut_obj_add_null(draft->doc, draft->root, key);
     }
@@ -110,13 +123,14 @@ void ff_write_state(ff_draft *draft, const ff_question *question, const ff_messa
     } else {
         yyjson_mut_obj_add_null(doc, draft->root, "offer");
     }
-    ff_role role = question->subject.role;
-    add_ride_or_null(draft, "ride", message->state.has_ride ? &message->state.ride : NULL, role);
-    if (role != FF_DRIVER) {
+    add_ride_or_null(draft, "ride", question, message->state.has_ride ? &message->state.ride : NULL,
+                     message->epoch);
+    if (question->subject.role != FF_DRIVER) {
         return;
     }
-    add_ride_or_null(draft, "next_ride",
-                     message->state.has_next_ride ? &message->state.next_ride : NULL, role);
+    add_ride_or_null(draft, "next_ride", question,
+                     message->state.has_next_ride ? &message->state.next_ride : NULL,
+                     message->epoch);
     if (message->state.suggestion.expires_ms != 0) {
         ff_json_add_suggestion(doc, yyjson_mut_obj_add_obj(doc, draft->root, "suggestion"),
                                &message->state.suggestion, message->now_ms);
@@ -144,22 +158,33 @@ void ff_write_rides(ff_draft *draft, const ff_question *question, const ff_messa
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "rides");
     for (size_t i = 0; i < message->rides.count; i++) {
-        ff_json_add_ride_for(doc, yyjson_mut_arr_add_obj(doc, list), &message->rides.items[i], NULL,
-                             question->subject.role);
+        const ff_ride *ride = &message->rides.items[i];
+        yyjson_mut_val *item = yyjson_mut_arr_add_obj(doc, list);
+        ff_json_add_ride_for(doc, item, ride, NULL, question->subject.role);
+        ff_add_city_of(draft, item, &ride->id);
     }
     ff_add_next_cursor(draft, message->rides.next_cursor);
 }
 
-void ff_write_status(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
-                     const ff_message *message) {
+static yyjson_mut_val *node_or_null(yyjson_mut_doc *doc, const ff_id *node) {
+    return ff_id_is_set(node) ? yyjson_mut_str(doc, node->text) : yyjson_mut_null(doc);
+}
+
+void ff_write_status(ff_draft *draft, const ff_question *question, const ff_message *message) {
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_obj_add_str(doc, draft->root, "version", FF_VERSION);
     yyjson_mut_obj_add_int(doc, draft->root, "now_ms", message->now_ms);
     yyjson_mut_obj_add_real(doc, draft->root, "clock_rate", message->status.clock_rate);
-    yyjson_mut_val *city =
-        yyjson_mut_arr_add_obj(doc, yyjson_mut_obj_add_arr(doc, draft->root, "cities"));
-    yyjson_mut_obj_add_str(doc, city, "name", message->status.items[0].name);
-    yyjson_mut_obj_add_bool(doc, city, "owned", message->status.items[0].owned);
+    yyjson_mut_obj_add_val(doc, draft->root, "node", node_or_null(doc, &question->site->node));
+    yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "cities");
+    for (size_t i = 0; i < message->status.count; i++) {
+        const ff_city_status *city = &message->status.items[i];
+        yyjson_mut_val *item = yyjson_mut_arr_add_obj(doc, list);
+        yyjson_mut_obj_add_str(doc, item, "name", city->name);
+        yyjson_mut_obj_add_bool(doc, item, "owned", city->owned);
+        yyjson_mut_obj_add_bool(doc, item, "served", city->served);
+        yyjson_mut_obj_add_val(doc, item, "owner", node_or_null(doc, &city->owner));
+    }
 }
 
 static void add_location(ff_draft *draft, const ff_message *message, ff_role viewer) {
@@ -176,8 +201,7 @@ static void add_location(ff_draft *draft, const ff_message *message, ff_role vie
 
 void ff_write_news(ff_draft *draft, const ff_question *question, const ff_message *message) {
     if (message->kind == FF_MESSAGE_RIDE) {
-        ff_json_add_ride_for(draft->doc, draft->root, &message->ride.ride, &message->ride.tracking,
-                             question->subject.role);
+        ff_add_ride(draft, draft->root, question, &message->ride, message->epoch);
     } else if (message->kind == FF_MESSAGE_OFFER) {
         ff_json_add_offer(draft->doc, draft->root, &message->offer, message->now_ms);
     } else if (message->kind == FF_MESSAGE_SUGGESTION) {
@@ -203,7 +227,9 @@ ff_status ff_check_verdict(const ff_message *reply, ff_error *error) {
 
 ff_status ff_check_ready(const ff_message *reply, ff_error *error) {
     if (!reply->status.ready) {
-        return FF_FAIL(error, FF_UNAVAILABLE, "the store is failing; the server's log says why");
+        return FF_FAIL(
+            error, FF_UNAVAILABLE,
+            "the store is failing, or no city can be reached; the server's log says why");
     }
     return FF_OK;
 }
