@@ -4,6 +4,8 @@ import contextlib
 
 import pytest
 
+from servers import Kafka, Postgres, Valkey
+
 pytest.register_assert_rewrite("harness")
 
 from harness import City  # noqa: E402 - its asserts are rewritten only if it is imported afterwards
@@ -30,3 +32,30 @@ def start_city(tmp_path_factory):
 def city(start_city):
     """A server with the default settings and no map."""
     return start_city()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Tests share these servers, so one that stops a server starts its own: `with Postgres()`."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def valkey():
+    with Valkey() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    with Kafka() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres):
+    """The name of an empty database, as in postgres.url(database)."""
+    name = postgres.create_database()
+    yield name
+    postgres.sql(f"DROP DATABASE {name} WITH (FORCE)")

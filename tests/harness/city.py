@@ -12,17 +12,24 @@ from .waiting import wait_until
 
 
 class City:
-    """With key_file, the server runs without FLAGFALL_SECRET and generates its own key."""
+    """With key_file, the server runs without FLAGFALL_SECRET and generates its own key.
 
-    def __init__(self, folder, settings=None, map_file=None, key_file=False):
+    `config` is the text of a settings file, which may name many cities.
+    """
+
+    def __init__(self, folder, settings=None, map_file=None, key_file=False, config=None):
         self.data = folder / "data"
         self.settings = dict(settings or {})
         self.map_file = map_file
         self.server = None
+        self._has_started = False
         self._given_secret = None if key_file else secrets.token_hex(32)
         self._log_path = folder / "stderr.log"
         self._numbers = itertools.count(1)
         self._streams = []
+        self._config_path = folder / "flagfall.ini" if config else None
+        if config:
+            self._config_path.write_text(config)
 
     @property
     def url(self):
@@ -36,13 +43,20 @@ class City:
     def log(self):
         return self._log_path.read_text()
 
-    def start(self):
+    @property
+    def arguments(self):
+        """What tells a command where the data is, and the settings."""
         arguments = ["--data", self.data]
-        if self.map_file:
-            arguments += ["--map", self.map_file]
+        if self._config_path:
+            arguments += ["--config", self._config_path]
         for key, value in self.settings.items():
             arguments += ["--set", f"{key}={str(value).lower() if type(value) is bool else value}"]
+        return arguments
+
+    def start(self):
+        arguments = self.arguments + (["--map", self.map_file] if self.map_file else [])
         self.server = Server(arguments, self._given_secret, self._log_path)
+        self._has_started = True
         self._client = Client(self.url)
 
     def stop(self):
@@ -60,7 +74,7 @@ class City:
         self.start()
 
     def audit(self):
-        result = flagfall("audit", "--data", self.data)
+        result = flagfall("audit", *self.arguments)
         assert result.returncode == 0, result.stdout + result.stderr
 
     def close(self):
@@ -68,7 +82,7 @@ class City:
             stream.drop()
         if self.server:
             self.stop()
-        if self.data.exists():  # It does not if the server never started, which has been reported.
+        if self._has_started:
             self.audit()
 
     def call(self, method, target, body=None, token=None, headers=None):

@@ -1,0 +1,1 @@
+"""Tests that need PostgreSQL, Valkey, Kafka or HAProxy."""
