@@ -44,10 +44,30 @@ static void add_shared_options(GOptionContext *context, unsigned shared, shared_
 static bool may_set_prices(const shared_options *options) {
     bool found = options->config != NULL;
     for (char **each = options->assignments; each != NULL && *each != NULL; each++) {
-        found |= g_regex_match_simple("^\\s*(fare\\.|product\\.|city\\.products)", *each,
+        found |= g_regex_match_simple("\\b(fare\\.|product\\.|products\\s*=)", *each,
                                       G_REGEX_CASELESS | G_REGEX_RAW, 0);
     }
     return found;
+}
+
+/* These are not kept as assignments, which reports list: they may hold passwords. */
+static ff_status read_environment(ff_settings *settings, ff_error *error) {
+    const struct {
+        const char *variable;
+        char *field;
+    } urls[] = {{"FLAGFALL_STORE_URL", settings->store_url},
+                {"FLAGFALL_BUS_URL", settings->bus_url},
+                {"FLAGFALL_LOG_URL", settings->log_url},
+                {"FLAGFALL_INGEST_URL", settings->ingest.url}};
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
+        const char *url = g_getenv(urls[i].variable);
+        if (url != NULL && url[0] != '\0' &&
+            g_strlcpy(urls[i].field, url, sizeof(ff_setting_text)) > FF_SETTING_TEXT_MAX) {
+            return FF_FAIL(error, FF_BAD_USAGE, "%s must be at most %d bytes long",
+                           urls[i].variable, FF_SETTING_TEXT_MAX);
+        }
+    }
+    return FF_OK;
 }
 
 static ff_status apply(const shared_options *options, unsigned shared, ff_settings *settings,
@@ -61,6 +81,7 @@ static ff_status apply(const shared_options *options, unsigned shared, ff_settin
     if (options->config != NULL) {
         FF_TRY(ff_settings_read(settings, options->config, error));
     }
+    FF_TRY(read_environment(settings, error));
     for (char **each = options->assignments; each != NULL && *each != NULL; each++) {
         FF_TRY(ff_settings_set_pair(settings, *each, error));
     }

@@ -26,6 +26,9 @@ static const char *flaw_of(const char *line) {
     if (g_regex_match_simple("^(\xEF\xBB\xBF)?\\s*\\[[^]]*]\\s*[^\\s;#]", line, G_REGEX_RAW, 0)) {
         return "text follows the [section]; give it a line of its own";
     }
+    if (g_regex_match_simple("^(\xEF\xBB\xBF)?\\s*\\[[^]]{50}", line, G_REGEX_RAW, 0)) {
+        return "a [section] may have 49 characters; move the end of its name to the keys";
+    }
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "city/change.h"
 
 #define PROCESS(field) FF_OF_PROCESS, offsetof(ff_settings, field)
+#define PLACE(field) FF_OF_PLACE, offsetof(ff_settings, field)
 #define CITY(field) FF_OF_CITY, offsetof(ff_rules, field)
 #define WHOLE_CITY FF_OF_CITY, 0
 #define ALL_PRODUCTS(field) FF_OF_ALL_PRODUCTS, offsetof(ff_product, field)
@@ -31,8 +32,15 @@ const ff_key ff_keys[] = {
      "The credit that those tiles ask for, as plain text"},
 
     {"city.name", OTHER(name, CITY(name), "city"),
-     "Begins every ride's id, and names the city in the store"},
-    {"city.map", OTHER(text, PROCESS(map), ""), "An .osm.pbf or .osm file, as `--map`"},
+     "Begins every ride's id, and names the city in the store. Among several, the one that "
+     "commands such as `simulate` are about"},
+    {"city.map", OTHER(text, PLACE(map), ""), "An .osm.pbf or .osm file, as `--map`"},
+    {"city.area", OTHER(area, PLACE(area), ""),
+     "Which points are this city's, among several: `south,west,north,east`, or a GeoJSON file. "
+     "Empty for the map's bounds"},
+    {"city.store_url", OTHER(text, PLACE(city_store_url), ""),
+     "A database of its own for the city's rides: `postgresql://…`, or `sqlite:NAME` in the data "
+     "folder"},
     {"city.products", OTHER(products, WHOLE_CITY, "standard,xl"),
      "The kinds of ride, each with its own drivers. The first is the default"},
     {"city.time_zone", OTHER(time_zone, CITY(time_zone), "UTC"),
@@ -152,20 +160,44 @@ const ff_key ff_keys[] = {
     {"trail.grace_s", INTEGER(CITY(trail.grace_s), 300, 0, DAY_S),
      "How long after a trip a provisional fare waits for the missing pings"},
 
-    {"roads.speed_factor", REAL(PROCESS(roads.speed_factor), 1, 0.01, 10),
-     "A factor on all speeds"},
-    {"roads.snap_m", REAL(PROCESS(roads.snap_m), 500, 1, 10000),
+    {"roads.speed_factor", REAL(PLACE(roads.speed_factor), 1, 0.01, 10), "A factor on all speeds"},
+    {"roads.snap_m", REAL(PLACE(roads.snap_m), 500, 1, 10000),
      "A point farther than this from a usable road is off the map"},
-    {"roads.model", OTHER(text, PROCESS(model), ""), "The file that `flagfall learn` wrote"},
-    {"roads.live", OTHER(switch, PROCESS(speeds.live), "true"),
+    {"roads.model", OTHER(text, PLACE(model), ""), "The file that `flagfall learn` wrote"},
+    {"roads.live", OTHER(switch, PLACE(speeds.live), "true"),
      "Road speeds follow the trails of the cars on trips"},
-    {"roads.live_cars", INTEGER(PROCESS(speeds.live_cars), 250, 2, 8192),
+    {"roads.live_cars", INTEGER(PLACE(speeds.live_cars), 250, 2, 8192),
      "The most cars whose trails are matched to the roads each minute. Raise it for a large map"},
 
-    {"store.url", OTHER(text, PROCESS(store_url), ""), "Empty for SQLite in the data folder"},
-    {"log.url", OTHER(text, PROCESS(log_url), ""), "Empty for files in the data folder"},
+    {"store.url", OTHER(text, PROCESS(store_url), ""),
+     "`postgresql://…`, or empty for SQLite in the data folder"},
+    {"bus.url", OTHER(text, PROCESS(bus_url), ""),
+     "`redis://…` makes this a node of a cluster. Empty for a process by itself"},
+    {"log.url", OTHER(text, PROCESS(log_url), ""),
+     "`kafka://…`, or empty for files in the data folder"},
+    {"log.ping_topic", OTHER(topic, PROCESS(ping_topic), "flagfall.pings"),
+     "The Kafka topic that gets every ping"},
+    {"log.event_topic", OTHER(topic, PROCESS(event_topic), "flagfall.events"),
+     "The one that gets every ride event"},
     {"log.retention_days", INTEGER(PROCESS(log_retention_days), 30, 1, 36500),
      "Older log files are deleted"},
+    {"ingest.topic", OTHER(topic, PROCESS(ingest.topic), ""),
+     "A Kafka topic of your own to take pings from"},
+    {"ingest.url", OTHER(text, PROCESS(ingest.url), ""), "Its brokers, if not those of `log.url`"},
+    {"ingest.group", OTHER(topic, PROCESS(ingest.group), "flagfall"),
+     "The consumer group in which the nodes share it"},
+
+    {"cluster.name", OTHER(name, PROCESS(cluster.name), "flagfall"),
+     "Begins the names of the Valkey channels, so that clusters can share a server"},
+    {"cluster.node", OTHER(node, PROCESS(cluster.node), ""),
+     "Names this node in the status and in logs. Empty for the host's name"},
+    {"cluster.cities", OTHER(text, PROCESS(cluster.cities), "all"),
+     "The cities that this node may own: `all`, names with commas between, or `none` for a gateway "
+     "only"},
+    {"cluster.lease_ms", INTEGER(PROCESS(cluster.lease_ms), 2000, 1000, 600000),
+     "A city is taken over once its owner has not reached PostgreSQL for this long"},
+    {"cluster.drain_ms", INTEGER(PROCESS(cluster.drain_ms), 2000, 0, 600000),
+     "After SIGTERM, a node of a cluster fails `/readyz` and goes on serving for this long"},
 
     {"clock.rate", REAL(PROCESS(clock_rate), 1, 0.01, 10000),
      "Runs the server's clock faster, for demos and replays"},

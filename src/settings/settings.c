@@ -87,6 +87,30 @@ static ff_status product_of(const char *name, char *out, ff_error *error) {
     return FF_OK;
 }
 
+/* Writes the NAME of `city.NAME.rest`, and the key that the rest means. In a city's own section,
+ * `map` is `city.map`. A name of another form is its own key. */
+static ff_status city_of(const char *name, char *city, char **key, ff_error *error) {
+    g_auto(GStrv) parts = g_strsplit(name, ".", 3);
+    ff_error cause;
+    if (g_strv_length(parts) < 3 || g_ascii_strcasecmp(parts[0], "city") != 0) {
+        *key = g_strdup(name);
+    } else if (ff_parse_name(NULL, parts[1], city, &cause) == FF_OK) {
+        *key = g_strconcat(strchr(parts[2], '.') == NULL ? "city." : "", parts[2], NULL);
+    } else {
+        return FF_FAIL(error, FF_BAD_USAGE, "a city's name %s, not '%.80s'", cause.detail,
+                       parts[1]);
+    }
+    return FF_OK;
+}
+
+/* The other way round. */
+static char *name_in_city(const char *city, const char *key) {
+    return city[0] == '\0'
+               ? g_strdup(key)
+               : g_strconcat("city.", city, ".",
+                             key + (g_str_has_prefix(key, "city.") ? strlen("city.") : 0), NULL);
+}
+
 static void clear_assignment(void *element) {
     ff_assignment *assignment = element;
     g_free(assignment->text);
@@ -123,7 +147,8 @@ ff_settings ff_settings_copy(const ff_settings *settings) {
 static bool is_overridden(const ff_settings *settings, size_t index) {
     const ff_assignment *own = assignment_at(settings, index), *later;
     while ((later = assignment_at(settings, ++index)) != NULL) {
-        if (later->key == own->key && g_ascii_strcasecmp(later->product, own->product) == 0) {
+        if (later->key == own->key && g_ascii_strcasecmp(later->city, own->city) == 0 &&
+            g_ascii_strcasecmp(later->product, own->product) == 0) {
             return true;
         }
     }
@@ -135,10 +160,11 @@ char **ff_settings_changes(const ff_settings *settings) {
     const ff_assignment *each;
     for (size_t i = 0; (each = assignment_at(settings, i)) != NULL; i++) {
         const char *name = each->key->name;
-        g_autofree char *change =
-            each->product[0] == '\0'
-                ? g_strconcat(name, "=", each->text, NULL)
-                : g_strconcat("product.", each->product, strrchr(name, '.'), "=", each->text, NULL);
+        g_autofree char *key = each->product[0] == '\0' ? g_strdup(name)
+                                                        : g_strconcat("product.", each->product,
+                                                                      strrchr(name, '.'), NULL);
+        g_autofree char *full = name_in_city(each->city, key);
+        g_autofree char *change = g_strconcat(full, "=", each->text, NULL);
         if (!is_overridden(settings, i)) {
             g_strv_builder_add(changes, change);
         }
@@ -146,30 +172,55 @@ char **ff_settings_changes(const ff_settings *settings) {
     return g_strv_builder_end(changes);
 }
 
+static ff_status check_scope(const ff_assignment *assignment, const char *name, ff_error *error) {
+    const ff_key *key = assignment->key;
+    if (key->scope == FF_OF_ALL_PRODUCTS && assignment->product[0] != '\0') {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s: all products share one currency; set %s instead",
+                       name, key->name);
+    }
+    if (assignment->city[0] != '\0' && strcmp(key->name, "city.name") == 0) {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s: a city has the name of its section", name);
+    }
+    if (assignment->city[0] != '\0' && key->scope == FF_OF_PROCESS) {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s: all cities share this; set %s instead%s", name,
+                       key->name,
+                       strcmp(key->name, "store.url") == 0 ? ", or the city's store_url" : "");
+    }
+    return FF_OK;
+}
+
+/* What all cities share takes effect at once, unless it is one of the rules. */
+static ff_status try_value(ff_settings *settings, const ff_assignment *assignment,
+                           const char *value, ff_error *error) {
+    const ff_key *key = assignment->key;
+    ff_settings trial = {0};
+    ff_settings *target = assignment->city[0] == '\0' ? settings : &trial;
+    char *whole = key->scope == FF_OF_PROCESS || key->scope == FF_OF_PLACE ? (char *)target
+                  : key->scope == FF_OF_CITY                               ? (char *)&trial.city
+                                             : (char *)&trial.city.products[0];
+    return key->parse(key, value, whole + key->offset, error);
+}
+
 ff_status ff_settings_assign(ff_settings *settings, const char *name, const char *value,
                              const char *origin, ff_error *error) {
     ff_assignment assignment = {0};
-    FF_TRY(product_of(name, assignment.product, error));
-    guess nearest = nearest_key(name, assignment.product);
-    const ff_key *key = nearest.key;
-    if (g_ascii_strcasecmp(name, nearest.name) != 0) {
+    g_autofree char *typed = NULL;
+    FF_TRY(city_of(name, assignment.city, &typed, error));
+    FF_TRY(product_of(typed, assignment.product, error));
+    guess nearest = nearest_key(typed, assignment.product);
+    g_autofree char *known = name_in_city(assignment.city, nearest.name);
+    if (g_ascii_strcasecmp(typed, nearest.name) != 0) {
         return FF_FAIL(error, FF_BAD_USAGE, "there is no setting '%.80s'; did you mean '%s'?", name,
-                       nearest.name);
+                       known);
     }
-    if (key->scope == FF_OF_ALL_PRODUCTS && assignment.product[0] != '\0') {
-        return FF_FAIL(error, FF_BAD_USAGE, "%s: all products share one currency; set %s instead",
-                       nearest.name, key->name);
-    }
-    ff_rules trial = {0};
-    char *whole = key->scope == FF_OF_PROCESS ? (char *)settings
-                  : key->scope == FF_OF_CITY  ? (char *)&trial
-                                              : (char *)&trial.products[0];
+    assignment.key = nearest.key;
+    FF_TRY(check_scope(&assignment, known, error));
     ff_error cause;
-    if (key->parse(key, value, whole + key->offset, &cause) != FF_OK) {
-        return FF_FAIL(error, FF_BAD_USAGE, "%s %s, not '%.80s'", nearest.name, cause.detail,
-                       value);
+    if (try_value(settings, &assignment, value, &cause) != FF_OK) {
+        bool may_hold_password = strchr(value, '@') != NULL && strstr(value, "://") != NULL;
+        return FF_FAIL(error, FF_BAD_USAGE, "%s %s, not '%.80s'", known, cause.detail,
+                       may_hold_password ? "..." : value);
     }
-    assignment.key = key;
     keep(settings, assignment, value, origin);
     return FF_OK;
 }

@@ -3,6 +3,7 @@
 #define FF_SETTINGS_SETTINGS_H
 
 #include "base/status.h"
+#include "city/realm.h"
 #include "city/rules.h"
 #include "sim/settings.h"
 #include "speeds/rules.h"
@@ -13,15 +14,37 @@ enum { FF_SETTING_TEXT_MAX = 1023 };
 typedef char ff_setting_text[FF_SETTING_TEXT_MAX + 1];
 
 typedef struct {
+    char name[FF_NAME_MAX + 1], node[FF_NAME_MAX + 1]; /* The node's is empty for the host's. */
+    ff_setting_text cities;
+    uint64_t candidacies; /* A bit for each of ff_settings.cities that this node may own. */
+    int64_t lease_ms, drain_ms;
+} ff_cluster_settings;
+
+/* The settings as one city sees them: that of `city.name`, or else the first. */
+typedef struct {
     ff_rules city;
     ff_road_options roads;
     ff_speed_rules speeds;
-    ff_setting_text model; /* Empty for none. */
-    ff_setting_text map;   /* Empty for none. */
+    ff_setting_text model;          /* Empty for none. */
+    ff_setting_text map;            /* Empty for none. */
+    ff_setting_text area;           /* Empty for the map's bounds. */
+    ff_setting_text city_store_url; /* Empty for store_url. */
+
+    struct {
+        const char *name,
+            *store_url; /* Last as long as the process. The URL is the one in force. */
+    } cities[FF_CITIES_MAX];
+    size_t city_count; /* At least 1. */
+
     ff_setting_text data_dir;
     ff_setting_text listen;
     ff_setting_text public_url, tile_url, tile_attribution; /* Empty for none. */
-    ff_setting_text store_url, log_url;                     /* Empty for the embedded ones. */
+    ff_setting_text store_url, bus_url, log_url;            /* Empty for the embedded ones. */
+    ff_setting_text ping_topic, event_topic;
+    struct {
+        ff_setting_text url, topic, group; /* An empty URL is log_url; an empty topic is off. */
+    } ingest;
+    ff_cluster_settings cluster;
     int64_t log_retention_days;
     double clock_rate;
     ff_sim_settings sim;
@@ -44,16 +67,29 @@ ff_settings ff_settings_copy(const ff_settings *settings);
  * was set last. The caller frees it with g_strfreev(). */
 char **ff_settings_changes(const ff_settings *settings);
 
-/* These fail with FF_BAD_USAGE. The key is `section.key`. A value is checked at once, but one that
- * belongs in `city` gets there only by ff_settings_resolve(). */
+/* These fail with FF_BAD_USAGE. The key is `section.key`, or `city.NAME.section.key`. A value is
+ * checked at once, but one that is a city's is sure to be in place only after resolving. */
 ff_status ff_settings_set(ff_settings *settings, const char *name, const char *value,
                           ff_error *error);
 ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *error);
 ff_status ff_settings_set_pair(ff_settings *settings, const char *key_is_value, ff_error *error);
 
-/* Works out `city` from all that was set. Fails with FF_BAD_USAGE, changing nothing, if keys
+/* Works out the cities from all that was set. Fails with FF_BAD_USAGE, changing nothing, if keys
  * contradict each other. */
 ff_status ff_settings_resolve(ff_settings *settings, ff_error *error);
+
+/* The same settings as another of their `cities` sees them. They must be resolved, and not yet
+ * cleared; *out needs no clearing. */
+void ff_settings_of_city(const ff_settings *settings, size_t place, ff_settings *out);
+
+/* The URL of each database once, the home one first. The caller frees it with g_strfreev(). */
+char **ff_settings_databases(const ff_settings *settings);
+
+/* Fails with FF_BAD_USAGE if the store, the bus and the cities make no server together. */
+ff_status ff_settings_check_serving(const ff_settings *settings, ff_error *error);
+
+/* Reads the city's `area`. The caller owns *out, which is NULL if none is set. */
+ff_status ff_settings_read_area(const ff_settings *settings, ff_territory **out, ff_error *error);
 
 /* Writes a Markdown table of every key, with its default and its meaning. */
 void ff_settings_describe(FILE *out);

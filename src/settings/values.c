@@ -188,6 +188,19 @@ ff_status ff_parse_name(G_GNUC_UNUSED const ff_key *key, const char *text, void 
     return FF_OK;
 }
 
+ff_status ff_parse_node(const ff_key *key, const char *text, void *field, ff_error *error) {
+    *(char *)field = '\0';
+    return text[0] == '\0' ? FF_OK : ff_parse_name(key, text, field, error);
+}
+
+ff_status ff_parse_topic(const ff_key *key, const char *text, void *field, ff_error *error) {
+    bool is_off = text[0] == '\0' && key->initial[0] == '\0';
+    if (!is_off && !g_regex_match_simple("^[\\w.-]{1,249}$", text, G_REGEX_RAW, 0)) {
+        return FF_FAIL(error, FF_BAD_USAGE, "must be 1 to 249 characters of A-Z a-z 0-9 _ . -");
+    }
+    return ff_parse_text(key, text, field, error);
+}
+
 ff_status ff_parse_products(const ff_key *key, const char *text, void *field, ff_error *error) {
     g_auto(GStrv) names = g_strsplit(text, ",", -1);
     ff_rules rules = *(ff_rules *)field;
