@@ -50,7 +50,8 @@ static ff_status read_trips(job *work, ff_error *error) {
     ff_history *history = &work->history;
     FF_TRY(work->trips_path != NULL
                ? ff_history_read_csv(work->trips_path, zone, progress, history, error)
-               : ff_history_read_log(work->settings.data_dir, progress, history, error));
+               : ff_history_read_log(work->settings.data_dir, work->settings.city.name, progress,
+                                     history, error));
     if (history->found > history->trips->len) {
         ff_say(FF_INFO, "trips_thinned", "using %u of the %zu trips, spread evenly over them",
                history->trips->len, history->found);

@@ -25,8 +25,8 @@ typedef struct {
 /* The caller clears *out, also after a failure, which is FF_BAD_FILE or FF_IO_FAILED. */
 ff_status ff_history_read_csv(const char *path, GTimeZone *zone, ff_progress *progress,
                               ff_history *out, ff_error *error);
-ff_status ff_history_read_log(const char *data_dir, ff_progress *progress, ff_history *out,
-                              ff_error *error);
+ff_status ff_history_read_log(const char *data_dir, const char *city, ff_progress *progress,
+                              ff_history *out, ff_error *error);
 void ff_history_clear(ff_history *history);
 
 /* Whether the trip at this place among all that were found is one to keep. */

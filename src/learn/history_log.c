@@ -134,15 +134,15 @@ static void settle_trail(ff_past_trip *trip) {
     }
 }
 
-ff_status ff_history_read_log(const char *data_dir, ff_progress *progress, ff_history *out,
-                              ff_error *error) {
+ff_status ff_history_read_log(const char *data_dir, const char *city, ff_progress *progress,
+                              ff_history *out, ff_error *error) {
     *out = (ff_history){.trips = g_array_new(false, false, sizeof(ff_past_trip))};
     g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
     g_autoptr(GArray) rides = g_array_new(false, false, sizeof(ride));
     g_autoptr(GHashTable) by_driver =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     collector self = {out, names, rides, by_driver};
-    FF_TRY(ff_log_read(data_dir, FF_LOG_EVENTS, note_event, &self, progress, error));
+    FF_TRY(ff_log_read(data_dir, city, FF_LOG_EVENTS, note_event, &self, progress, error));
     if (rides->len == 0) {
         return FF_FAIL(error, FF_BAD_FILE,
                        "%s/log holds no completed ride; name a server's data folder with --data, "
@@ -151,7 +151,7 @@ ff_status ff_history_read_log(const char *data_dir, ff_progress *progress, ff_hi
     }
     out->found = rides->len;
     keep_rides(&self);
-    FF_TRY(ff_log_read(data_dir, FF_LOG_PINGS, note_ping, &self, progress, error));
+    FF_TRY(ff_log_read(data_dir, city, FF_LOG_PINGS, note_ping, &self, progress, error));
     for (guint i = 0; i < out->trips->len; i++) {
         settle_trail(&g_array_index(out->trips, ff_past_trip, i));
     }

@@ -29,8 +29,9 @@ const char *const ff_log_series_names[FF_LOG_SERIES_COUNT] = {
 };
 
 typedef struct {
-    char *folder;
-    char *text; /* The lines of the next frame. */
+    char *root;   /* Of the series. */
+    char *folder; /* The same, or the city's in it. */
+    char *text;   /* The lines of the next frame. */
     size_t text_size;
     uint64_t line_count;
     /* The current file. There is none until a frame needs it, as readers refuse an empty one. */
@@ -46,7 +47,7 @@ typedef struct {
     series_writer series[FF_LOG_SERIES_COUNT];
     ZSTD_CCtx *zstd;
     char *compressed;
-    int64_t flushed_ms, expired_ms;
+    int64_t flushed_ms, expired_ms, swept_ms;
 } file_sink;
 
 static void close_file(series_writer *writer) {
@@ -170,19 +171,32 @@ static void flush_all(ff_log_sink *base) {
     }
 }
 
+/* Also for the files that nobody writes any more: those of a city that is gone, or from the time
+ * when there was only one. */
+static void sweep(const char *root, int64_t before_ms) {
+    g_autoptr(GPtrArray) folders = ff_log_folder_family(root, NULL);
+    for (guint i = 0; i < folders->len; i++) {
+        ff_log_folder_expire(folders->pdata[i], before_ms);
+    }
+}
+
 static void tick(ff_log_sink *base, int64_t wall_ms) {
     file_sink *sink = (file_sink *)base;
     if (is_due(&sink->flushed_ms, FLUSH_GAP_MS, wall_ms)) {
         flush_all(base);
     }
     bool expiring = is_due(&sink->expired_ms, EXPIRY_GAP_MS, wall_ms);
+    bool sweeping = is_due(&sink->swept_ms, HOUR_MS, wall_ms);
     for (ff_log_series series = 0; series < FF_LOG_SERIES_COUNT; series++) {
         series_writer *writer = &sink->series[series];
         if (writer->opened_ms / HOUR_MS != wall_ms / HOUR_MS) {
             close_file(writer);
         }
-        if (expiring && sink->rules.retention_days > 0) {
-            ff_log_folder_expire(writer->folder, wall_ms - sink->rules.retention_days * DAY_MS);
+        int64_t before_ms = wall_ms - sink->rules.retention_days * DAY_MS;
+        if (sweeping && sink->rules.retention_days > 0) {
+            sweep(writer->root, before_ms);
+        } else if (expiring && sink->rules.retention_days > 0) {
+            ff_log_folder_expire(writer->folder, before_ms);
         }
     }
 }
@@ -191,6 +205,7 @@ static void close_sink(ff_log_sink *base) {
     file_sink *sink = (file_sink *)base;
     for (ff_log_series series = 0; series < FF_LOG_SERIES_COUNT; series++) {
         close_file(&sink->series[series]);
+        g_free(sink->series[series].root);
         g_free(sink->series[series].folder);
         g_free(sink->series[series].text);
     }
@@ -215,14 +230,19 @@ ff_status ff_log_files_open(const char *folder, ff_log_file_rules rules, ff_log_
     }
     file_sink *sink = g_new(file_sink, 1);
     *sink = (file_sink){
-        .base = {.add = add, .tick = tick, .flush = flush_all, .close = close_sink},
+        .base = {.add = add,
+                 .tick = tick,
+                 .flush = flush_all,
+                 .close = close_sink,
+                 .excuse = "its disk is slow or full"},
         .rules = rules,
         .zstd = ZSTD_createCCtx(),
         .compressed = g_malloc(COMPRESSED_BYTES),
     };
     FF_CHECK(sink->zstd != NULL);
     for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {
-        sink->series[i].folder = g_build_filename(folder, ff_log_series_names[i], NULL);
+        sink->series[i].root = g_build_filename(folder, ff_log_series_names[i], NULL);
+        sink->series[i].folder = g_build_filename(sink->series[i].root, rules.city, NULL);
         sink->series[i].text = g_malloc(FRAME_BYTES);
         ff_log_folder_mend(sink->series[i].folder);
     }

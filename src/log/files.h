@@ -11,6 +11,7 @@ typedef struct {
     int64_t file_bytes;    /* A file that has reached this size is closed, as is one each hour. */
     int64_t reserve_bytes; /* Left free on the disk, which the store needs more than we do. */
     int64_t retention_days;
+    const char *city; /* Among many, each has a folder in each series' folder; otherwise NULL. */
 } ff_log_file_rules;
 
 ff_log_file_rules ff_log_file_rules_for(int64_t retention_days);

@@ -30,6 +30,28 @@ GPtrArray *ff_log_folder_list(const char *folder) {
     return paths;
 }
 
+GPtrArray *ff_log_folder_family(const char *root, const char *city) {
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folders, g_strdup(root));
+    g_autoptr(GDir) dir = g_dir_open(root, 0, NULL);
+    for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
+        g_autofree char *path = g_build_filename(root, name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_IS_DIR) || g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+            continue;
+        }
+        bool is_wanted = city != NULL && g_ascii_strcasecmp(name, city) == 0;
+        if (is_wanted) {
+            g_ptr_array_set_size(folders, 1);
+        }
+        g_ptr_array_add(folders, g_steal_pointer(&path));
+        if (is_wanted) {
+            break;
+        }
+    }
+    g_ptr_array_sort(folders, by_name);
+    return folders;
+}
+
 static size_t measure_whole_frames(const char *bytes, size_t size) {
     size_t whole = 0;
     while (whole < size) {
@@ -75,7 +97,9 @@ void ff_log_folder_expire(const char *folder, int64_t before_ms) {
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         GStatBuf status;
-        if (g_stat(path, &status) == 0 && status.st_mtime < before_ms / 1000 && unlink(path) != 0) {
+        /* Another city's log may be removing it too. */
+        if (g_stat(path, &status) == 0 && status.st_mtime < before_ms / 1000 && unlink(path) != 0 &&
+            errno != ENOENT) {
             ff_say(FF_WARNING, "log_failed", "cannot remove the old log file %s: %s", path,
                    g_strerror(errno));
         }

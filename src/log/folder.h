@@ -12,6 +12,10 @@ char *ff_log_folder_path(const char *folder, int64_t wall_ms);
  * The caller unrefs the list. */
 GPtrArray *ff_log_folder_list(const char *folder);
 
+/* A series' folder, and then the city's in it; or every city's, if that one is NULL or has none.
+ * The caller unrefs the list. */
+GPtrArray *ff_log_folder_family(const char *root, const char *city);
+
 /* Cuts the newest file back to its last whole frame, and removes it if it has none. */
 void ff_log_folder_mend(const char *folder);
 

@@ -3,6 +3,8 @@
 #include "log/log.h"
 
 #include "log/files.h"
+#include "log/kafka_sink.h"
+#include "log/kafka_url.h"
 #include "log/record.h"
 #include "sys/clock.h"
 #include "sys/say.h"
@@ -11,7 +13,8 @@
 
 enum {
     QUEUE_BYTES = 32 * 1024 * 1024, /* Over half a million pings. Untouched pages cost nothing. */
-    WAKE_BYTES = 256 * 1024,        /* Less than this waits for the next tick. */
+    KAFKA_QUEUE_BYTES = 4 * 1024 * 1024, /* The producer has a queue of its own behind it. */
+    WAKE_BYTES = 256 * 1024,             /* Less than this waits for the next tick. */
     TICK_US = 200 * 1000,
     COMPLAINT_GAP_US = 10 * G_USEC_PER_SEC,
 };
@@ -82,8 +85,8 @@ static bool say_drops(const ff_log *log, uint64_t *said) {
     }
     ff_say(FF_WARNING, "log_dropped",
            "the log has dropped %" PRIu64 " pings and %" PRIu64
-           " events so far, as its disk is slow or full; dispatch is unaffected",
-           counters.pings_dropped, counters.events_dropped);
+           " events so far, as %s; dispatch is unaffected",
+           counters.pings_dropped, counters.events_dropped, log->sink->excuse);
     *said = dropped;
     return true;
 }
@@ -115,18 +118,29 @@ ff_log *ff_log_start(ff_log_sink *sink, size_t queue_bytes) {
     return log;
 }
 
+bool ff_log_needs_relay(const ff_log_options *options) {
+    return ff_is_kafka_url(options->url);
+}
+
 ff_status ff_log_open(const ff_log_options *options, ff_log **out, ff_error *error) {
+    ff_log_sink *sink;
+    if (ff_is_kafka_url(options->url)) {
+        FF_TRY(ff_log_kafka_open(options, &sink, error));
+        *out = ff_log_start(sink, KAFKA_QUEUE_BYTES);
+        return FF_OK;
+    }
     if (options->url[0] != '\0') {
         /* The rest of the URL may hold a password. */
         const char *scheme = g_uri_peek_scheme(options->url);
         return FF_FAIL(error, FF_BAD_USAGE,
-                       "log.url: there is no log for the scheme \"%s\"; leave log.url empty to use "
-                       "files in the data folder",
+                       "log.url: there is no log for the scheme \"%s\"; use kafka://host:port, or "
+                       "leave log.url empty to use files in the data folder",
                        scheme != NULL ? scheme : "");
     }
     g_autofree char *folder = g_build_filename(options->data_dir, "log", NULL);
-    ff_log_sink *sink;
-    FF_TRY(ff_log_files_open(folder, ff_log_file_rules_for(options->retention_days), &sink, error));
+    ff_log_file_rules rules = ff_log_file_rules_for(options->retention_days);
+    rules.city = options->city;
+    FF_TRY(ff_log_files_open(folder, rules, &sink, error));
     *out = ff_log_start(sink, QUEUE_BYTES);
     return FF_OK;
 }
@@ -186,6 +200,9 @@ void ff_log_pings(ff_log *log, const char *city, int64_t now_ms, const ff_ping *
 }
 
 void ff_log_events(ff_log *log, const char *city, const ff_group *group) {
+    if (log->sink->leaves_events) {
+        return;
+    }
     lane *queue = &log->lanes[FF_LOG_EVENTS];
     g_mutex_lock(&log->lock);
     for (size_t i = 0; i < group->change_count; i++) {

@@ -23,6 +23,9 @@ typedef struct {
     uint64_t events_written, events_dropped;
 } ff_log_counters;
 
+/* Whether ride events are left to a relay (relay.h), which each city then needs. */
+bool ff_log_needs_relay(const ff_log_options *options);
+
 /* The caller owns *out. */
 ff_status ff_log_open(const ff_log_options *options, ff_log **out, ff_error *error);
 void ff_log_close(ff_log *log); /* Writes what is queued. Accepts NULL. */

@@ -36,14 +36,19 @@ static bool visit_frames(const char *bytes, size_t size, ff_log_visitor *visit, 
     return is_whole;
 }
 
-ff_status ff_log_read(const char *data_dir, ff_log_series series, ff_log_visitor *visit,
-                      void *context, ff_progress *progress, ff_error *error) {
+ff_status ff_log_read(const char *data_dir, const char *city, ff_log_series series,
+                      ff_log_visitor *visit, void *context, ff_progress *progress,
+                      ff_error *error) {
     static const char *const steps[FF_LOG_SERIES_COUNT] = {
         [FF_LOG_PINGS] = "reading the logged pings",
         [FF_LOG_EVENTS] = "reading the logged events",
     };
     g_autofree char *folder = g_build_filename(data_dir, "log", ff_log_series_names[series], NULL);
-    g_autoptr(GPtrArray) paths = ff_log_folder_list(folder);
+    g_autoptr(GPtrArray) folders = ff_log_folder_family(folder, city);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < folders->len; i++) {
+        g_ptr_array_extend_and_steal(paths, ff_log_folder_list(folders->pdata[i]));
+    }
     for (guint i = 0; i < paths->len; i++) {
         ff_progress_report(progress, steps[series], i, paths->len);
         const char *path = paths->pdata[i];

@@ -24,6 +24,8 @@ struct ff_log_sink {
     void (*tick)(ff_log_sink *sink, int64_t wall_ms); /* Several times a second. */
     void (*flush)(ff_log_sink *sink);                 /* Leaves no line uncounted. */
     void (*close)(ff_log_sink *sink);
+    const char *excuse; /* For dropped lines, as in "its disk is slow or full". */
+    bool leaves_events; /* To a relay, so it is given none. */
     _Atomic uint64_t written[FF_LOG_SERIES_COUNT], lost[FF_LOG_SERIES_COUNT];
 };
 

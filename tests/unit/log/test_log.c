@@ -187,9 +187,11 @@ static void read_tap(int tap, int original, char *text, size_t capacity) {
 
 TEST(a_stalled_disk_drops_pings_says_so_and_blocks_nobody) {
     enum { COUNT = 10000 };
-    static stalled_sink sink = {
-        .base = {
-            .add = add_when_free, .tick = ignore_tick, .flush = ignore_end, .close = ignore_end}};
+    static stalled_sink sink = {.base = {.add = add_when_free,
+                                         .tick = ignore_tick,
+                                         .flush = ignore_end,
+                                         .close = ignore_end,
+                                         .excuse = "it is stalled"}};
     g_mutex_lock(&sink.stall);
     int original, tap = tap_stderr(&original);
     ff_log *log = ff_log_start(&sink.base, 8192);
