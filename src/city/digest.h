@@ -14,9 +14,14 @@ typedef struct {
     char product[FF_NAME_MAX + 1];
     char idempotency_key[FF_KEY_MAX + 1];
     ff_point pickup, destination;
-    int64_t requested_ms, matched_ms, arrived_ms, picked_up_ms;
+    int64_t requested_ms, matched_ms, promoted_ms, arrived_ms, picked_up_ms;
     ff_terms terms;
     int64_t epoch; /* In which the driver was told of it. */
 } ff_digest;
+
+/* Returns false unless the ride is its driver's current trip. */
+bool ff_digest_of(const ff_ride *ride, ff_digest *out);
+
+ff_ride ff_digest_ride(const ff_digest *digest); /* Its other fields are zero. */
 
 #endif

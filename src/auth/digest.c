@@ -1,0 +1,173 @@
+/* The text is "1." and, in base64, an HMAC-SHA256 followed by the fields, one on each line. */
+#include "auth/digest.h"
+
+#include "base/check.h"
+
+#include <inttypes.h>
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+/* Phones hold digests across an upgrade, so other fields need another format beside this one. */
+#define FORMAT "1."
+
+/* Every text that a token's signature covers has a dot, so no token reveals the derived key. */
+static const char key_label[] = "flagfall trip digest 1";
+
+typedef enum { TEXT, INTEGER, UNSIGNED, FLAG, REAL } field_kind;
+
+typedef struct {
+    field_kind kind;
+    size_t offset, size;
+} field;
+
+#define FIELD(kind, name) {kind, offsetof(ff_digest, name), sizeof((ff_digest *)NULL)->name}
+#define TARIFF(kind, name) FIELD(kind, terms.tariff.name)
+
+G_STATIC_ASSERT(sizeof(ff_ride_status) == sizeof(uint32_t));
+
+/* No text of these can hold a line break. */
+static const field fields[] = {
+    FIELD(TEXT, id),
+    FIELD(UNSIGNED, version),
+    FIELD(UNSIGNED, status),
+    FIELD(TEXT, rider_id),
+    FIELD(TEXT, driver_id),
+    FIELD(TEXT, quote_id),
+    FIELD(TEXT, product),
+    FIELD(TEXT, idempotency_key),
+    FIELD(REAL, pickup.lat),
+    FIELD(REAL, pickup.lng),
+    FIELD(REAL, destination.lat),
+    FIELD(REAL, destination.lng),
+    FIELD(INTEGER, requested_ms),
+    FIELD(INTEGER, matched_ms),
+    FIELD(INTEGER, promoted_ms),
+    FIELD(INTEGER, arrived_ms),
+    FIELD(INTEGER, picked_up_ms),
+    TARIFF(TEXT, currency),
+    TARIFF(INTEGER, decimals),
+    TARIFF(INTEGER, base),
+    TARIFF(INTEGER, per_km),
+    TARIFF(INTEGER, per_min),
+    TARIFF(INTEGER, minimum),
+    TARIFF(INTEGER, free_wait_s),
+    TARIFF(INTEGER, wait_per_min),
+    TARIFF(INTEGER, free_cancel_s),
+    TARIFF(INTEGER, cancel_fee),
+    TARIFF(INTEGER, no_show_fee),
+    TARIFF(INTEGER, night_ppm),
+    TARIFF(INTEGER, tax_ppm),
+    TARIFF(FLAG, upfront),
+    TARIFF(INTEGER, margin_ppm),
+    TARIFF(INTEGER, margin_s),
+    FIELD(INTEGER, terms.surge),
+    FIELD(FLAG, terms.night),
+    FIELD(INTEGER, terms.distance_m),
+    FIELD(INTEGER, terms.duration_s),
+    FIELD(INTEGER, terms.fare_cents),
+};
+
+static void write_field(GString *lines, const field *f, const ff_digest *digest) {
+    const void *value = (const char *)digest + f->offset;
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    const char *line = number;
+    switch (f->kind) {
+    case TEXT:
+        line = value;
+        break;
+    case INTEGER:
+        g_snprintf(number, sizeof number, "%" PRId64, *(const int64_t *)value);
+        break;
+    case UNSIGNED:
+        g_snprintf(number, sizeof number, "%" PRIu32, *(const uint32_t *)value);
+        break;
+    case FLAG:
+        line = *(const bool *)value ? "1" : "0";
+        break;
+    case REAL:
+        g_ascii_dtostr(number, sizeof number, *(const double *)value);
+        break;
+    }
+    g_string_append_c(g_string_append(lines, line), '\n');
+}
+
+static void read_field(const char *line, const field *f, ff_digest *digest) {
+    void *value = (char *)digest + f->offset;
+    switch (f->kind) {
+    case TEXT:
+        g_strlcpy(value, line, f->size);
+        break;
+    case INTEGER:
+        *(int64_t *)value = g_ascii_strtoll(line, NULL, 10);
+        break;
+    case UNSIGNED:
+        *(uint32_t *)value = (uint32_t)g_ascii_strtoull(line, NULL, 10);
+        break;
+    case FLAG:
+        *(bool *)value = *line == '1';
+        break;
+    case REAL:
+        *(double *)value = g_ascii_strtod(line, NULL);
+        break;
+    }
+}
+
+static void authenticate(GBytes *secret, const unsigned char *lines, size_t length,
+                         unsigned char out[SHA256_DIGEST_LENGTH]) {
+    size_t secret_size;
+    const void *secret_bytes = g_bytes_get_data(secret, &secret_size);
+    unsigned char key[SHA256_DIGEST_LENGTH];
+    FF_CHECK(HMAC(EVP_sha256(), secret_bytes, (int)secret_size, (const unsigned char *)key_label,
+                  strlen(key_label), key, NULL) != NULL);
+    FF_CHECK(HMAC(EVP_sha256(), key, sizeof key, lines, length, out, NULL) != NULL);
+}
+
+char *ff_digest_sign(GBytes *secret, const ff_digest *digest) {
+    g_autoptr(GString) signed_lines = g_string_sized_new(FF_DIGEST_TEXT_MAX / 4);
+    g_string_set_size(signed_lines, SHA256_DIGEST_LENGTH);
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        write_field(signed_lines, &fields[i], digest);
+    }
+    unsigned char *bytes = (unsigned char *)signed_lines->str;
+    authenticate(secret, bytes + SHA256_DIGEST_LENGTH, signed_lines->len - SHA256_DIGEST_LENGTH,
+                 bytes);
+    char *encoded = g_base64_encode(bytes, signed_lines->len);
+    char *text = g_strconcat(FORMAT, encoded, NULL);
+    g_free(encoded);
+    return text;
+}
+
+/* Returns the lines for g_strfreev(), or NULL unless their signature is right. */
+static char **open_lines(GBytes *secret, const char *encoded) {
+    size_t length;
+    unsigned char *bytes = g_base64_decode(encoded, &length);
+    char **lines = NULL;
+    if (length > SHA256_DIGEST_LENGTH) {
+        length -= SHA256_DIGEST_LENGTH;
+        unsigned char expected[SHA256_DIGEST_LENGTH];
+        authenticate(secret, bytes + SHA256_DIGEST_LENGTH, length, expected);
+        if (CRYPTO_memcmp(expected, bytes, sizeof expected) == 0) {
+            char *text = g_strndup((const char *)bytes + SHA256_DIGEST_LENGTH, length - 1);
+            lines = g_strsplit(text, "\n", -1);
+            g_free(text);
+        }
+    }
+    g_free(bytes);
+    return lines;
+}
+
+ff_status ff_digest_verify(GBytes *secret, const char *text, ff_digest *out, ff_error *error) {
+    g_auto(GStrv) lines =
+        g_str_has_prefix(text, FORMAT) ? open_lines(secret, text + strlen(FORMAT)) : NULL;
+    if (lines == NULL || g_strv_length(lines) != G_N_ELEMENTS(fields)) {
+        return FF_FAIL(
+            error, FF_INVALID_FIELD,
+            "digest must be a ride's `digest`, unchanged, from a server with this secret");
+    }
+    *out = (ff_digest){0};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        read_field(lines[i], &fields[i], out);
+    }
+    return FF_OK;
+}
