@@ -38,6 +38,12 @@ static ff_live_ride *find_by_key(const ff_city *city, const ff_id *rider_id, con
     return key[0] != '\0' ? ride : NULL;
 }
 
+bool ff_booking_is_repeat(const ff_city *city, const ff_command *command,
+                          const ff_recollection *recalled) {
+    return ff_id_is_set(&recalled->ride.id) ||
+           find_by_key(city, &command->subject.id, command->booking.idempotency_key) != NULL;
+}
+
 ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                          ff_message *reply, ff_error *error) {
     const ff_booking *booking = &command->booking;

@@ -10,7 +10,8 @@
 
 struct ff_tract {
     uint32_t cars, free;
-    uint32_t traffic; /* In this interval. */
+    uint32_t traffic;      /* In this interval. */
+    bool surveyed, inland; /* Inland if no part of it lies in another city. */
     ff_cell cell;
 };
 

@@ -172,6 +172,9 @@ typedef struct {
     ff_quote quote;
     ff_profile profile;
     ff_residence residence;
+    /* For a digest: when its rider last booked another ride, and its driver was matched to one. The
+     * runner reads these. */
+    int64_t rider_booked_ms, driver_matched_ms;
 } ff_recollection;
 
 #endif

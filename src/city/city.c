@@ -14,29 +14,33 @@ static ff_status acknowledge(G_GNUC_UNUSED ff_city *city, G_GNUC_UNUSED const ff
 static const struct {
     ff_handler *handle;
     bool positional; /* Like a position, it neither needs the store nor waits for it. */
+    bool among_many; /* Means nothing to a city that is the only one. */
 } commands[FF_COMMAND_COUNT] = {
-    [FF_COMMAND_PINGS] = {ff_handle_pings, true},
-    [FF_COMMAND_NEARBY] = {ff_handle_nearby, true},
-    [FF_COMMAND_RIDER_LOCATION] = {ff_handle_rider_location, true},
-    [FF_COMMAND_STREAM_DROPPED] = {ff_handle_stream_dropped, true},
-    [FF_COMMAND_GET_SURGE] = {ff_handle_get_surge, true},
-    [FF_COMMAND_LIST_PRODUCTS] = {ff_handle_list_products, true},
-    [FF_COMMAND_VIEW] = {ff_handle_view, true},
-    [FF_COMMAND_LIST_DRIVERS] = {ff_handle_list_drivers, true},
-    [FF_COMMAND_GET_FIGURES] = {ff_handle_get_figures, true},
-    [FF_COMMAND_UNFOLLOW] = {acknowledge, true},
-    [FF_COMMAND_POSITIONS] = {ff_handle_positions, true},
-    [FF_COMMAND_QUOTE] = {ff_handle_quote, false},
-    [FF_COMMAND_RATE] = {ff_handle_rate, false},
-    [FF_COMMAND_SET_DUTY] = {ff_handle_set_duty, false},
-    [FF_COMMAND_GET_STATE] = {ff_handle_get_state, false},
-    [FF_COMMAND_BOOK] = {ff_handle_book, false},
-    [FF_COMMAND_GET_RIDE] = {ff_handle_get_ride, false},
-    [FF_COMMAND_STEP] = {ff_handle_step, false},
-    [FF_COMMAND_RESPOND] = {ff_handle_respond, false},
-    [FF_COMMAND_GET_PROFILE] = {ff_handle_get_profile, false},
-    [FF_COMMAND_PUT_PROFILE] = {ff_handle_put_profile, false},
-    [FF_COMMAND_LIST_LIVE] = {ff_handle_list_live, false},
+    [FF_COMMAND_PINGS] = {.handle = ff_handle_pings, .positional = true},
+    [FF_COMMAND_NEARBY] = {.handle = ff_handle_nearby, .positional = true},
+    [FF_COMMAND_RIDER_LOCATION] = {.handle = ff_handle_rider_location, .positional = true},
+    [FF_COMMAND_STREAM_DROPPED] = {.handle = ff_handle_stream_dropped, .positional = true},
+    [FF_COMMAND_GET_SURGE] = {.handle = ff_handle_get_surge, .positional = true},
+    [FF_COMMAND_LIST_PRODUCTS] = {.handle = ff_handle_list_products, .positional = true},
+    [FF_COMMAND_VIEW] = {.handle = ff_handle_view, .positional = true},
+    [FF_COMMAND_LIST_DRIVERS] = {.handle = ff_handle_list_drivers, .positional = true},
+    [FF_COMMAND_GET_FIGURES] = {.handle = ff_handle_get_figures, .positional = true},
+    [FF_COMMAND_UNFOLLOW] = {.handle = acknowledge, .positional = true},
+    [FF_COMMAND_POSITIONS] = {.handle = ff_handle_positions, .positional = true},
+    [FF_COMMAND_QUOTE] = {.handle = ff_handle_quote},
+    [FF_COMMAND_RATE] = {.handle = ff_handle_rate},
+    [FF_COMMAND_SET_DUTY] = {.handle = ff_handle_set_duty},
+    [FF_COMMAND_GET_STATE] = {.handle = ff_handle_get_state},
+    [FF_COMMAND_BOOK] = {.handle = ff_handle_book},
+    [FF_COMMAND_GET_RIDE] = {.handle = ff_handle_get_ride},
+    [FF_COMMAND_STEP] = {.handle = ff_handle_step},
+    [FF_COMMAND_RESPOND] = {.handle = ff_handle_respond},
+    [FF_COMMAND_GET_PROFILE] = {.handle = ff_handle_get_profile},
+    [FF_COMMAND_PUT_PROFILE] = {.handle = ff_handle_put_profile},
+    [FF_COMMAND_LIST_LIVE] = {.handle = ff_handle_list_live},
+    [FF_COMMAND_RELEASE] = {.handle = ff_handle_release, .among_many = true},
+    [FF_COMMAND_WELCOME] = {.handle = ff_handle_welcome, .positional = true, .among_many = true},
+    [FF_COMMAND_LEND] = {.handle = ff_handle_lend, .positional = true, .among_many = true},
 };
 
 ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t seed,
@@ -60,6 +64,7 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     ff_matching_init(city);
     ff_trails_init(city);
     ff_suggestions_init(city);
+    ff_residence_init(city);
     city->surge.listed = g_array_new(false, false, sizeof(ff_surge_cell));
     ff_demand_load(city, &(ff_snapshot){0});
     return city;
@@ -71,6 +76,7 @@ void ff_city_destroy(ff_city *city) {
     }
     ff_surge_destroy(city->surge.cells);
     g_array_unref(city->surge.listed);
+    ff_residence_clear(city);
     ff_suggestions_clear(city);
     ff_trails_clear(city);
     ff_matching_clear(city);
@@ -92,6 +98,8 @@ void ff_city_join(ff_city *city, const ff_realm *realm) {
     city->realm = realm;
     city->place = ff_realm_find(realm, city->rules.name);
     FF_CHECK(city->place != FF_NO_CITY && !ff_city_is_loaded(city));
+    g_array_set_size(city->borders.papers, city->drivers.count);
+    ff_residence_forget(city);
 }
 
 bool ff_city_is_loaded(const ff_city *city) {
@@ -111,6 +119,9 @@ void ff_city_advance(ff_city *city, int64_t now_ms) {
     ff_positions_expire(city);
     if (ff_city_is_loaded(city)) {
         ff_rides_expire(city);
+        if (city->realm != NULL) {
+            ff_loans_expire(city);
+        }
         ff_demand_update(city);
         ff_suggestions_update(city);
     }
@@ -121,17 +132,14 @@ int64_t ff_city_due_ms(const ff_city *city) {
     if (ff_city_is_loaded(city)) {
         due_ms = MIN(due_ms, ff_timers_next_ms(&city->ride_timers));
         due_ms = MIN(due_ms, ff_matching_due_ms(city));
+        due_ms = MIN(due_ms, ff_loans_due_ms(city));
         due_ms = MIN(due_ms, city->surge.due_ms);
         due_ms = MIN(due_ms, ff_suggestions_due_ms(city));
     }
     return due_ms;
 }
 
-bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *out) {
-    if (commands[command->kind].positional || !ff_city_is_loaded(city)) {
-        return false;
-    }
-    *out = (ff_lookup){0};
+static bool needs_records(const ff_city *city, const ff_command *command, ff_lookup *out) {
     switch (command->kind) {
     case FF_COMMAND_BOOK:
         out->rider_id = command->subject.id;
@@ -143,6 +151,10 @@ bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *ou
     case FF_COMMAND_RATE:
         out->ride_id = command->target;
         return !g_hash_table_contains(city->rides_by_id, command->target.text);
+    case FF_COMMAND_RESTORE:
+        out->ride_id = command->digest.id;
+        out->rider_id = command->digest.rider_id;
+        return true;
     case FF_COMMAND_RESPOND:
         out->offer_id = command->target;
         return !g_hash_table_contains(city->claims_by_id, command->target.text);
@@ -155,10 +167,42 @@ bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *ou
     }
 }
 
+bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *out) {
+    if (!ff_city_is_loaded(city) || (commands[command->kind].positional && city->realm == NULL)) {
+        return false;
+    }
+    *out = (ff_lookup){0};
+    bool needs_residence = city->realm != NULL && ff_admission_needs(city, command, &out->person);
+    return needs_records(city, command, out) || needs_residence;
+}
+
+static ff_status carry_out(ff_city *city, const ff_command *command,
+                           const ff_recollection *recalled, ff_message *reply, ff_error *error) {
+    ff_handler *handle = commands[command->kind].handle;
+    if (handle == NULL || (commands[command->kind].among_many && city->realm == NULL)) {
+        return FF_FAIL(error, FF_MALFORMED, "this city takes no command %d", (int)command->kind);
+    }
+    if (!commands[command->kind].positional && !ff_city_is_loaded(city)) {
+        return FF_FAIL(error, FF_UNAVAILABLE, "the store is not available; try again shortly");
+    }
+    if (city->realm != NULL) {
+        FF_TRY(ff_admission_check(city, command, recalled, reply, error));
+        if (reply->kind == FF_MESSAGE_ELSEWHERE) {
+            return FF_OK;
+        }
+    }
+    return handle(city, command, recalled, reply, error);
+}
+
+/* An ELSEWHERE may rest on a move that is not yet stored. */
+static bool waits_for_store(const ff_command *command, const ff_message *reply) {
+    return !commands[command->kind].positional || reply->kind == FF_MESSAGE_ELSEWHERE ||
+           (reply->kind == FF_MESSAGE_VERDICTS && reply->verdicts.vouches);
+}
+
 void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                     int64_t now_ms) {
     static const ff_recollection nothing;
-    ff_handler *handle = commands[command->kind].handle;
     ff_city_advance(city, now_ms);
     city->author = command->author;
 
@@ -166,29 +210,22 @@ void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollect
     ff_message reply;
     reply.ticket = command->ticket;
     reply.to_rider.text[0] = reply.to_driver.text[0] = '\0';
-    bool positional = commands[command->kind].positional;
+    reply.omitted = 0;
     ff_error error;
-    ff_status status;
-    if (handle == NULL) {
-        status = FF_FAIL(&error, FF_MALFORMED, "a city takes no command %d", (int)command->kind);
-    } else if (positional || ff_city_is_loaded(city)) {
-        status = handle(city, command, recalled != NULL ? recalled : &nothing, &reply, &error);
-    } else {
-        status = FF_FAIL(&error, FF_UNAVAILABLE, "the store is not available; try again shortly");
-    }
-    if (status != FF_OK) {
+    if (carry_out(city, command, recalled != NULL ? recalled : &nothing, &reply, &error) != FF_OK) {
         reply.kind = FF_MESSAGE_ERROR;
         reply.error = error;
     }
 
-    if (reply.ticket == 0) {
-        return;
-    }
-    bool vouches = reply.kind == FF_MESSAGE_VERDICTS && reply.verdicts.vouches;
-    if ((positional && !vouches) || !ff_city_is_loaded(city)) {
-        ff_gate_bypass(&city->gate, &reply, city->now_ms);
-    } else {
+    if (reply.ticket == 0 && reply.kind == FF_MESSAGE_ELSEWHERE) {
+        reply.kind = FF_MESSAGE_MOVED; /* So that the next one, at least, finds its way. */
         ff_gate_post(&city->gate, &reply, city->now_ms);
+    } else if (reply.ticket == 0) {
+        return;
+    } else if (waits_for_store(command, &reply) && ff_city_is_loaded(city)) {
+        ff_gate_post(&city->gate, &reply, city->now_ms);
+    } else {
+        ff_gate_bypass(&city->gate, &reply, city->now_ms);
     }
 }
 
@@ -205,6 +242,7 @@ void ff_city_stored(ff_city *city, int64_t now_ms) {
     ff_pulse_count_stored(city, city->gate.stages[0].changes);
     ff_gate_release(&city->gate, city->now_ms);
     ff_rides_evict(city);
+    ff_departures_evict(city);
 }
 
 void ff_city_store_failed(ff_city *city, int64_t now_ms) {

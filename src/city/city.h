@@ -5,6 +5,7 @@
  *   - store the group that ff_city_seal() yields, and report how that went;
  *   - solve the batch that ff_city_gather() yields, and hand it back;
  *   - run the meterings that ff_city_next_metering() yields, and hand them back;
+ *   - among many cities, enrol whom ff_city_next_strangers() yields, and hand them back;
  *   - call ff_city_advance() by ff_city_due_ms().
  * A time earlier than one already given counts as that one. */
 #ifndef FF_CITY_CITY_H
@@ -52,6 +53,17 @@ bool ff_city_needs(const ff_city *city, const ff_command *command, ff_lookup *ou
  * vitals. `recalled` is NULL if the command needed nothing. */
 void ff_city_handle(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                     int64_t now_ms);
+
+/* Among many cities: the people who must be enrolled before the command can be handled. Once
+ * ff_city_enrolled() has had them, begin again with ff_city_needs(). */
+enum { FF_CONCERNED_MAX = 2 };
+size_t ff_city_must_enrol(const ff_city *city, const ff_command *command,
+                          const ff_recollection *recalled, ff_person out[FF_CONCERNED_MAX]);
+
+/* Yields the people whom the city wants enrolled for its own reasons, and returns how many. Like a
+ * lookup, the enrolment must share the queue of the groups. One that fails needs no report. */
+size_t ff_city_next_strangers(ff_city *city, ff_person *out, size_t capacity);
+void ff_city_enrolled(ff_city *city, const ff_enrolment *people, size_t count, int64_t now_ms);
 
 /* Yields a metering if the command would complete a ride. Once that has been run, hand both to
  * ff_city_handle_metered(), which destroys it. Without one, the fare starts out provisional. */

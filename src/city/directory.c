@@ -99,7 +99,8 @@ ff_status ff_handle_list_drivers(ff_city *city, const ff_command *command,
     reply->drivers.next_cursor = 0;
     for (int64_t number = query->cursor; number < city->drivers.count; number++) {
         const ff_driver *driver = ff_roster_at(&city->drivers, (uint32_t)number);
-        if ((query->states >> driver->state & 1) == 0 ||
+        if (driver->stranger || !ff_driver_is_known(driver) ||
+            (query->states >> driver->state & 1) == 0 ||
             (!any_product && driver->product != product) ||
             !has_words(city, driver, &(word_list){typed, folds})) {
             continue;

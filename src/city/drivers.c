@@ -8,10 +8,19 @@ bool ff_city_is_full(const ff_city *city) {
     return city->drivers.count >= city->rules.driver.max_count;
 }
 
+ff_driver *ff_driver_add(ff_city *city, const ff_id *id) {
+    ff_driver *driver = ff_roster_add(&city->drivers, id->text);
+    if (city->realm != NULL) {
+        driver->stranger = driver->unmet = true;
+        g_array_set_size(city->borders.papers, city->drivers.count);
+    }
+    return driver;
+}
+
 /* What is stored is never refused, even past driver.max_count. */
 ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id) {
     ff_driver *driver = ff_roster_find(&city->drivers, id->text);
-    return driver != NULL ? driver : ff_roster_add(&city->drivers, id->text);
+    return driver != NULL ? driver : ff_driver_add(city, id);
 }
 
 static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error) {
@@ -20,7 +29,7 @@ static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff
         return FF_FAIL(error, FF_UNAVAILABLE, "the city has reached its driver.max_count");
     }
     if (*out == NULL) {
-        *out = ff_roster_add(&city->drivers, id->text);
+        *out = ff_driver_add(city, id);
     }
     return FF_OK;
 }
@@ -42,7 +51,8 @@ void ff_driver_index(ff_city *city, ff_driver *driver) {
     H3Index cell = H3_NULL;
     if (state == FF_STATE_FREE && driver->product != FF_NO_PRODUCT) {
         cell = ff_index_put(city->index, driver->number, driver->track.pose.point,
-                            (uint8_t)driver->product, driver->cut_off ? 0 : FF_REACHABLE);
+                            (uint8_t)driver->product,
+                            driver->cut_off || driver->stranger ? 0 : FF_REACHABLE);
     } else {
         ff_index_remove(city->index, driver->number);
     }
@@ -56,7 +66,19 @@ void ff_driver_changed(ff_city *city, ff_driver *driver) {
     ff_suggestions_note_change(city, driver);
 }
 
+void ff_driver_set_standing(ff_city *city, ff_driver *driver, const ff_standing *standing) {
+    driver->unmet = false;
+    driver->offline = standing->offline;
+    driver->acceptance = (float)standing->acceptance;
+    ff_track_restore_offset(&driver->track, standing->clock_offset_ms);
+    ff_driver_changed(city, driver);
+}
+
+/* A stranger's standing is another city's to keep. */
 void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind) {
+    if (driver->stranger) {
+        return;
+    }
     ff_standing standing = {ff_id_of(driver->id), driver->offline, driver->acceptance,
                             ff_track_offset_ms(&driver->track)};
     ff_city_record(city, &(ff_change){.kind = kind, .standing = standing});
@@ -82,10 +104,11 @@ static void withdraw_offer(ff_city *city, const ff_driver *driver) {
 ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
                              G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                              ff_error *error) {
-    bool known = ff_roster_find(&city->drivers, command->subject.id.text) != NULL;
+    bool known = ff_driver_is_known(ff_roster_find(&city->drivers, command->subject.id.text));
     ff_driver *driver;
     FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
     if (!known || driver->offline != command->offline) {
+        driver->unmet = false;
         driver->offline = command->offline;
         driver->idle_since_ms = city->now_ms;
         ff_driver_record(city, driver, FF_CHANGE_DUTY);

@@ -5,6 +5,7 @@ static void forget_durable_state(ff_city *city) {
     ff_matching_reset(city);
     ff_rides_clear(city);
     ff_rides_init(city);
+    ff_residence_forget(city);
     for (guint i = 0; i < city->drivers.count; i++) {
         ff_driver *driver = ff_roster_at(&city->drivers, i);
         driver->claim = driver->next = NULL;
@@ -17,11 +18,7 @@ static void forget_durable_state(ff_city *city) {
 static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->standing_count; i++) {
         const ff_standing *standing = &snapshot->standings[i];
-        ff_driver *driver = ff_driver_of_store(city, &standing->id);
-        driver->offline = standing->offline;
-        driver->acceptance = (float)standing->acceptance;
-        ff_track_restore_offset(&driver->track, standing->clock_offset_ms);
-        ff_driver_changed(city, driver);
+        ff_driver_set_standing(city, ff_driver_of_store(city, &standing->id), standing);
     }
     for (size_t i = 0; i < snapshot->profile_count; i++) {
         const ff_profile_record *record = &snapshot->profiles[i];
@@ -59,6 +56,7 @@ static void load_rides(ff_city *city, const ff_snapshot *snapshot, GHashTable *t
 
 void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     ff_city_advance(city, MAX(now_ms, snapshot->now_ms));
+    city->loaded_ms = city->now_ms;
     /* Drivers could not be heard while the city was away, so they get time to ping again. */
     city->grace_ms = city->now_ms + city->rules.driver.ttl_ms;
     g_autoptr(GHashTable) trails = ff_trails_salvage(city);
@@ -66,6 +64,9 @@ void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     load_drivers(city, snapshot);
     load_rides(city, snapshot, trails);
     ff_demand_load(city, snapshot);
+    if (city->realm != NULL) {
+        ff_residence_load(city, snapshot);
+    }
     ff_gate_start(&city->gate, snapshot->epoch, snapshot->is_contested);
     ff_city_save_trails(city);
     ff_gate_bypass(&city->gate, &(ff_message){.kind = FF_MESSAGE_RESYNC}, city->now_ms);

@@ -55,7 +55,6 @@ static bool has_rival(const ff_city *city, ff_point pickup) {
 
 void ff_search_begin(ff_city *city, ff_live_ride *ride) {
     ride->alone = !has_rival(city, ride->ride.pickup);
-    city->matching.someone_alone |= ride->alone;
     size_t place = city->matching.recent_count++ % FF_RECENT_MAX;
     city->matching.recent[place].pickup = ride->ride.pickup;
     city->matching.recent[place].at_ms = city->now_ms;
@@ -70,7 +69,15 @@ void ff_search_begin(ff_city *city, ff_live_ride *ride) {
     g_queue_insert_after_link(&city->matching.searching, before, &ride->in_search);
     ride->misses = 0;
     ride->proposal.choice_count = 0;
-    await_batch(city);
+    ff_loans_ask(city, ride, true);
+    ff_search_resume(city, ride);
+}
+
+void ff_search_resume(ff_city *city, const ff_live_ride *ride) {
+    if (ride->ride.status == FF_RIDE_SEARCHING) {
+        city->matching.someone_alone |= ride->alone && !ride->loan.awaited;
+        await_batch(city);
+    }
 }
 
 void ff_search_end(ff_city *city, ff_live_ride *ride) {
@@ -146,6 +153,9 @@ static size_t list_barred(const ff_city *city, const ff_live_ride *ride, GArray 
 static void list_riders(ff_city *city, bool everyone, GArray *riders, GArray *barred) {
     for (const GList *link = city->matching.searching.head; link != NULL; link = link->next) {
         ff_live_ride *ride = link->data;
+        if (ride->loan.awaited) {
+            continue;
+        }
         if (ride->claim == NULL && (everyone || ride->alone) && ride->on_map &&
             ride->product != FF_NO_PRODUCT) {
             ff_match_rider rider = {.pickup = ride->pickup,
@@ -225,6 +235,9 @@ void ff_city_apply(ff_city *city, ff_batch *batch, int64_t now_ms) {
         ff_live_ride *ride = still_waiting(city, i);
         if (ride != NULL) {
             fall_back(city, ride, false);
+        }
+        if (ride != NULL && ride->claim == NULL) {
+            ff_loans_ask(city, ride, false);
         }
     }
     g_array_set_size(city->matching.entries, 0);

@@ -19,6 +19,10 @@ typedef struct {
     ff_id id;
 } ff_person;
 
+static inline bool ff_person_equal(const ff_person *a, const ff_person *b) {
+    return a->role == b->role && ff_id_equal(&a->id, &b->id);
+}
+
 /* The ratings that a person has been given. */
 typedef struct {
     int64_t count, stars;

@@ -27,7 +27,7 @@ static void publish(ff_city *city, const ff_claim *claim, bool push) {
 }
 
 void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms) {
-    FF_CHECK(driver->claim == NULL || driver->finishing);
+    FF_CHECK(!driver->stranger && (driver->claim == NULL || driver->finishing));
     ff_offer offer = {.id = ff_city_new_id(city),
                       .ride_id = ride->ride.id,
                       .driver_id = ff_id_of(driver->id),
@@ -73,12 +73,22 @@ bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer) {
                        city->now_ms < offer->closed_ms + city->rules.offer.cooldown_ms);
 }
 
+bool ff_ride_bars(const ff_city *city, const ff_live_ride *ride, const ff_driver *driver) {
+    for (guint i = 0; i < ride->claims->len; i++) {
+        const ff_claim *claim = g_ptr_array_index(ride->claims, i);
+        if (claim->driver == driver && ff_offer_bars_driver(city, &claim->offer)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 ff_status ff_handle_respond(ff_city *city, const ff_command *command,
                             const ff_recollection *recalled, ff_message *reply, ff_error *error) {
     ff_claim *claim = g_hash_table_lookup(city->claims_by_id, command->target.text);
     const ff_offer *offer = claim != NULL ? &claim->offer : &recalled->offer;
     const ff_person *who = &command->subject;
-    if (!ff_id_is_set(&offer->id) ||
+    if (!ff_id_is_set(&offer->id) || ff_is_of_another_city(city, &offer->id) ||
         (who->role != FF_OPERATOR && !ff_id_equal(&who->id, &offer->driver_id))) {
         return FF_FAIL(error, FF_NOT_FOUND, "there is no offer %s of yours", command->target.text);
     }

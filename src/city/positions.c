@@ -30,7 +30,7 @@ static void hear(ff_city *city, ff_driver *driver) {
 /* They go last in the order of silence, so they may outstay driver.ttl_ms by their ping's age. */
 void ff_positions_revive(ff_city *city, ff_driver *driver) {
     int64_t seen_ms = driver->track.seen_ms;
-    if (seen_ms != 0 && seen_ms + city->rules.driver.ttl_ms > city->now_ms) {
+    if (!driver->away && seen_ms != 0 && seen_ms + city->rules.driver.ttl_ms > city->now_ms) {
         show(city, driver);
     }
 }
@@ -46,7 +46,21 @@ static ff_ping_verdict follow(ff_city *city, ff_driver *driver, const ff_ping *p
     return verdict;
 }
 
-static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) {
+/* Of a driver who is another city's. If that city sent it here, one of us is out of date. */
+static ff_ping_verdict pass_on(ff_city *city, ff_driver *driver, const ff_command *command,
+                               size_t place) {
+    if (!command->pings.is_referred) {
+        ff_crossing_refer(city, driver, place);
+    }
+    ff_residence_hint(city, driver);
+    driver->idle_since_ms = city->now_ms;
+    driver->cut_off = false;
+    return follow(city, driver, &command->pings.items[place], false);
+}
+
+static ff_ping_verdict take_ping(ff_city *city, const ff_command *command, size_t place) {
+    const ff_ping *ping = &command->pings.items[place];
+    bool amid = command->pings.is_backlog && place + 1 < command->pings.count;
     if (ff_roads_look_swapped(city->roads, ping->pose.point)) {
         return FF_PING_SWAPPED;
     }
@@ -55,7 +69,13 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) 
         return FF_PING_FULL;
     }
     if (driver == NULL) {
-        driver = ff_roster_add(&city->drivers, ping->driver_id.text);
+        driver = ff_driver_add(city, &ping->driver_id);
+    }
+    if (driver->stranger) {
+        ff_residence_doubt(city, driver);
+        if (driver->away && ff_driver_can_move(driver)) {
+            return pass_on(city, driver, command, place);
+        }
     }
     ff_ping_verdict verdict = driver->offline && driver->claim == NULL
                                   ? FF_PING_OFFLINE
@@ -65,6 +85,9 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) 
     }
     if (verdict == FF_PING_ACCEPTED) {
         hear(city, driver);
+        if (city->realm != NULL && !driver->stranger && !amid) {
+            ff_crossing_review(city, driver);
+        }
     }
     return verdict;
 }
@@ -74,6 +97,21 @@ static ff_ping_verdict take_ping(ff_city *city, const ff_ping *ping, bool amid) 
 static void time_ping(ff_city *city, const ff_ping *ping) {
     int64_t lag_ms = CLAMP(city->now_ms - ping->ts_ms, 0, LAG_MAX_MS);
     ff_histogram_add(&city->counts.ingestion_lag, FF_NS_PER_MS * lag_ms);
+}
+
+void ff_positions_witness(ff_city *city, const ff_command *command, size_t first, size_t count) {
+    const ff_ping *pings = command->pings.items;
+    for (size_t i = first; i < first + count; i++) {
+        city->counts.pings[city->verdicts[i]]++;
+        if (pings[i].ts_ms != 0 && !command->pings.is_backlog) {
+            time_ping(city, &pings[i]);
+        }
+    }
+    const ff_outlet *outlet = &city->gate.outlet;
+    if (outlet->witness != NULL && count > 0) {
+        outlet->witness(outlet->context, city->now_ms, &pings[first], &city->verdicts[first],
+                        count);
+    }
 }
 
 static void expect(const ff_city *city, const ff_ping *pings, size_t count) {
@@ -92,16 +130,12 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
         if (i % FF_ROSTER_LOOK_AHEAD == 0) {
             expect(city, &pings[i], count - i);
         }
-        bool amid = command->pings.is_backlog && i + 1 < count;
-        city->verdicts[i] = (uint8_t)take_ping(city, &pings[i], amid);
-        city->counts.pings[city->verdicts[i]]++;
-        if (pings[i].ts_ms != 0 && !command->pings.is_backlog) {
-            time_ping(city, &pings[i]);
-        }
+        city->verdicts[i] = (uint8_t)take_ping(city, command, i);
     }
-    const ff_outlet *outlet = &city->gate.outlet;
-    if (outlet->witness != NULL) {
-        outlet->witness(outlet->context, city->now_ms, pings, city->verdicts, count);
+    if (city->borders.referred->len > 0) {
+        ff_crossing_send(city, command);
+    } else {
+        ff_positions_witness(city, command, 0, count);
     }
     bool joined = city->trails.arrivals->len > 0;
     size_t in_trail = joined ? ff_trails_merge(city, command->pings.is_backlog) : 0;

@@ -68,6 +68,7 @@ static void count_ride(ff_city *city, const ff_ride *ride) {
 void ff_pulse_count_stored(ff_city *city, const GArray *changes) {
     for (guint i = 0; i < changes->len; i++) {
         const ff_change *change = &g_array_index(changes, ff_change, i);
+        city->counts.restored += change->news == FF_NEWS_RESTORED && change->kind == FF_CHANGE_RIDE;
         if (change->news != FF_NEWS_STATUS) {
             continue;
         }
@@ -79,10 +80,21 @@ void ff_pulse_count_stored(ff_city *city, const GArray *changes) {
     }
 }
 
+/* Who are in the roster, and yet no drivers of this city. */
+static uint32_t count_outsiders(const ff_city *city) {
+    uint32_t count = 0;
+    for (uint32_t number = 0; city->realm != NULL && number < city->drivers.count; number++) {
+        const ff_driver *driver = ff_roster_at(&city->drivers, number);
+        count +=
+            driver->state == FF_STATE_SILENT && (driver->stranger || !ff_driver_is_known(driver));
+    }
+    return count;
+}
+
 void ff_city_count(const ff_city *city, ff_city_counts *out) {
     *out = city->counts;
     out->claims = out->offers[FF_OFFER_OPEN] + out->claim_conflicts;
-    out->drivers[FF_STATE_SILENT] = city->drivers.count;
+    out->drivers[FF_STATE_SILENT] = city->drivers.count - count_outsiders(city);
     for (int state = 0; state < FF_STATE_SILENT; state++) {
         out->drivers[state] = city->census.drivers[state];
         out->drivers[FF_STATE_SILENT] -= out->drivers[state];

@@ -16,7 +16,7 @@ static ff_live_ride *trip_of(const ff_driver *driver) {
 void ff_queue_file(ff_city *city, ff_driver *driver) {
     const ff_live_ride *trip = city->rules.back_to_back.enabled ? trip_of(driver) : NULL;
     bool finishing = trip != NULL && trip->nearly_over && !trip->overran && driver->next == NULL &&
-                     driver->heard && !driver->cut_off && !driver->offline &&
+                     driver->heard && !driver->cut_off && !driver->offline && !driver->stranger &&
                      driver->product != FF_NO_PRODUCT;
     if (finishing) {
         ff_index_put(city->finishing, driver->number, trip->destination.point,
@@ -84,16 +84,6 @@ void ff_queue_promote(ff_city *city, ff_driver *driver) {
 
 /* Overruns. */
 
-static bool is_barred(const ff_city *city, const ff_live_ride *ride, const ff_driver *driver) {
-    for (guint i = 0; i < ride->claims->len; i++) {
-        const ff_claim *claim = g_ptr_array_index(ride->claims, i);
-        if (claim->driver == driver && ff_offer_bars_driver(city, &claim->offer)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static int compare_choices(const void *a, const void *b) {
     const ff_choice *left = a, *right = b;
     return left->eta_ms != right->eta_ms ? (left->eta_ms > right->eta_ms ? 1 : -1)
@@ -117,7 +107,7 @@ static ff_proposal find_relief(ff_city *city, const ff_live_ride *ride, int64_t 
     for (size_t i = 0; i < found; i++) {
         const ff_driver *driver = ff_roster_at(&city->drivers, hits[i].driver);
         uint32_t eta_ms = ff_tracking_time_to(city, driver, &ride->pickup);
-        if (eta_ms <= within_ms && !is_barred(city, ride, driver)) {
+        if (eta_ms <= within_ms && !ff_ride_bars(city, ride, driver)) {
             choices[count++] = (ff_choice){.driver = driver->number,
                                            .version = driver->version,
                                            .eta_ms = eta_ms,

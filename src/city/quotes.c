@@ -90,6 +90,11 @@ static ff_status check_quote(const ff_city *city, const ff_command *command, con
                        "quote_id: this rider has no quote %s; ask for a new one",
                        booking->quote_id.text);
     }
+    if (ff_is_of_another_city(city, &quote->id)) {
+        return FF_FAIL(error, FF_QUOTE_MISMATCH,
+                       "quote_id: the quote was for another city than %s; ask for a new one",
+                       city->rules.name);
+    }
     const char *differs = ff_booking_differs(booking, quote->pickup, quote->destination,
                                              booking->product[0] ? quote->product : "");
     if (differs != NULL) {

@@ -3,8 +3,9 @@
 
 static void add_to_reputation(ff_city *city, ff_person person, int64_t stars) {
     ff_city_record(city, &(ff_change){.kind = FF_CHANGE_RATING, .rating = {person, stars}});
-    if (person.role == FF_DRIVER) {
-        ff_driver *driver = ff_driver_of_store(city, &person.id);
+    ff_driver *driver = person.role == FF_DRIVER ? ff_driver_of_store(city, &person.id) : NULL;
+    /* The city of a driver who has moved on learns of it when it next reads their profile. */
+    if (driver != NULL && !driver->stranger) {
         if (driver->profile == NULL) {
             driver->profile = g_new0(ff_profile, 1);
         }

@@ -90,7 +90,7 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         ff_trail_begin(city, live);
         break;
     default:
-        ride->ended_ms = city->now_ms;
+        ride->ended_ms = ride->ended_ms != 0 ? ride->ended_ms : city->now_ms;
         ff_fare_charge(city, live);
     }
 }
@@ -130,8 +130,19 @@ void ff_ride_release(ff_city *city, ff_live_ride *ride) {
     transit(city, ride, ON_OVERRUN);
 }
 
+void ff_ride_unmatch(ff_city *city, ff_live_ride *ride) {
+    transit(city, ride, ON_SILENCE);
+}
+
+void ff_ride_write_off(ff_city *city, ff_live_ride *ride, int64_t ended_ms) {
+    ride->ride.ended_ms = ended_ms;
+    transit(city, ride,
+            ride->ride.status == FF_RIDE_IN_PROGRESS ? ON_COMPLETE : ON_OPERATOR_CANCEL);
+}
+
 static int64_t silent_ms(const ff_city *city, const ff_live_ride *ride) {
     int64_t known_ms = MAX(ride->ride.matched_ms, ride->ride.promoted_ms);
+    known_ms = MAX(known_ms, ride->restored_ms);
     int64_t heard_ms = MAX(ride->claim->driver->track.seen_ms, known_ms);
     return MAX(heard_ms + city->rules.driver.en_route_silence_ms, city->grace_ms);
 }

@@ -29,7 +29,11 @@ typedef struct {
     bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */
     bool unsettled : 1; /* A ride of theirs has no stored final fare yet. */
     bool finishing : 1; /* In the city's index of that name. */
-    uint32_t version;   /* Of their availability. */
+    /* These three are only ever set among many cities. */
+    bool stranger : 1; /* Not known to be of this city. */
+    bool away : 1;     /* A stranger who is known to be of another. */
+    bool unmet : 1;    /* Entered for the directory's sake, and has no standing. */
+    uint32_t version;  /* Of their availability. */
     float acceptance;
     int64_t idle_since_ms;
     ff_profile *profile; /* NULL until they have one. */

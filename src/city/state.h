@@ -7,6 +7,7 @@
 #include "base/timers.h"
 #include "city/census.h"
 #include "city/gate.h"
+#include "city/residence.h"
 #include "city/suggestions.h"
 #include "city/window.h"
 
@@ -15,8 +16,6 @@ enum {
     FF_NO_PRODUCT = -1,    /* Stored under a name that the settings no longer have. */
     FF_RECENT_MAX = 64,
 };
-
-typedef struct ff_live_ride ff_live_ride;
 
 /* An offer, open or not, for as long as its ride is in memory. */
 struct ff_claim {
@@ -45,6 +44,10 @@ struct ff_live_ride {
     uint32_t misses;      /* Batches in a row that found it no car. */
     ff_proposal proposal; /* From its last batch. */
     size_t next_choice;
+    struct {
+        int64_t next_ms; /* It asks no neighbour for a car before this. */
+        bool awaited;    /* Keeps it out of the batches. */
+    } loan;
 
     struct {
         ff_point from;
@@ -53,6 +56,8 @@ struct ff_live_ride {
         uint32_t duration_ms;
     } eta;
     ff_tracking rider_position;
+
+    int64_t restored_ms; /* When its driver presented a digest. */
 
     bool nearly_over;  /* In progress, and within match.look_ahead_s of its end. */
     bool overran;      /* It made a queued ride late, so no other is put behind it. */
@@ -79,6 +84,7 @@ struct ff_city {
     ff_gate gate;
     int64_t now_ms;
     ff_person author; /* Of the changes being made. */
+    int64_t loaded_ms;
     int64_t grace_ms; /* Until then nobody counts as silent, and no search gives up. */
 
     ff_roster drivers;
@@ -125,6 +131,7 @@ struct ff_city {
     } matching;
 
     ff_suggestions *suggestions;
+    ff_borders borders;
 
     ff_city_counts counts; /* Without those of the moment. */
     struct {
@@ -158,6 +165,12 @@ static inline ff_claim *ff_driver_offer(const ff_driver *driver) {
     return latest != NULL && latest->offer.state == FF_OFFER_OPEN ? latest : NULL;
 }
 
+/* Whether the driver has ever done more than be enrolled. */
+static inline bool ff_driver_is_known(const ff_driver *driver) {
+    return driver != NULL && (!driver->unmet || driver->track.seen_ms != 0 ||
+                              driver->profile != NULL || driver->claim != NULL);
+}
+
 /* A command's handler sets the reply's kind and content, or fails having changed nothing. */
 typedef ff_status ff_handler(ff_city *city, const ff_command *command,
                              const ff_recollection *recalled, ff_message *reply, ff_error *error);
@@ -171,7 +184,9 @@ ff_status ff_city_find_product(const ff_city *city, const char *field, const cha
 /* drivers.c */
 ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,
     ff_handle_put_profile;
+ff_driver *ff_driver_add(ff_city *city, const ff_id *id); /* The id must be new. */
 ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id);
+void ff_driver_set_standing(ff_city *city, ff_driver *driver, const ff_standing *standing);
 void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
 void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind);
 void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
@@ -182,12 +197,16 @@ bool ff_city_is_full(const ff_city *city);
 /* positions.c */
 ff_handler ff_handle_pings, ff_handle_nearby;
 void ff_positions_revive(ff_city *city, ff_driver *driver); /* If their track is still live. */
+void ff_positions_witness(ff_city *city, const ff_command *command, size_t first, size_t count);
 void ff_positions_expire(ff_city *city);
 
 /* whereabouts.c */
 ff_handler ff_handle_positions;
 ff_whereabouts ff_whereabouts_of(const ff_driver *driver);
 void ff_whereabouts_take(ff_city *city, ff_driver *driver, const ff_whereabouts *whereabouts);
+
+/* residence.c, admission.c and loans.c; see also residence.h */
+ff_handler ff_handle_welcome, ff_handle_release, ff_handle_lend;
 
 /* ride_table.c */
 void ff_rides_init(ff_city *city);
@@ -200,6 +219,8 @@ void ff_rides_evict(ff_city *city);
 
 /* booking.c */
 ff_handler ff_handle_book;
+bool ff_booking_is_repeat(const ff_city *city, const ff_command *command,
+                          const ff_recollection *recalled);
 /* Names the field in which a booking differs, or returns NULL. */
 const char *ff_booking_differs(const ff_booking *booking, ff_point pickup, ff_point destination,
                                const char *product);
@@ -246,6 +267,9 @@ void ff_fare_settle(ff_city *city, ff_live_ride *live);
 /* ratings.c */
 ff_handler ff_handle_rate;
 
+/* restore.c */
+ff_handler ff_handle_restore;
+
 /* rides.c */
 ff_handler ff_handle_get_ride, ff_handle_step;
 /* *live is NULL if the ride is only in the store. */
@@ -254,6 +278,10 @@ ff_status ff_ride_find_own(const ff_city *city, const ff_command *command,
 void ff_ride_publish(ff_city *city, ff_live_ride *ride, ff_news news, const ff_id *to_driver);
 void ff_ride_match(ff_city *city, ff_live_ride *ride);
 void ff_ride_release(ff_city *city, ff_live_ride *ride); /* From its queue, to search again. */
+/* These two are for a ride of which the store has missed how it went on. */
+void ff_ride_unmatch(ff_city *city, ff_live_ride *ride);
+/* Completes it if it is in progress, and otherwise cancels it without a fee. */
+void ff_ride_write_off(ff_city *city, ff_live_ride *ride, int64_t ended_ms);
 void ff_ride_set_timer(ff_city *city, ff_live_ride *ride);
 void ff_rides_expire(ff_city *city);
 
@@ -262,6 +290,7 @@ ff_handler ff_handle_respond;
 void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms);
 void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state);
 bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer);
+bool ff_ride_bars(const ff_city *city, const ff_live_ride *ride, const ff_driver *driver);
 
 /* queue.c */
 void ff_queue_file(ff_city *city, ff_driver *driver);    /* Once the census has their state. */
@@ -278,6 +307,7 @@ void ff_matching_clear(ff_city *city);
 void ff_matching_reset(ff_city *city);
 void ff_search_begin(ff_city *city, ff_live_ride *ride);
 void ff_search_go_on(ff_city *city, ff_live_ride *ride); /* After an offer came to nothing. */
+void ff_search_resume(ff_city *city, const ff_live_ride *ride); /* After its wait for a loan. */
 void ff_search_end(ff_city *city, ff_live_ride *ride);
 int64_t ff_matching_due_ms(const ff_city *city);
 

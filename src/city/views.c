@@ -37,9 +37,9 @@ static void set_state(ff_city *city, ff_live_ride *ride, ff_message *reply) {
     }
 }
 
-/* The driver is NULL if the city has never heard of them. */
+/* The driver may be NULL. */
 ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_message *reply) {
-    if (driver == NULL) {
+    if (!ff_driver_is_known(driver)) {
         set_state(city, NULL, reply);
         return FF_OK;
     }

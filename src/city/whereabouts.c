@@ -19,7 +19,7 @@ void ff_whereabouts_take(ff_city *city, ff_driver *driver, const ff_whereabouts 
     }
     /* Even if a ping has overtaken this, they have been waiting for longer than it shows. */
     int64_t idle_since_ms = MIN(whereabouts->idle_since_ms, city->now_ms);
-    if (!driver->heard || !ff_city_is_loaded(city)) {
+    if (!driver->heard || driver->stranger || !ff_city_is_loaded(city)) {
         driver->idle_since_ms = idle_since_ms;
     }
     if (driver->track.seen_ms == 0 || whereabouts->fix_ms > driver->track.fix_ms) {
@@ -37,10 +37,13 @@ ff_status ff_handle_positions(ff_city *city, const ff_command *command,
         const ff_whereabouts *whereabouts = &command->positions.items[i];
         ff_driver *driver = ff_roster_find(&city->drivers, whereabouts->driver_id.text);
         if (driver == NULL && !ff_city_is_full(city)) {
-            driver = ff_roster_add(&city->drivers, whereabouts->driver_id.text);
+            driver = ff_driver_add(city, &whereabouts->driver_id);
         }
         if (driver != NULL) {
             ff_whereabouts_take(city, driver, whereabouts);
+        }
+        if (driver != NULL && driver->stranger) {
+            ff_residence_doubt(city, driver);
         }
     }
     reply->kind = FF_MESSAGE_DONE;
