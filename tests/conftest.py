@@ -1,6 +1,7 @@
 """Fixtures that run the real server. tests/harness says how to talk to it."""
 
 import contextlib
+import functools
 
 import pytest
 
@@ -8,19 +9,35 @@ from servers import Kafka, Postgres, Valkey
 
 pytest.register_assert_rewrite("harness")
 
-from harness import City  # noqa: E402 - its asserts are rewritten only if it is imported afterwards
+# Its asserts are rewritten only if it is imported afterwards.
+from harness import City, ClusterCity, cluster_fit  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--cluster", action="store_true", help="run the tests that use start_city on a cluster"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("cluster"):
+        cluster_fit.select(config, items)
 
 
 @pytest.fixture
-def start_city(tmp_path_factory):
+def start_city(request, tmp_path_factory):
     """Starts servers, as in start_city({"offer.timeout_ms": 200}, map_file=path).
 
     Each must end the test with a clean exit and a clean audit.
     """
+    kind = City
+    if request.config.getoption("cluster"):
+        servers = [request.getfixturevalue(name) for name in ("postgres", "valkey", "kafka")]
+        kind = functools.partial(ClusterCity, *servers, direct=cluster_fit.is_direct(request.node))
     with contextlib.ExitStack() as cities:
 
         def start(settings=None, **options):
-            city = City(tmp_path_factory.mktemp("city"), settings, **options)
+            city = kind(tmp_path_factory.mktemp("city"), settings, **options)
             cities.callback(city.close)
             city.start()
             return city

@@ -4,9 +4,10 @@
 context manager that starts it on a free port, with passwords, and ends it and removes its files.
 """
 
+from .cluster import Cluster, Node
 from .haproxy import HAProxy
 from .kafka import Kafka
 from .postgres import Postgres
 from .valkey import Valkey
 
-__all__ = ["HAProxy", "Kafka", "Postgres", "Valkey"]
+__all__ = ["Cluster", "HAProxy", "Kafka", "Node", "Postgres", "Valkey"]

@@ -68,21 +68,16 @@ def self_signed(folder: Path) -> tuple[Path, Path]:
     return certificate, key
 
 
-class Port:
+def _hold_a_port() -> socket.socket:
     """A free loopback port, which stays ours while its server is down.
 
     A socket that is bound but does not listen keeps the kernel from handing the port to anybody
     else, and still lets a server with SO_REUSEADDR listen there.
     """
-
-    def __init__(self) -> None:
-        self._holder = socket.socket()
-        self._holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._holder.bind((HOST, 0))
-        self.number: int = self._holder.getsockname()[1]
-
-    def close(self) -> None:
-        self._holder.close()
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind((HOST, 0))
+    return holder
 
 
 class Daemon(ABC):
@@ -98,7 +93,8 @@ class Daemon(ABC):
         self.port = self._reserve_port()
         self.address = f"{HOST}:{self.port}"
         self._log_path = self.folder / "output.log"
-        self._process: subprocess.Popen[bytes] | None = None
+        self._log_path.touch()
+        self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
         try:
@@ -113,12 +109,12 @@ class Daemon(ABC):
 
     @property
     def pid(self) -> int:
-        assert self._process, "it has not been started"
-        return self._process.pid
+        assert self.process, "it has not been started"
+        return self.process.pid
 
     @property
     def running(self) -> bool:
-        return self._process is not None and self._process.poll() is None
+        return self.process is not None and self.process.poll() is None
 
     @property
     def log(self) -> str:
@@ -128,7 +124,7 @@ class Daemon(ABC):
         assert not self.running
         with self._log_path.open("ab") as log:
             # In a session of its own, so that Ctrl-C reaches us alone and we end things in order.
-            self._process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 tied(self._command(), self.ORPHAN_SIGNAL),
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -145,14 +141,18 @@ class Daemon(ABC):
 
     def stop(self) -> int:
         """Ends it politely, and returns its exit status."""
-        assert self._process
-        self._process.send_signal(self.STOP_SIGNAL)
-        return self._process.wait(PATIENCE_S)
+        if self.running:
+            os.kill(self.pid, self.STOP_SIGNAL)
+        return self.wait()
+
+    def wait(self) -> int:
+        assert self.process, "it has not been started"
+        return self.process.wait(PATIENCE_S)
 
     def kill(self) -> None:
         self._signal_all(signal.SIGKILL)
-        if self._process:
-            self._process.wait()
+        if self.process:
+            self.process.wait()
 
     def pause(self) -> None:
         """Freezes it, with its connections open, as a host that drops off the network."""
@@ -181,7 +181,7 @@ class Daemon(ABC):
             os.kill(self.pid, how)
 
     def _reserve_port(self) -> int:
-        return self._resources.enter_context(contextlib.closing(Port())).number
+        return int(self._resources.enter_context(_hold_a_port()).getsockname()[1])
 
     def _wait_until(self, condition: Callable[[], object], what: str) -> None:
         deadline = time.monotonic() + PATIENCE_S

@@ -4,6 +4,7 @@ city.py starts, stops and kills a server; people.py has the riders, drivers and 
 """
 
 from .city import City
+from .cluster_city import ClusterCity
 from .http import Reply
 from .people import Driver, Operator, Ride, Rider
 from .places import AIRPORT, STATION, Point, write_street_grid
@@ -19,6 +20,7 @@ __all__ = [
     "ROOT",
     "STATION",
     "City",
+    "ClusterCity",
     "Driver",
     "Operator",
     "Point",

@@ -1,8 +1,10 @@
 """A server with its data folder, across restarts."""
 
+import contextlib
 import itertools
 import secrets
 import signal
+import sqlite3
 
 from .http import Client
 from .people import Driver, Operator, Rider
@@ -72,6 +74,13 @@ class City:
         else:
             self.stop()
         self.start()
+
+    @contextlib.contextmanager
+    def store_blocked(self):
+        """Meanwhile no commit succeeds."""
+        with contextlib.closing(sqlite3.connect(self.data / "flagfall.db")) as store:
+            store.execute("BEGIN IMMEDIATE")
+            yield
 
     def audit(self):
         result = flagfall("audit", *self.arguments)

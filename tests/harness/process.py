@@ -6,6 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+from servers.cluster import environment_without_flagfall
+
 from .waiting import PATIENCE_S
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -14,7 +16,8 @@ GREETING = "Flagfall is listening on "
 
 
 def _environment(secret):
-    inherited = {name: value for name, value in os.environ.items() if name != "FLAGFALL_SECRET"}
+    """Without the variables that would lead a test to somebody's real store, bus or log."""
+    inherited = environment_without_flagfall()
     return inherited if secret is None else {**inherited, "FLAGFALL_SECRET": secret}
 
 

@@ -1,0 +1,113 @@
+"""A City that is a cluster."""
+
+import contextlib
+import json
+import secrets
+import signal
+
+from servers import Cluster
+
+from .city import City
+from .http import Client
+from .process import BINARY, GREETING
+from .waiting import wait_until
+
+
+class ClusterCity(City):
+    """Has a database and channels of its own on the servers. Stopping it stops every node.
+
+    Clients come through HAProxy to a gateway-only node, so all that they say and hear crosses
+    Valkey. They all use that one gateway, because a test may expect a push to have come by the
+    time a reply has, which holds only within a node. With `direct`, they bypass HAProxy.
+    """
+
+    NODES = {"owner": "all", "gateway": "none"}
+    BALANCED = ["gateway"]
+
+    def __init__(self, postgres, valkey, kafka, folder, settings=None, direct=False, **options):
+        super().__init__(folder, settings, **options)
+        self.postgres = postgres
+        self.database = postgres.create_database()
+        self._direct = direct
+        self._name = f"flagfall-{secrets.token_hex(4)}"
+        self._given_secret = self._given_secret or secrets.token_hex(32)
+        self.data.mkdir()
+        (self.data / "secret").write_text(self.secret)  # For commands that are given --data.
+        self.variables = {"FLAGFALL_SECRET": self.secret, **self._urls(valkey, kafka)}
+        self.cluster = Cluster(BINARY, self.NODES, self.variables, self.BALANCED)
+        self.nodes = self.cluster.nodes
+        self._node_clients = {node: Client(node.url) for node in self.nodes.values()}
+
+    @property
+    def url(self):
+        return self.nodes["gateway"].url if self._direct else self.cluster.balancer.url
+
+    @property
+    def log(self):
+        lines = (line for node in self.nodes.values() for line in node.log.splitlines(True))
+        return "".join(line for line in lines if not line.startswith(GREETING))
+
+    @property
+    def arguments(self):
+        return [*super().arguments, f"--set=store.url={self.variables['FLAGFALL_STORE_URL']}"]
+
+    def start(self):
+        arguments = [f"--set=cluster.name={self._name}", "--set=cluster.drain_ms=0"]
+        arguments += super().arguments + (["--map", self.map_file] if self.map_file else [])
+        self.cluster.start(arguments)
+        self.server = self.nodes["gateway"]
+        self._client = Client(self.url)
+        self._has_started = True
+        wait_until(self._every_city_answers, "the cities to have owners")
+
+    def call(self, method, target, body=None, token=None, headers=None):
+        """A city's metrics are its owner's, which Prometheus would ask directly."""
+        if target == "/metrics":
+            return self._node_clients[self.nodes["owner"]].call(method, target, body, token)
+        return super().call(method, target, body, token, headers)
+
+    @contextlib.contextmanager
+    def store_blocked(self):
+        allow = f"ALTER DATABASE {self.database} ALLOW_CONNECTIONS"
+        self.postgres.sql(
+            f"{allow} false; SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+            f" WHERE datname = '{self.database}'"
+        )
+        try:
+            yield
+        finally:
+            self.postgres.sql(f"{allow} true")
+
+    def close(self):
+        try:
+            super().close()
+        finally:
+            for node in self.nodes.values():
+                print(f"--- {node.name}\n{node.log[-20_000:]}")  # Shown if the test fails.
+            self.cluster.close()
+            if self.postgres.running:
+                self.postgres.sql(f"DROP DATABASE {self.database} WITH (FORCE)")
+
+    def _urls(self, valkey, kafka):
+        return {
+            "FLAGFALL_STORE_URL": self.postgres.url(self.database),
+            "FLAGFALL_BUS_URL": valkey.url(),
+            "FLAGFALL_LOG_URL": kafka.url(),
+        }
+
+    def _every_city_answers(self):
+        token = self.operator().token
+        statuses = (node.get("/v1/status", token) for node in self.nodes.values() if node.running)
+        return all(
+            status == 200 and all(city.get("owner") for city in json.loads(text)["cities"])
+            for status, text in statuses
+        )
+
+    def _end(self, how):
+        crashed = [node.name for node in self.nodes.values() if not node.running]
+        self.server = None
+        for client in (self._client, *self._node_clients.values()):
+            client.close()
+        statuses = set(self.cluster.end(signal.Signals(how)).values())
+        assert not crashed and len(statuses) == 1, (crashed, statuses, self.log)
+        return statuses.pop()
