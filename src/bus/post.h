@@ -55,8 +55,10 @@ ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
                             ff_mailbox_handlers handlers);
 void ff_mailbox_close(ff_mailbox *mailbox);
 
-/* Copies the bytes. All that is sent in a turn of the loop goes out together. Returns false if the
- * way is full or down, which is not also reported as a loss. Never calls a handler. */
+/* Copies the bytes, 8 MiB at most. All that is sent in a turn of the loop goes out together.
+ * Returns false if the way is full or down, which is not also reported as a loss: the way to a node
+ * is down until it has been heard, and while it is silent. A parcel for every node goes wherever it
+ * can, whatever is returned. Never calls a handler. */
 bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,
                      const uint8_t *bytes, size_t length);
 

@@ -1,0 +1,271 @@
+/* A sender puts each parcel straight into the receiver's tray, so it knows at once whether there is
+ * room. Only the waking waits for the end of its turn. */
+#include "bus/post.h"
+
+#include "base/check.h"
+#include "bus/courier.h"
+
+#include <stdatomic.h>
+
+struct ff_post {
+    ff_id node;
+    ff_courier *courier; /* NULL without Valkey. */
+    uv_rwlock_t *lock;   /* While it is held, no mailbox opens or closes. */
+    GPtrArray *mailboxes;
+    _Atomic uint64_t sent, dropped, losses;
+};
+
+struct ff_mailbox {
+    ff_post *post;
+    char box[FF_NAME_MAX + 1];
+
+    uv_mutex_t lock;
+    ff_tray *waiting;       /* Under the lock. */
+    _Atomic size_t backlog; /* The bytes in it that are for this city. */
+    atomic_bool needs_waking;
+    uv_async_t bell;
+
+    /* Its own thread's. */
+    ff_mailbox_handlers handlers;
+    ff_tray *taken;
+    uv_idle_t end_of_turn; /* Unlike a check handle, it is not missed whichever phase starts it. */
+    bool is_closed;
+    int open_handles;
+};
+
+static ff_mailbox *mailbox_at(const ff_post *post, guint place) {
+    return g_ptr_array_index(post->mailboxes, place);
+}
+
+static ff_mailbox *find(const ff_post *post, const char *box) {
+    for (guint i = 0; i < post->mailboxes->len; i++) {
+        if (strcmp(mailbox_at(post, i)->box, box) == 0) {
+            return mailbox_at(post, i);
+        }
+    }
+    return NULL;
+}
+
+/* Delivery, from any thread. */
+
+typedef enum { KEPT, NO_ROOM, NO_BOX } delivery;
+
+/* The sender on another node is past refusing, so there the lack of room is a loss. */
+static delivery put(ff_post *post, const ff_parcel *parcel, size_t limit) {
+    delivery result = NO_BOX;
+    uv_rwlock_rdlock(post->lock);
+    ff_mailbox *mailbox = find(post, parcel->to);
+    if (mailbox != NULL) {
+        uv_mutex_lock(&mailbox->lock);
+        result = ff_tray_put(mailbox->waiting, parcel, limit) ? KEPT : NO_ROOM;
+        if (result == NO_ROOM && parcel->came_ms != 0) {
+            post->dropped++;
+            post->losses += ff_tray_put_loss(mailbox->waiting, &parcel->node);
+        }
+        mailbox->backlog = ff_tray_bytes_of(mailbox->waiting, mailbox->box);
+        uv_mutex_unlock(&mailbox->lock);
+        mailbox->needs_waking = true;
+    }
+    uv_rwlock_rdunlock(post->lock);
+    return result;
+}
+
+static bool deliver(void *context, const ff_parcel *parcel) {
+    return put(context, parcel, FF_TRAY_ARRIVED_BYTES) != NO_ROOM;
+}
+
+static void report_loss(void *context, const ff_id *node) {
+    ff_post *post = context;
+    post->losses++;
+    uv_rwlock_rdlock(post->lock);
+    for (guint i = 0; i < post->mailboxes->len; i++) {
+        ff_mailbox *mailbox = mailbox_at(post, i);
+        uv_mutex_lock(&mailbox->lock);
+        ff_tray_put_loss(mailbox->waiting, node);
+        uv_mutex_unlock(&mailbox->lock);
+        mailbox->needs_waking = true;
+    }
+    uv_rwlock_rdunlock(post->lock);
+}
+
+static void wake_mailboxes(void *context) {
+    ff_post *post = context;
+    uv_rwlock_rdlock(post->lock);
+    for (guint i = 0; i < post->mailboxes->len; i++) {
+        ff_mailbox *mailbox = mailbox_at(post, i);
+        if (mailbox->needs_waking && atomic_exchange(&mailbox->needs_waking, false)) {
+            uv_async_send(&mailbox->bell);
+        }
+    }
+    uv_rwlock_rdunlock(post->lock);
+}
+
+static size_t list_backlogs(void *context, ff_frame_backlog out[FF_CITIES_MAX]) {
+    ff_post *post = context;
+    size_t count = 0;
+    uv_rwlock_rdlock(post->lock);
+    for (guint i = 0; i < post->mailboxes->len && count < FF_CITIES_MAX; i++) {
+        const ff_mailbox *mailbox = mailbox_at(post, i);
+        size_t bytes = mailbox->backlog;
+        if (bytes >= FF_TRAY_PINGS_BYTES) {
+            memcpy(out[count].box, mailbox->box, sizeof mailbox->box);
+            out[count++].is_full = bytes >= FF_TRAY_MAIN_BYTES;
+        }
+    }
+    uv_rwlock_rdunlock(post->lock);
+    return count;
+}
+
+/* The post. */
+
+ff_status ff_post_open(const ff_post_options *options, ff_post **out, ff_error *error) {
+    FF_CHECK(ff_id_is_set(&options->node));
+    ff_post *post = g_new(ff_post, 1);
+    *post = (ff_post){
+        .node = options->node, .lock = g_new(uv_rwlock_t, 1), .mailboxes = g_ptr_array_new()};
+    FF_CHECK(uv_rwlock_init(post->lock) == 0);
+    ff_courier_outlet outlet = {deliver, report_loss, wake_mailboxes, list_backlogs, post};
+    if (options->url != NULL && options->url[0] != '\0' &&
+        ff_courier_start(options, outlet, &post->courier, error) != FF_OK) {
+        ff_post_close(post);
+        return error->status;
+    }
+    *out = post;
+    return FF_OK;
+}
+
+void ff_post_close(ff_post *post) {
+    if (post != NULL) {
+        FF_CHECK(post->mailboxes->len == 0);
+        ff_courier_stop(post->courier);
+        g_ptr_array_unref(post->mailboxes);
+        uv_rwlock_destroy(post->lock);
+        g_free(post->lock);
+        g_free(post);
+    }
+}
+
+const ff_id *ff_post_node(const ff_post *post) {
+    return &post->node;
+}
+
+ff_bus_counts ff_post_count(const ff_post *post) {
+    ff_bus_counts counts = {.sent = post->sent, .dropped = post->dropped, .losses = post->losses};
+    uv_rwlock_rdlock(post->lock);
+    for (guint i = 0; i < post->mailboxes->len; i++) {
+        ff_mailbox *mailbox = mailbox_at(post, i);
+        uv_mutex_lock(&mailbox->lock);
+        counts.queued_bytes += ff_tray_bytes(mailbox->waiting);
+        uv_mutex_unlock(&mailbox->lock);
+    }
+    uv_rwlock_rdunlock(post->lock);
+    if (post->courier != NULL) {
+        ff_courier_count(post->courier, &counts);
+    }
+    return counts;
+}
+
+/* A mailbox, on its own thread. */
+
+static void hand_over(const ff_mailbox *mailbox, const ff_parcel *parcel) {
+    const ff_mailbox_handlers *handlers = &mailbox->handlers;
+    if (parcel->is_loss) {
+        handlers->on_loss(handlers->context, &parcel->node);
+    } else if (parcel->came_ms != 0 &&
+               ff_courier_was_paused(mailbox->post->courier, parcel->came_ms)) {
+        mailbox->post->dropped++;
+    } else {
+        ff_post_address from = {.node = parcel->node};
+        memcpy(from.box, parcel->from, sizeof from.box);
+        handlers->on_parcel(handlers->context, &from, parcel->bytes, parcel->length);
+    }
+}
+
+static void empty_mailbox(uv_async_t *bell) {
+    ff_mailbox *mailbox = bell->data;
+    uv_mutex_lock(&mailbox->lock);
+    ff_tray_swap(&mailbox->waiting, &mailbox->taken);
+    mailbox->backlog = 0;
+    uv_mutex_unlock(&mailbox->lock);
+
+    size_t cursor = 0;
+    for (const ff_parcel *parcel = ff_tray_next(mailbox->taken, &cursor);
+         parcel != NULL && !mailbox->is_closed; parcel = ff_tray_next(mailbox->taken, &cursor)) {
+        hand_over(mailbox, parcel);
+    }
+    ff_tray_clear(mailbox->taken);
+}
+
+static void end_turn(uv_idle_t *idle) {
+    ff_post *post = ((ff_mailbox *)idle->data)->post;
+    uv_idle_stop(idle);
+    wake_mailboxes(post);
+    if (post->courier != NULL) {
+        ff_courier_wake(post->courier);
+    }
+}
+
+ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
+                            ff_mailbox_handlers handlers) {
+    ff_mailbox *mailbox = g_new(ff_mailbox, 1);
+    *mailbox = (ff_mailbox){.post = post,
+                            .waiting = ff_tray_create(),
+                            .handlers = handlers,
+                            .taken = ff_tray_create(),
+                            .open_handles = 2};
+    FF_CHECK(g_strlcpy(mailbox->box, box, sizeof mailbox->box) <= FF_NAME_MAX);
+    FF_CHECK(uv_mutex_init(&mailbox->lock) == 0 &&
+             uv_async_init(loop, &mailbox->bell, empty_mailbox) == 0 &&
+             uv_idle_init(loop, &mailbox->end_of_turn) == 0);
+    mailbox->bell.data = mailbox->end_of_turn.data = mailbox;
+
+    uv_rwlock_wrlock(post->lock);
+    FF_CHECK(find(post, box) == NULL);
+    g_ptr_array_add(post->mailboxes, mailbox);
+    uv_rwlock_wrunlock(post->lock);
+    return mailbox;
+}
+
+static void on_handle_closed(uv_handle_t *handle) {
+    ff_mailbox *mailbox = handle->data;
+    if (--mailbox->open_handles == 0) {
+        ff_tray_destroy(mailbox->waiting);
+        ff_tray_destroy(mailbox->taken);
+        uv_mutex_destroy(&mailbox->lock);
+        g_free(mailbox);
+    }
+}
+
+void ff_mailbox_close(ff_mailbox *mailbox) {
+    mailbox->is_closed = true;
+    end_turn(&mailbox->end_of_turn);
+    uv_rwlock_wrlock(mailbox->post->lock);
+    g_ptr_array_remove(mailbox->post->mailboxes, mailbox);
+    uv_rwlock_wrunlock(mailbox->post->lock);
+    uv_close((uv_handle_t *)&mailbox->bell, on_handle_closed);
+    uv_close((uv_handle_t *)&mailbox->end_of_turn, on_handle_closed);
+}
+
+static bool route(ff_post *post, ff_parcel *parcel, ff_lane lane) {
+    if (ff_id_equal(&parcel->node, &post->node)) {
+        return put(post, parcel, ff_tray_limit(lane)) == KEPT;
+    }
+    if (ff_id_is_set(&parcel->node)) {
+        return post->courier != NULL && ff_courier_send(post->courier, parcel, lane);
+    }
+    bool went_out = post->courier == NULL || ff_courier_send(post->courier, parcel, lane);
+    parcel->node = post->node;
+    return put(post, parcel, ff_tray_limit(lane)) != NO_ROOM && went_out;
+}
+
+bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,
+                     const uint8_t *bytes, size_t length) {
+    FF_CHECK(!mailbox->is_closed);
+    ff_parcel parcel = {.node = to->node, .bytes = bytes, .length = length};
+    memcpy(parcel.from, mailbox->box, sizeof parcel.from);
+    memcpy(parcel.to, to->box, sizeof parcel.to);
+    bool is_sent = length <= FF_PARCEL_MAX && route(mailbox->post, &parcel, lane);
+    atomic_fetch_add(is_sent ? &mailbox->post->sent : &mailbox->post->dropped, 1);
+    uv_idle_start(&mailbox->end_of_turn, end_turn);
+    return is_sent;
+}
