@@ -2,8 +2,6 @@
 
 #include "base/check.h"
 
-#include <glib.h>
-
 typedef struct {
     ff_point from, to;
 } edge;

@@ -4,13 +4,14 @@
 
 #include "geo/geo.h"
 
-#include <stddef.h>
+#include <glib.h>
 
 typedef struct ff_territory ff_territory;
 
 ff_territory *ff_territory_create(void);
 ff_territory *ff_territory_of_bounds(ff_bounds bounds);
 void ff_territory_destroy(ff_territory *territory); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ff_territory, ff_territory_destroy)
 
 /* Three points or more, joined straight in degrees, the short way round. A ring within another is
  * a hole. All the rings must lie within 180 degrees of longitude of the first point. */

@@ -4,6 +4,7 @@
 
 #include "city/city.h"
 #include "server/runner.h"
+#include "server/tenancy.h"
 #include "server/worker.h"
 #include "speeds/live.h"
 #include "sys/clock.h"
@@ -19,9 +20,18 @@ struct ff_runner {
     ff_worker *store_thread, *archive_thread, *matcher_thread, *meter_thread, *speeds_thread;
 
     uv_idle_t soon; /* Started whenever the city may have something new. */
-    uv_timer_t due, retry;
+    uv_timer_t due, retry, tick;
     int open_handles;
-    uint64_t retry_ms;
+
+    ff_tenancy tenancy;
+    struct {
+        ff_tenure told; /* In the last notice. */
+        size_t groups_out;
+        bool failing; /* One of those has failed. */
+        bool bid_out;
+        ff_id successor;
+    } lease;
+    struct ff_residents *residents;
 
     ff_runner_counts counts;
     uint64_t search_began_ns; /* Of the last search for cars nearby. */
@@ -40,7 +50,10 @@ typedef struct {
     ff_metering *metering;
     union {
         ff_group group;
-        ff_snapshot snapshot;
+        struct {
+            ff_bid bid;
+            ff_snapshot snapshot;
+        };
         ff_batch *batch;
         struct {
             ff_probes *probes;
@@ -62,16 +75,29 @@ typedef struct {
 
 typedef void ff_errand_step(ff_job *job);
 
-/* runner.c */
+/* errand.c */
 ff_errand *ff_errand_create(ff_runner *runner);
 void ff_errand_send(ff_errand *e, ff_worker *thread, ff_errand_step *work, ff_errand_step *finish);
+void ff_errand_recall(ff_errand *e, ff_errand_step *finish); /* Its lookup, into `recalled`. */
+void ff_errand_commit(ff_errand *e, ff_errand_step *finish); /* Its group. */
 void ff_errand_end(ff_errand *e);
 ff_errand_step ff_errand_meter;
+void ff_errand_time(const ff_errand *e, ff_histogram *histogram); /* Since it was created. */
+
+/* runner.c */
 void ff_runner_pump_soon(ff_runner *runner);
 
 static inline int64_t ff_runner_now_ms(const ff_runner *runner) {
     return ff_clock_now_ms(&runner->clock);
 }
+
+/* lease.c */
+ff_status ff_lease_start(ff_runner *runner, int64_t lease_ms, ff_error *error);
+void ff_lease_store(ff_runner *runner); /* Sends the groups that the city has ready. */
+void ff_lease_leave(ff_runner *runner);
+bool ff_lease_give_up(ff_runner *runner); /* Once all is stored. Call it until it returns true. */
+/* False if the command has been dealt with: it was about the lease, or it has been refused. */
+bool ff_runner_admit(ff_runner *runner, const ff_command *command);
 
 /* commands.c */
 void ff_runner_take_command(void *context, const ff_command *command);

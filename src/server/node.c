@@ -65,8 +65,13 @@ static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff
                           .retention_days = settings->log_retention_days};
     FF_TRY(ff_log_open(&log, &node->log, error));
     node->bus = ff_bus_create_local();
-    ff_runner_parts parts = {&node->loop,   node->roads, model,    node->store,
-                             node->archive, node->bus,   node->log};
+    ff_runner_parts parts = {.loop = &node->loop,
+                             .roads = node->roads,
+                             .model = model,
+                             .store = node->store,
+                             .archive = node->archive,
+                             .bus = node->bus,
+                             .log = node->log};
     FF_TRY(ff_runner_start(settings, parts, &node->runner, error));
     node->realm.count = 1;
     g_strlcpy(node->realm.cities[0].name, settings->city.name, FF_NAME_MAX + 1);

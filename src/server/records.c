@@ -131,20 +131,21 @@ static ff_earnings no_earnings(const ff_runner *runner, ff_page_request period) 
 }
 
 bool ff_records_take(ff_runner *runner, const ff_command *command) {
-    static const ff_job jobs[FF_COMMAND_COUNT] = {
+    static const struct {
+        ff_errand_step *work, *finish;
+    } jobs[FF_COMMAND_COUNT] = {
         [FF_COMMAND_LIST_RIDES] = {list_rides, rides_listed},
         [FF_COMMAND_EXPORT_RIDES] = {export_rides, document_written},
         [FF_COMMAND_GET_TIMELINE] = {tell_timeline, document_written},
         [FF_COMMAND_GET_EARNINGS] = {sum_earnings, earnings_summed},
     };
-    const ff_job *job = &jobs[command->kind];
-    if (job->work == NULL) {
+    if (jobs[command->kind].work == NULL) {
         return false;
     }
     ff_errand *e = ff_errand_for(runner, command);
     if (command->kind == FF_COMMAND_GET_EARNINGS) {
         e->found.earnings = no_earnings(runner, command->search.page);
     }
-    ff_errand_send(e, runner->archive_thread, job->work, job->finish);
+    ff_errand_send(e, runner->archive_thread, jobs[command->kind].work, jobs[command->kind].finish);
     return true;
 }

@@ -17,8 +17,7 @@ static void say_if_news(uint64_t slow_before, uint32_t slow_now) {
     }
 }
 
-static void count(ff_runner_counts *counts, const ff_speed_report *report, uint64_t began_ns) {
-    ff_histogram_add(&counts->speeds.update, (int64_t)(uv_hrtime() - began_ns));
+static void count(ff_runner_counts *counts, const ff_speed_report *report) {
     counts->speeds.changes += report->has_changed;
     counts->speeds.cars += report->cars;
     counts->speeds.links = report->links;
@@ -33,7 +32,8 @@ static void updated(ff_job *job) {
         ff_city_speeds_changed(runner->city);
     }
     say_if_news(runner->counts.speeds.slow_links, e->report.slow_links);
-    count(&runner->counts, &e->report, e->began_ns);
+    count(&runner->counts, &e->report);
+    ff_errand_time(e, &runner->counts.speeds.update);
     ff_errand_end(e);
 }
 

@@ -5,7 +5,11 @@ void ff_runner_report_vitals(ff_runner *runner, const ff_command *command) {
     ff_city_advance(runner->city, ff_runner_now_ms(runner));
     ff_runner_pump_soon(runner);
     ff_log_counters logged = ff_log_count(runner->parts.log);
-    ff_vitals vitals = {.store_works = ff_city_is_loaded(runner->city),
+    if (runner->parts.relay != NULL) {
+        logged.events_written += ff_relay_count(runner->parts.relay);
+    }
+    ff_vitals vitals = {.tenure = runner->tenancy.tenure,
+                        .store_works = runner->tenancy.store_works,
                         .clock_rate = runner->clock.rate,
                         .runner = runner->counts,
                         .queues = {[FF_QUEUE_STORE] = ff_worker_backlog(runner->store_thread),

@@ -2,21 +2,54 @@
 
 #include "base/check.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { BEGUN_MAX = 256 };
+
 struct ff_worker {
     GThread *thread;
     GAsyncQueue *waiting, *done;
     uv_async_t wake;
+    int bell; /* Rung for each job that may begin while another is awaited. */
     size_t unfinished;
     ff_job last; /* Ends the thread. */
 };
 
+static void do_job(ff_worker *worker, ff_job *job) {
+    job->work(job);
+    g_async_queue_push(worker->done, job);
+    uv_async_send(&worker->wake);
+}
+
+/* Does the job and all that can overlap it. Returns the first that cannot, if one has come. */
+static ff_job *overlap_jobs(ff_worker *worker, ff_job *next) {
+    GQueue begun = G_QUEUE_INIT;
+    do {
+        ff_job *oldest = g_queue_peek_head(&begun);
+        eventfd_t rings;
+        if (next != NULL && next->begin != NULL && begun.length < BEGUN_MAX) {
+            next->begin(next);
+            g_queue_push_tail(&begun, g_steal_pointer(&next));
+        } else if (next != NULL || oldest->await(oldest, worker->bell)) {
+            do_job(worker, g_queue_pop_head(&begun));
+        } else {
+            eventfd_read(worker->bell, &rings);
+        }
+        next = next != NULL ? next : g_async_queue_try_pop(worker->waiting);
+    } while (begun.length > 0);
+    return next;
+}
+
 static void *work(void *context) {
     ff_worker *worker = context;
-    ff_job *job;
-    while ((job = g_async_queue_pop(worker->waiting)) != &worker->last) {
-        job->work(job);
-        g_async_queue_push(worker->done, job);
-        uv_async_send(&worker->wake);
+    ff_job *job = NULL;
+    while ((job = job != NULL ? job : g_async_queue_pop(worker->waiting)) != &worker->last) {
+        if (job->begin != NULL) {
+            job = overlap_jobs(worker, job);
+        } else {
+            do_job(worker, g_steal_pointer(&job));
+        }
     }
     return NULL;
 }
@@ -34,6 +67,8 @@ ff_worker *ff_worker_start(uv_loop_t *loop, const char *name) {
     ff_worker *worker = g_new0(ff_worker, 1);
     worker->waiting = g_async_queue_new();
     worker->done = g_async_queue_new();
+    worker->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    FF_CHECK(worker->bell >= 0);
     FF_CHECK(uv_async_init(loop, &worker->wake, finish_jobs) == 0);
     worker->wake.data = worker;
     worker->thread = g_thread_new(name, work, worker);
@@ -44,6 +79,7 @@ static void destroy(uv_handle_t *wake) {
     ff_worker *worker = wake->data;
     g_async_queue_unref(worker->waiting);
     g_async_queue_unref(worker->done);
+    close(worker->bell);
     g_free(worker);
 }
 
@@ -55,8 +91,11 @@ void ff_worker_stop(ff_worker *worker) {
 }
 
 void ff_worker_submit(ff_worker *worker, ff_job *job) {
-    worker->unfinished++;
+    bool may_overlap = worker->unfinished++ > 0 && job->begin != NULL;
     g_async_queue_push(worker->waiting, job);
+    if (may_overlap) {
+        eventfd_write(worker->bell, 1);
+    }
 }
 
 size_t ff_worker_backlog(const ff_worker *worker) {

@@ -13,6 +13,11 @@ typedef struct ff_job ff_job;
 struct ff_job {
     void (*work)(ff_job *job);   /* On the worker's thread. */
     void (*finish)(ff_job *job); /* On the loop's, which may free the job. */
+    /* Both or neither, on the worker's thread. They let jobs overlap: `begin` may be called while
+     * earlier ones that have it are still to be done. `await` returns true once `work` need not
+     * wait, or false as soon as the descriptor is readable. */
+    void (*begin)(ff_job *job);
+    bool (*await)(ff_job *job, int descriptor);
 };
 
 ff_worker *ff_worker_start(uv_loop_t *loop, const char *name);
