@@ -132,6 +132,7 @@ typedef struct {
             size_t count;
             bool is_backlog;  /* A phone's own batch, which it drops once it has the reply. */
             bool is_referred; /* By another city, so it goes no further. */
+            bool is_gathered; /* From many callers, so its reply vouches for nothing. */
         } pings;
         struct {
             ff_point from;

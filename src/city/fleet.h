@@ -35,6 +35,8 @@ typedef struct {
     double width; /* 0 to 360. */
 } ff_viewport;
 
+int ff_viewport_resolution(const ff_viewport *view); /* Of the H3 cells that it is shown in. */
+
 typedef struct {
     const char *driver_id;
     ff_pose pose;

@@ -139,7 +139,8 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     }
     bool joined = city->trails.arrivals->len > 0;
     size_t in_trail = joined ? ff_trails_merge(city, command->pings.is_backlog) : 0;
-    bool vouches = in_trail > 0 || city->trails.in_doubt;
+    in_trail = command->pings.is_gathered ? 0 : in_trail;
+    bool vouches = in_trail > 0 || (city->trails.in_doubt && !command->pings.is_gathered);
     if (vouches && !ff_city_is_loaded(city)) {
         return FF_FAIL(error, FF_UNAVAILABLE,
                        "the store is not available to keep this trail; send it again shortly");

@@ -164,6 +164,8 @@ static void adopt(ff_city *city, ff_driver *driver, const ff_enrolment *enrolmen
     if (papers->version > 1) {
         papers->kept_until_ms = city->now_ms + city->rules.match.window_ms + KEEP_MS;
         city->counts.welcomed++;
+    } else {
+        ff_residence_hint(city, driver); /* No move has told the gateways of them yet. */
     }
     ff_loans_note_arrival(city, driver);
     ff_crossing_review(city, driver);

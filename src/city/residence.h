@@ -54,7 +54,7 @@ void ff_residence_forget(ff_city *city);
 void ff_residence_load(ff_city *city, const ff_snapshot *snapshot); /* After the rides. */
 void ff_residence_ask(ff_city *city, const ff_driver *driver);
 void ff_residence_doubt(ff_city *city, const ff_driver *driver); /* Asks, unless it just has. */
-void ff_residence_hint(ff_city *city, const ff_driver *driver);  /* Of one who is away, likewise. */
+void ff_residence_hint(ff_city *city, const ff_driver *driver);  /* Tells the gateways, likewise. */
 const ff_residence *ff_departure_of(const ff_city *city, const ff_person *person); /* Or NULL. */
 void ff_departures_evict(ff_city *city);
 void ff_residence_move(ff_city *city, const ff_residence *from, int to);

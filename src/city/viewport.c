@@ -49,7 +49,7 @@ static double cells_across(const ff_viewport *view, int resolution) {
     return FF_EARTH_RADIUS_M * FF_EARTH_RADIUS_M * band * ff_radians(wide.width) / cell_m2;
 }
 
-static int resolution_for(const ff_viewport *view) {
+int ff_viewport_resolution(const ff_viewport *view) {
     int resolution = FF_CELL_RESOLUTION;
     while (resolution > 0 && cells_across(view, resolution) > VIEW_CELLS) {
         resolution--;
@@ -109,7 +109,7 @@ ff_status ff_handle_view(ff_city *city, const ff_command *command,
     }
     GArray *cells = g_array_set_size(city->viewed.cells, 0);
     reply->kind = FF_MESSAGE_VIEWED_CELLS;
-    reply->viewed_cells.resolution = resolution_for(&command->viewport);
+    reply->viewed_cells.resolution = ff_viewport_resolution(&command->viewport);
     list_cells(&city->census, &command->viewport, reply->viewed_cells.resolution, cells);
     reply->viewed_cells.items = (const ff_viewed_cell *)cells->data;
     reply->viewed_cells.count = cells->len;
