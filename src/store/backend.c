@@ -28,3 +28,18 @@ void ff_chunks_append(GArray *chunks, const ff_chunk *chunk) {
         g_array_append_vals(chunks, chunk, 1);
     }
 }
+
+void ff_page_fill(void *filler, int64_t cursor, const void *ride) {
+    ff_ride_page *page = ((ff_page_filler *)filler)->page;
+    if (page->count == ((ff_page_filler *)filler)->limit) {
+        page->next_cursor = page->cursors[page->count - 1];
+        return;
+    }
+    page->cursors[page->count] = cursor;
+    page->rides[page->count++] = *(const ff_ride *)ride;
+}
+
+bool ff_realm_lists(const ff_realm *realm, const char *city) {
+    int place = ff_realm_find(realm, city);
+    return place != FF_NO_CITY && strcmp(realm->cities[place].name, city) == 0;
+}

@@ -40,7 +40,12 @@ typedef struct {
 struct ff_store {
     const ff_store_backend *backend;
     bool is_shared;
+    ff_store *keeper; /* If set, it has the lease, the history, the events and the bookmarks. */
 };
+
+/* A move to this version is in a directory elsewhere. This database only makes sure that nothing
+ * in it holds the person. */
+enum { FF_MOVE_ELSEWHERE = 0 };
 
 /* The state that a claim must be in for a change to the given one. */
 static inline ff_offer_state ff_offer_state_before(ff_offer_state state) {
@@ -65,7 +70,21 @@ int64_t ff_quotes_to_purge(const ff_group *group);
  * stored chunks hold a few fixes, and a snapshot of them as they are would be mostly empty room. */
 void ff_chunks_append(GArray *chunks, const ff_chunk *chunk);
 
+typedef struct {
+    ff_ride_page *page;
+    size_t limit;
+} ff_page_filler;
+
+/* Adds an ff_ride to the filler's page. One past the limit only shows that there is another. */
+void ff_page_fill(void *filler, int64_t cursor, const void *ride);
+
+/* By the exact name, as the store compares cities. */
+bool ff_realm_lists(const ff_realm *realm, const char *city);
+
+#define FF_SQLITE_SCHEME "sqlite:"
+
 ff_status ff_postgres_open(const char *url, ff_store_mode mode, ff_store **out, ff_error *error);
-ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **out, ff_error *error);
+ff_status ff_sqlite_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
+                         ff_error *error);
 
 #endif

@@ -200,6 +200,16 @@ static const ff_column city_columns[] = {
 const ff_table ff_cities_table = TABLE("cities", city_columns);
 #undef ROW
 
+#define ROW ff_residence
+static const ff_column people_columns[] = {
+    NAMED("role", ONCE, ff_role_names, person.role),
+    COLUMN("id", ONCE, TEXT, person.id),
+    COLUMN("city", ALWAYS, TEXT, city),
+    COLUMN("version", ALWAYS, INT64, version),
+};
+const ff_table ff_people_table = TABLE("people", people_columns);
+#undef ROW
+
 static void add_item(GString *list, const char *prefix, const char *name) {
     g_string_append_printf(list, "%s%s%s", list->len > 0 ? ", " : "", prefix, name);
 }

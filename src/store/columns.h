@@ -48,6 +48,7 @@ extern const ff_table ff_chunks_table;    /* ff_chunk */
 extern const ff_table ff_demands_table;   /* ff_demand_record, read from rides and quotes */
 extern const ff_table ff_events_table;    /* ff_event */
 extern const ff_table ff_cities_table;    /* ff_lease */
+extern const ff_table ff_people_table;    /* ff_residence */
 
 /* Fills in a statement about a table. The caller frees the result with g_free().
  *

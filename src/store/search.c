@@ -14,6 +14,12 @@ static bool mentions(const ff_ride *ride, const char *words) {
     return ff_name_matches(ride->rider.name, words) || ff_name_matches(ride->driver.name, words);
 }
 
+/* A ride's id is its city, a dash and digits. */
+static bool is_of(const ff_ride *ride, const char *city) {
+    const char *id = ride->id.text;
+    return city[0] == '\0' || (g_str_has_prefix(id, city) && strrchr(id, '-') == id + strlen(city));
+}
+
 static bool fits(const ff_ride *ride, const ff_ride_search *search) {
     const ff_page_request *page = &search->page;
     return (search->statuses == 0 || (search->statuses >> ride->status & 1) != 0) &&
@@ -34,7 +40,7 @@ ff_status ff_store_search(ff_store *store, const ff_person *person, const ff_rid
         ff_recollection known;
         FF_TRY(ff_store_recall(store, &lookup, &known, error));
         if (ff_id_is_set(&known.ride.id) && ff_ride_admits(&known.ride, person) &&
-            fits(&known.ride, search)) {
+            is_of(&known.ride, search->page.city) && fits(&known.ride, search)) {
             visit(context, &known.ride);
             return FF_OK;
         }

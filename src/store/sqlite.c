@@ -1,14 +1,20 @@
 /* The store in one SQLite file: a transaction per group, and a conditional write per change. */
+#include "base/check.h"
 #include "store/backend.h"
 #include "store/sqlite_file.h"
+#include "store/sqlite_people.h"
 #include "store/sqlite_query.h"
 #include "store/sqlite_statements.h"
+#include "store/sqlite_turns.h"
 
 #include <inttypes.h>
 
 typedef struct {
     ff_store base;
     sqlite3 *db;
+    ff_turns *turns;
+    const ff_realm *realm; /* Of the last bid. */
+    bool is_hasty;         /* Commits do not wait for the disk. */
     ff_query queries[FF_SQL_COUNT];
 } sqlite_store;
 
@@ -36,6 +42,22 @@ static ff_status end_transaction(sqlite_store *store, ff_status status, ff_error
 
 /* Writing. */
 
+/* Whatever it returns, end_writing() follows. */
+static ff_status begin_writing(sqlite_store *store, ff_error *error) {
+    ff_turns_take(store->turns);
+    if (store->is_hasty) {
+        FF_TRY(ff_sqlite_exec(store->db, "PRAGMA synchronous = FULL", error));
+        store->is_hasty = false;
+    }
+    return ff_sqlite_exec(store->db, "BEGIN IMMEDIATE", error);
+}
+
+static ff_status end_writing(sqlite_store *store, ff_status status, ff_error *error) {
+    status = end_transaction(store, status, error);
+    ff_turns_pass(store->turns);
+    return status;
+}
+
 /* Fails with FF_CONFLICT if the write's condition matches no row. */
 static ff_status write_row(const ff_query *query, const void *row, const ff_id *id,
                            ff_error *error) {
@@ -49,10 +71,16 @@ static ff_status write_row(const ff_query *query, const void *row, const ff_id *
     return FF_OK;
 }
 
-static ff_status write_ride(sqlite_store *store, const char *city, const ff_ride *ride,
+static ff_status write_ride(sqlite_store *store, const char *city, const ff_change *change,
                             ff_error *error) {
-    ff_sql_name name = ride->version == 1 ? FF_SQL_INSERT_RIDE : FF_SQL_UPDATE_RIDE;
-    return write_row(query_with(store, name, "$city", city), ride, &ride->id, error);
+    const ff_ride *ride = &change->ride;
+    uint32_t replaces = change->news == FF_NEWS_RESTORED ? change->replaces : ride->version - 1;
+    const ff_query *query =
+        query_with(store, replaces == 0 ? FF_SQL_INSERT_RIDE : FF_SQL_UPDATE_RIDE, "$city", city);
+    if (replaces != 0) {
+        ff_query_bind_int(query, "$replaces", replaces);
+    }
+    return write_row(query, ride, &ride->id, error);
 }
 
 static ff_status write_offer(sqlite_store *store, const char *city, const ff_change *change,
@@ -60,6 +88,10 @@ static ff_status write_offer(sqlite_store *store, const char *city, const ff_cha
     const ff_offer *offer = &change->offer;
     if (change->news == FF_NEWS_PROMOTED) {
         return write_row(&store->queries[FF_SQL_PROMOTE_CLAIM], offer, &offer->id, error);
+    }
+    if (change->news == FF_NEWS_RESTORED) {
+        return write_row(query_with(store, FF_SQL_RESTORE_CLAIM, "$city", city), offer, &offer->id,
+                         error);
     }
     const ff_query *query =
         offer->state == FF_OFFER_OPEN
@@ -93,7 +125,7 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
                               ff_error *error) {
     switch (change->kind) {
     case FF_CHANGE_RIDE:
-        return write_ride(store, city, &change->ride, error);
+        return write_ride(store, city, change, error);
     case FF_CHANGE_OFFER:
         return write_offer(store, city, change, error);
     case FF_CHANGE_DUTY:
@@ -112,6 +144,8 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
     case FF_CHANGE_TRAIL:
     case FF_CHANGE_ROUTE:
         return write_chunk(store, city, change, error);
+    case FF_CHANGE_MOVE:
+        return ff_sqlite_move_person(store->queries, city, &change->move, error);
     }
     g_assert_not_reached();
 }
@@ -166,8 +200,37 @@ static ff_status write_group(sqlite_store *store, const char *city, const ff_gro
 
 static ff_status commit(ff_store *base, const char *city, const ff_group *group, ff_error *error) {
     sqlite_store *store = own(base);
-    FF_TRY(ff_sqlite_exec(store->db, "BEGIN IMMEDIATE", error));
-    return end_transaction(store, write_group(store, city, group, error), error);
+    ff_status status = begin_writing(store, error);
+    if (status == FF_OK) {
+        status = write_group(store, city, group, error);
+    }
+    return end_writing(store, status, error);
+}
+
+static ff_status enrol(ff_store *base, const char *city, ff_enrolment *people, size_t count,
+                       ff_error *error) {
+    sqlite_store *store = own(base);
+    FF_CHECK(store->realm != NULL);
+    ff_status status = begin_writing(store, error);
+    for (size_t i = 0; i < count && status == FF_OK; i++) {
+        status = ff_sqlite_enrol_person(store->queries, store->realm, city, &people[i], error);
+    }
+    return end_writing(store, status, error);
+}
+
+/* A bookmark may be lost, so it does not keep the cities waiting for the disk. */
+static ff_status set_bookmark(ff_store *base, const char *city, const char *reader,
+                              int64_t position, ff_error *error) {
+    sqlite_store *store = own(base);
+    store->is_hasty = true;
+    FF_TRY(ff_sqlite_exec(store->db, "PRAGMA synchronous = NORMAL", error));
+    const ff_query *query = query_with(store, FF_SQL_SET_BOOKMARK, "$city", city);
+    ff_query_bind_text(query, "$reader", reader);
+    ff_query_bind_int(query, "$position", position);
+    ff_turns_take(store->turns);
+    ff_status status = ff_query_run(query, error);
+    ff_turns_pass(store->turns);
+    return status;
 }
 
 /* Taking a city. */
@@ -186,6 +249,22 @@ static void gather_trail(void *trails, G_GNUC_UNUSED int64_t key, const void *ch
     ff_chunks_append(trails, chunk);
 }
 
+static ff_status load_drivers(sqlite_store *store, const char *city, ff_snapshot *out,
+                              ff_error *error) {
+    const ff_query *standings = query_with(store, FF_SQL_CITY_STANDINGS, "$city", city);
+    const ff_query *profiles = &store->queries[FF_SQL_DRIVER_PROFILES];
+    if (store->realm != NULL) {
+        FF_TRY(ff_query_run(query_with(store, FF_SQL_ADOPT_HELD, "$city", city), error));
+        FF_TRY(ff_query_run(query_with(store, FF_SQL_ADOPT_UNLISTED, "$city", city), error));
+        FF_TRY(ff_query_all(query_with(store, FF_SQL_RESIDENTS, "$city", city), &out->residents,
+                            &out->resident_count, error));
+        standings = query_with(store, FF_SQL_RESIDENT_STANDINGS, "$city", city);
+        profiles = query_with(store, FF_SQL_RESIDENT_PROFILES, "$city", city);
+    }
+    FF_TRY(ff_query_all(standings, &out->standings, &out->standing_count, error));
+    return ff_query_all(profiles, &out->profiles, &out->profile_count, error);
+}
+
 static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, ff_error *error) {
     ff_query_bind_int(&store->queries[FF_SQL_RECENT_DEMAND], "$since_ms",
                       out->now_ms - INT64_C(1000) * FF_DEMAND_WINDOW_MAX_S);
@@ -196,7 +275,6 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
     } parts[] = {
         {FF_SQL_OPEN_RIDES, &out->rides, &out->ride_count},
         {FF_SQL_LIVE_CLAIMS, &out->offers, &out->offer_count},
-        {FF_SQL_CITY_STANDINGS, &out->standings, &out->standing_count},
         {FF_SQL_CITY_SURGES, &out->surges, &out->surge_count},
         {FF_SQL_RECENT_DEMAND, &out->demands, &out->demand_count},
     };
@@ -204,8 +282,7 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
         FF_TRY(ff_query_all(query_with(store, parts[i].name, "$city", city), parts[i].rows,
                             parts[i].count, error));
     }
-    FF_TRY(ff_query_all(&store->queries[FF_SQL_DRIVER_PROFILES], &out->profiles,
-                        &out->profile_count, error));
+    FF_TRY(load_drivers(store, city, out, error));
     g_autoptr(GArray) trails = g_array_new(false, false, sizeof(ff_chunk));
     FF_TRY(ff_query_each(query_with(store, FF_SQL_OPEN_TRAILS, "$city", city), gather_trail, trails,
                          error));
@@ -215,15 +292,18 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
 
 /* With the write lock held no commit can be in flight, so one transaction can both fence and load,
  * and a store that cannot be loaded stays as it was. */
-static ff_status take_city(ff_store *base, const char *city, G_GNUC_UNUSED const ff_bid *bid,
-                           ff_snapshot *out, ff_error *error) {
+static ff_status take_city(ff_store *base, const char *city, const ff_bid *bid, ff_snapshot *out,
+                           ff_error *error) {
     sqlite_store *store = own(base);
-    FF_TRY(ff_sqlite_exec(store->db, "BEGIN IMMEDIATE", error));
-    ff_status status = begin_epoch(store, city, out, error);
+    store->realm = bid != NULL ? bid->realm : NULL;
+    ff_status status = begin_writing(store, error);
+    if (status == FF_OK) {
+        status = begin_epoch(store, city, out, error);
+    }
     if (status == FF_OK) {
         status = load(store, city, out, error);
     }
-    return end_transaction(store, status, error);
+    return end_writing(store, status, error);
 }
 
 /* Reading. */
@@ -232,7 +312,8 @@ static ff_status recall_rider(sqlite_store *store, const ff_lookup *lookup, ff_r
                               ff_error *error) {
     const char *rider = lookup->rider_id.text;
     ff_profile_record record = {0};
-    FF_TRY(ff_query_one(query_with(store, FF_SQL_RIDER_PROFILE, "$id", rider), &record, error));
+    ff_query_bind_text(&store->queries[FF_SQL_PROFILE], "$role", ff_role_names[FF_RIDER]);
+    FF_TRY(ff_query_one(query_with(store, FF_SQL_PROFILE, "$id", rider), &record, error));
     out->profile = record.profile;
     if (lookup->idempotency_key[0] == '\0') {
         return FF_OK;
@@ -257,23 +338,10 @@ static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection
         FF_TRY(ff_query_one(query_with(store, FF_SQL_QUOTE_BY_ID, "$id", lookup->quote_id.text),
                             &out->quote, error));
     }
-    return ff_id_is_set(&lookup->rider_id) ? recall_rider(store, lookup, out, error) : FF_OK;
-}
-
-typedef struct {
-    ff_ride_page *page;
-    size_t limit;
-} page_filler;
-
-/* A ride past the limit only shows that there is another page. */
-static void add_to_page(void *context, int64_t number, const void *ride) {
-    page_filler *filler = context;
-    if (filler->page->count == filler->limit) {
-        filler->page->next_cursor = filler->page->cursors[filler->limit - 1];
-        return;
+    if (ff_id_is_set(&lookup->person.id)) {
+        FF_TRY(ff_sqlite_find_person(store->queries, &lookup->person, &out->residence, error));
     }
-    filler->page->cursors[filler->page->count] = number;
-    filler->page->rides[filler->page->count++] = *(const ff_ride *)ride;
+    return ff_id_is_set(&lookup->rider_id) ? recall_rider(store, lookup, out, error) : FF_OK;
 }
 
 static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_request request,
@@ -284,12 +352,12 @@ static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_req
         ff_sql_name name = person->role == FF_RIDER ? FF_SQL_PAGE_OF_RIDER : FF_SQL_PAGE_OF_DRIVER;
         query = query_with(store, name, "$id", person->id.text);
     }
-    ff_query_bind_int(query, "$before", request.cursor != 0 ? request.cursor : INT64_MAX);
+    ff_query_bind_text(query, "$city", request.city);
+    ff_query_bind_int(query, "$before", request.cursor);
     ff_query_bind_int(query, "$from_ms", request.from_ms);
     ff_query_bind_int(query, "$to_ms", request.to_ms != 0 ? request.to_ms : INT64_MAX);
     ff_query_bind_int(query, "$limit", request.limit + 1);
-    page_filler filler = {.page = out, .limit = request.limit};
-    return ff_query_each(query, add_to_page, &filler, error);
+    return ff_query_each(query, ff_page_fill, &(ff_page_filler){out, request.limit}, error);
 }
 
 static void gather_fixes(void *fixes, G_GNUC_UNUSED int64_t key, const void *row) {
@@ -340,6 +408,21 @@ static ff_status read_ride_events(ff_store *base, const ff_id *ride_id, ff_event
     return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
 }
 
+static ff_status read_city_events(ff_store *base, const char *city, int64_t after, size_t limit,
+                                  ff_event_visitor *visit, void *context, ff_error *error) {
+    const ff_query *query = query_with(own(base), FF_SQL_CITY_EVENTS, "$city", city);
+    ff_query_bind_int(query, "$after", after);
+    ff_query_bind_int(query, "$limit", (int64_t)MIN(limit, INT64_MAX));
+    return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
+}
+
+static ff_status get_bookmark(ff_store *base, const char *city, const char *reader, int64_t *out,
+                              ff_error *error) {
+    const ff_query *query = query_with(own(base), FF_SQL_GET_BOOKMARK, "$city", city);
+    ff_query_bind_text(query, "$reader", reader);
+    return ff_query_number(query, out, error);
+}
+
 /* Opening and closing. */
 
 static void close_store(ff_store *base) {
@@ -348,6 +431,7 @@ static void close_store(ff_store *base) {
         ff_query_clear(&store->queries[i]);
     }
     sqlite3_close(store->db);
+    ff_turns_leave(store->turns);
     g_free(store);
 }
 
@@ -361,13 +445,24 @@ static const ff_store_backend sqlite_backend = {
     .read_head = read_head,
     .read_events = read_events,
     .read_ride_events = read_ride_events,
+    .enrol = enrol,
+    .read_city_events = read_city_events,
+    .get_bookmark = get_bookmark,
+    .set_bookmark = set_bookmark,
 };
 
-ff_status ff_sqlite_open(const char *data_dir, ff_store_mode mode, ff_store **out,
+ff_status ff_sqlite_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
                          ff_error *error) {
+    g_autofree char *path = NULL;
+    FF_TRY(ff_sqlite_path(url, data_dir, &path, error));
     sqlite_store *store = g_new0(sqlite_store, 1);
     store->base.backend = &sqlite_backend;
-    ff_status status = ff_sqlite_connect(data_dir, mode, &store->db, error);
+    store->turns = ff_turns_join(path);
+    ff_turns_take(store->turns); /* Connecting may migrate the file. */
+    bool *checked = ff_turns_checked(store->turns);
+    ff_status status = ff_sqlite_connect(path, mode, *checked, &store->db, error);
+    *checked = status == FF_OK;
+    ff_turns_pass(store->turns);
     for (size_t i = 0; i < FF_SQL_COUNT && status == FF_OK; i++) {
         status = ff_query_prepare(store->db, ff_sqlite_statements[i].table,
                                   ff_sqlite_statements[i].sql, &store->queries[i], error);

@@ -1,5 +1,6 @@
 #include "store/sqlite_file.h"
 
+#include "store/backend.h"
 #include "store/sqlite_query.h"
 #include "store/sqlite_schema.h"
 
@@ -41,8 +42,7 @@ static ff_status check_pages(sqlite3 *db, const char *path, ff_error *error) {
     return FF_OK;
 }
 
-/* Only reads. The version of an empty file is zero. */
-static ff_status inspect(sqlite3 *db, const char *path, int64_t *version, ff_error *error) {
+static ff_status read_version(sqlite3 *db, const char *path, int64_t *version, ff_error *error) {
     int64_t application, objects;
     FF_TRY(ff_sqlite_ask(db, "PRAGMA application_id", &application, error));
     FF_TRY(ff_sqlite_ask(db, "PRAGMA user_version", version, error));
@@ -61,7 +61,17 @@ static ff_status inspect(sqlite3 *db, const char *path, int64_t *version, ff_err
                        ", and this one knows %d); run the newer version",
                        path, *version, ff_sqlite_version);
     }
-    return check_pages(db, path, error);
+    return FF_OK;
+}
+
+static ff_status inspect(sqlite3 *db, const char *path, bool is_open, int64_t *version,
+                         ff_error *error) {
+    FF_TRY(read_version(db, path, version, error));
+    return *version == 0 || is_open ? FF_OK : check_pages(db, path, error);
+}
+
+ff_status ff_sqlite_inspect(sqlite3 *db, const char *path, int64_t *version, ff_error *error) {
+    return inspect(db, path, false, version, error);
 }
 
 /* After a failure, closing the connection rolls the open step back. */
@@ -84,11 +94,11 @@ static ff_status open_file(const char *path, int flags, sqlite3 **out, ff_error 
     return FF_OK;
 }
 
-static ff_status connect_reader(const char *path, sqlite3 **out, ff_error *error) {
+static ff_status connect_reader(const char *path, bool is_open, sqlite3 **out, ff_error *error) {
     int64_t version = 0;
     if (g_file_test(path, G_FILE_TEST_EXISTS)) {
         FF_TRY(open_file(path, SQLITE_OPEN_READONLY, out, error));
-        FF_TRY(inspect(*out, path, &version, error));
+        FF_TRY(inspect(*out, path, is_open, &version, error));
     }
     if (version == 0) {
         return FF_FAIL(error, FF_NOT_FOUND,
@@ -102,30 +112,41 @@ static ff_status connect_reader(const char *path, sqlite3 **out, ff_error *error
     return FF_OK;
 }
 
-static ff_status connect_writer(const char *path, sqlite3 **out, ff_error *error) {
+static ff_status connect_writer(const char *path, bool is_open, sqlite3 **out, ff_error *error) {
     /* Closing folds a crash's write-ahead log into the file, which a refusal must not do. */
     g_autofree char *wal_path = g_strconcat(path, "-wal", NULL);
     int has_wal = g_file_test(wal_path, G_FILE_TEST_EXISTS);
     FF_TRY(open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, out, error));
     sqlite3_db_config(*out, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_wal, NULL);
     int64_t version;
-    FF_TRY(inspect(*out, path, &version, error));
+    FF_TRY(inspect(*out, path, is_open, &version, error));
     sqlite3_db_config(*out, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 
     FF_TRY(ff_sqlite_exec(*out, writer_settings, error));
     return migrate(*out, (int)version, error);
 }
 
-ff_status ff_sqlite_connect(const char *data_dir, ff_store_mode mode, sqlite3 **out,
+ff_status ff_sqlite_path(const char *url, const char *data_dir, char **out, ff_error *error) {
+    const char *name = url[0] == '\0' ? "flagfall.db" : url + strlen(FF_SQLITE_SCHEME);
+    if (name[0] == '\0' || name[0] == '.' || strchr(name, '/') != NULL) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "store.url: \"sqlite:\" takes the name of a file in the data folder, as in "
+                       "sqlite:braga.db");
+    }
+    *out = g_build_filename(data_dir, name, NULL);
+    return FF_OK;
+}
+
+ff_status ff_sqlite_connect(const char *path, ff_store_mode mode, bool is_open, sqlite3 **out,
                             ff_error *error) {
     *out = NULL;
-    g_autofree char *path = g_build_filename(data_dir, "flagfall.db", NULL);
     if (mode == FF_STORE_READ) {
-        return connect_reader(path, out, error);
+        return connect_reader(path, is_open, out, error);
     }
+    g_autofree char *data_dir = g_path_get_dirname(path);
     if (g_mkdir_with_parents(data_dir, 0700) != 0) {
         return FF_FAIL(error, FF_IO_FAILED, "cannot create the data folder %s: %s", data_dir,
                        g_strerror(errno));
     }
-    return connect_writer(path, out, error);
+    return connect_writer(path, is_open, out, error);
 }

@@ -186,6 +186,15 @@ ff_status ff_query_run(const ff_query *query, ff_error *error) {
     return finish(query, sqlite3_step(query->statement), error);
 }
 
+ff_status ff_query_number(const ff_query *query, int64_t *out, ff_error *error) {
+    int result = sqlite3_step(query->statement);
+    if (result == SQLITE_ROW) {
+        *out = sqlite3_column_int64(query->statement, 0);
+        result = SQLITE_DONE;
+    }
+    return finish(query, result, error);
+}
+
 ff_status ff_query_each(const ff_query *query, ff_row_visitor *visit, void *context,
                         ff_error *error) {
     void *row = g_malloc(query->table->row_size);

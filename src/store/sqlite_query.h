@@ -31,6 +31,9 @@ void ff_query_bind_int(const ff_query *query, const char *parameter, int64_t val
 /* Runs a statement that gives no rows. */
 ff_status ff_query_run(const ff_query *query, ff_error *error);
 
+/* Runs a query that always gives one number. */
+ff_status ff_query_number(const ff_query *query, int64_t *out, ff_error *error);
+
 /* Runs a query for {columns}, and perhaps a key after them, which is otherwise given as zero. */
 typedef void ff_row_visitor(void *context, int64_t key, const void *row);
 ff_status ff_query_each(const ff_query *query, ff_row_visitor *visit, void *context,

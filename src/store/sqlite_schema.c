@@ -139,6 +139,30 @@ const char *const ff_sqlite_migrations[] = {
     "ALTER TABLE rides ADD COLUMN\n"
     "  queued INTEGER NOT NULL DEFAULT 0 CHECK (NOT queued OR status = 'matched');\n"
     "ALTER TABLE rides ADD COLUMN promoted_ms INTEGER;\n",
+
+    "CREATE TABLE IF NOT EXISTS people (\n"
+    "  role TEXT NOT NULL,\n"
+    "  id TEXT NOT NULL,\n"
+    "  city TEXT NOT NULL,\n"
+    "  version INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (role, id)\n"
+    ") STRICT, WITHOUT ROWID;\n"
+
+    "CREATE TABLE IF NOT EXISTS bookmarks (\n"
+    "  city TEXT NOT NULL,\n"
+    "  reader TEXT NOT NULL,\n"
+    "  position INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (city, reader)\n"
+    ") STRICT, WITHOUT ROWID;\n"
+
+    "CREATE INDEX IF NOT EXISTS ride_events_by_city ON events (city) WHERE type GLOB 'ride.*';\n"
+
+    /* With many cities and restored rides, numbers are no longer in the order of time. */
+    "DROP INDEX rides_by_rider;\n"
+    "CREATE INDEX rides_by_rider ON rides (rider_id, requested_ms);\n"
+    "DROP INDEX rides_by_driver;\n"
+    "CREATE INDEX rides_by_driver ON rides (driver_id, requested_ms)\n"
+    "  WHERE driver_id IS NOT NULL;\n",
 };
 
 const int ff_sqlite_version = G_N_ELEMENTS(ff_sqlite_migrations);

@@ -1,9 +1,11 @@
 #include "store/sqlite_statements.h"
 
 /* Each condition repeats its index's own. Left to itself, SQLite would read every ride. */
-#define LIVE_RIDES                                                                                 \
-    "SELECT number FROM rides INDEXED BY one_live_ride_per_rider WHERE city = $city AND "          \
+#define IS_LIVE                                                                                    \
     "(status = 'searching' OR status = 'matched' OR status = 'arrived' OR status = 'in_progress')"
+#define HOLDS "(state = 'open' OR state = 'accepted')"
+#define FROM_LIVE_RIDES " FROM rides INDEXED BY one_live_ride_per_rider WHERE " IS_LIVE
+#define LIVE_RIDES "SELECT number" FROM_LIVE_RIDES " AND city = $city"
 #define OPEN_RIDES                                                                                 \
     LIVE_RIDES " UNION ALL SELECT number FROM rides INDEXED BY provisional_rides "                 \
                "WHERE city = $city AND final_by_ms IS NOT NULL"
@@ -13,16 +15,25 @@
     "WHERE " condition " ORDER BY rides.number, chunks.number"
 #define RIDE_NUMBER "(SELECT number FROM rides WHERE id = $ride_id)"
 
-/* Each city books in the order of time, so a period is a stretch of numbers. */
-#define EDGE(extreme, condition, order)                                                            \
-    "(SELECT " extreme "((SELECT number FROM rides WHERE city = cities.name AND " condition        \
-    " ORDER BY requested_ms " order ", number " order " LIMIT 1)) FROM cities)"
-#define FIRST_IN_PERIOD EDGE("min", "requested_ms >= $from_ms", "ASC")
-#define LAST_IN_PERIOD EDGE("max", "requested_ms < $to_ms", "DESC")
-#define PAGE(whose)                                                                                \
-    "SELECT {columns}, number FROM rides WHERE " whose " number >= " FIRST_IN_PERIOD               \
-    " AND number <= min($before - 1, " LAST_IN_PERIOD ") "                                         \
-    "AND requested_ms >= $from_ms AND requested_ms < $to_ms ORDER BY number DESC LIMIT $limit"
+/* The cursor is the number of the last ride that was shown, or zero. */
+#define CURSOR_MS                                                                                  \
+    "iif($before = 0, $to_ms, "                                                                    \
+    "(SELECT requested_ms FROM rides WHERE number <= $before ORDER BY number DESC LIMIT 1))"
+#define NEWEST_FIRST " ORDER BY requested_ms DESC, number DESC LIMIT $limit"
+#define NEXT_RIDES(whose)                                                                          \
+    "SELECT number FROM rides WHERE " whose " AND requested_ms >= $from_ms "                       \
+    "AND requested_ms <= min($to_ms - 1, " CURSOR_MS ") "                                          \
+    "AND (requested_ms < " CURSOR_MS " OR number < $before)" NEWEST_FIRST
+#define PAGE(numbers)                                                                              \
+    "SELECT {columns}, number FROM rides WHERE number IN (" numbers ")" NEWEST_FIRST
+#define PAGE_OF(whom) PAGE(NEXT_RIDES(whom " = $id AND ($city IS NULL OR +city = $city)"))
+/* Merging a page of each city spares every booking an index by time alone. */
+#define PAGE_OF_ALL                                                                                \
+    PAGE("SELECT found.number FROM cities CROSS JOIN rides AS found "                              \
+         "WHERE ($city IS NULL OR name = $city) "                                                  \
+         "AND found.number IN (" NEXT_RIDES("city = cities.name") ")")
+
+#define RESIDENTS "(SELECT id FROM people WHERE role = 'driver' AND city = $city)"
 
 /* OR FAIL spares SQLite a journal for undoing one statement: any failure undoes the whole group. */
 const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
@@ -38,13 +49,18 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
 
     [FF_SQL_INSERT_RIDE] = {&ff_rides_table,
                             "INSERT OR FAIL INTO rides (city, {columns}) VALUES ($city, {values})"},
-    [FF_SQL_UPDATE_RIDE] = {&ff_rides_table,
-                            "UPDATE OR FAIL rides SET {updates} "
-                            "WHERE id = $id AND version = $version - 1 AND city = $city"},
+    [FF_SQL_UPDATE_RIDE] =
+        {&ff_rides_table,
+         "UPDATE OR FAIL rides SET {updates} "
+         "WHERE id = $id AND version = $replaces AND version < $version AND city = $city"},
     [FF_SQL_INSERT_CLAIM] = {&ff_claims_table,
                              "INSERT OR FAIL INTO claims (ride_number, {columns}) "
                              "SELECT number, {values} FROM rides "
                              "WHERE id = $ride_id AND status = 'searching' AND city = $city"},
+    [FF_SQL_RESTORE_CLAIM] = {&ff_claims_table,
+                              "INSERT OR FAIL INTO claims (ride_number, {columns}) "
+                              "SELECT number, {values} FROM rides WHERE id = $ride_id "
+                              "AND driver_id = $driver_id AND city = $city AND " IS_LIVE},
     [FF_SQL_UPDATE_CLAIM] = {&ff_claims_table, "UPDATE OR FAIL claims SET {updates} WHERE id = $id "
                                                "AND state = $before AND ride_id = $ride_id "
                                                "AND driver_id = $driver_id AND slot = $slot"},
@@ -106,16 +122,63 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
                                              "WHERE rider_id = $id AND idempotency_key = $key"},
     [FF_SQL_CLAIM_BY_ID] = {&ff_claims_table, "SELECT {columns} FROM claims WHERE id = $id"},
     [FF_SQL_QUOTE_BY_ID] = {&ff_quotes_table, "SELECT {columns} FROM quotes WHERE id = $id"},
-    [FF_SQL_RIDER_PROFILE] = {&ff_profiles_table,
-                              "SELECT {columns} FROM profiles WHERE role = 'rider' AND id = $id"},
+    [FF_SQL_PROFILE] = {&ff_profiles_table,
+                        "SELECT {columns} FROM profiles WHERE role = $role AND id = $id"},
     [FF_SQL_CHUNKS_OF_RIDE] = {&ff_chunks_table, CHUNKS("rides.id = $id AND kind = $kind")},
-    [FF_SQL_PAGE_OF_RIDER] = {&ff_rides_table, PAGE("rider_id = $id AND")},
-    [FF_SQL_PAGE_OF_DRIVER] = {&ff_rides_table, PAGE("driver_id = $id AND")},
-    [FF_SQL_PAGE_OF_ALL] = {&ff_rides_table, PAGE("")},
+    [FF_SQL_PAGE_OF_RIDER] = {&ff_rides_table, PAGE_OF("rider_id")},
+    [FF_SQL_PAGE_OF_DRIVER] = {&ff_rides_table, PAGE_OF("driver_id")},
+    [FF_SQL_PAGE_OF_ALL] = {&ff_rides_table, PAGE_OF_ALL},
     [FF_SQL_EVENTS_OF_RIDE] = {&ff_events_table,
                                "SELECT {columns}, position FROM events "
                                "WHERE ride_number = " RIDE_NUMBER " ORDER BY position"},
     [FF_SQL_EVENT_RANGE] = {&ff_events_table,
                             "SELECT {columns}, position FROM events "
                             "WHERE position > $after AND position <= $until ORDER BY position"},
+    [FF_SQL_CITY_EVENTS] = {&ff_events_table,
+                            "SELECT {columns}, position FROM events INDEXED BY ride_events_by_city "
+                            "WHERE type GLOB 'ride.*' AND city = $city AND position > $after "
+                            "ORDER BY position LIMIT $limit"},
+    [FF_SQL_GET_BOOKMARK] = {NULL, "SELECT max(position) FROM bookmarks "
+                                   "WHERE city = $city AND reader = $reader"},
+    [FF_SQL_SET_BOOKMARK] = {NULL, "INSERT INTO bookmarks (city, reader, position) "
+                                   "VALUES ($city, $reader, $position) "
+                                   "ON CONFLICT DO UPDATE SET position = max(position, $position)"},
+
+    [FF_SQL_RESIDENCE] = {&ff_people_table,
+                          "SELECT {columns} FROM people WHERE role = $role AND id = $id"},
+    [FF_SQL_PUT_RESIDENCE] = {&ff_people_table,
+                              "INSERT OR FAIL INTO people ({columns}) VALUES ({values}) "
+                              "ON CONFLICT DO UPDATE SET {updates}"},
+    [FF_SQL_HOLDING_CITY] =
+        {&ff_people_table, "SELECT $role, $id, city, 0" FROM_LIVE_RIDES
+                           " AND $role = 'rider' AND rider_id = $id UNION ALL "
+                           "SELECT $role, $id, city, 0 FROM claims INDEXED BY one_hold_per_driver "
+                           "CROSS JOIN rides ON rides.number = ride_number "
+                           "WHERE $role = 'driver' AND claims.driver_id = $id AND " HOLDS},
+    [FF_SQL_STANDING_CITY] = {&ff_people_table, "SELECT $role, $id, city, 0 FROM standings "
+                                                "WHERE $role = 'driver' AND driver_id = $id"},
+    [FF_SQL_STANDING] = {&ff_standings_table, "SELECT {columns} FROM standings "
+                                              "WHERE $role = 'driver' AND driver_id = $id"},
+    [FF_SQL_MOVE_STANDING] = {&ff_people_table, "UPDATE OR FAIL standings SET city = $city "
+                                                "WHERE $role = 'driver' AND driver_id = $id"},
+    /* A city that ran alone has kept no directory. */
+    [FF_SQL_ADOPT_HELD] = {NULL,
+                           "INSERT OR FAIL INTO people (role, id, city, version) "
+                           "SELECT 'rider', rider_id, city, 1" FROM_LIVE_RIDES " AND city = $city "
+                           "UNION ALL SELECT 'driver', driver_id, $city, 1 "
+                           "FROM claims INDEXED BY claims_by_ride "
+                           "WHERE ride_number IN (" LIVE_RIDES ") AND " HOLDS
+                           " ON CONFLICT DO UPDATE SET city = $city, version = version + 1 "
+                           "WHERE city != $city"},
+    [FF_SQL_ADOPT_UNLISTED] = {NULL, "INSERT OR IGNORE INTO people (role, id, city, version) "
+                                     "SELECT 'driver', driver_id, city, 1 FROM standings "
+                                     "WHERE city = $city"},
+    [FF_SQL_RESIDENTS] = {&ff_people_table, "SELECT {columns} FROM people "
+                                            "WHERE role = 'driver' AND city = $city ORDER BY id"},
+    [FF_SQL_RESIDENT_STANDINGS] = {&ff_standings_table,
+                                   "SELECT {columns} FROM standings "
+                                   "WHERE driver_id IN " RESIDENTS " ORDER BY driver_id"},
+    [FF_SQL_RESIDENT_PROFILES] = {&ff_profiles_table,
+                                  "SELECT {columns} FROM profiles "
+                                  "WHERE role = 'driver' AND id IN " RESIDENTS " ORDER BY id"},
 };

@@ -4,15 +4,19 @@
 
 ff_status ff_store_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
                         ff_error *error) {
-    if (url[0] == '\0') {
-        return ff_sqlite_open(data_dir, mode, out, error);
+    if (url[0] == '\0' || g_str_has_prefix(url, FF_SQLITE_SCHEME)) {
+        return ff_sqlite_open(url, data_dir, mode, out, error);
     }
     /* The rest of the URL may hold a password. */
     const char *scheme = g_uri_peek_scheme(url);
     return FF_FAIL(error, FF_BAD_USAGE,
                    "store.url: there is no store for the scheme \"%s\"; leave store.url empty to "
-                   "use SQLite in the data folder",
+                   "use SQLite in the data folder, or give sqlite:NAME or postgresql://...",
                    scheme != NULL ? scheme : "");
+}
+
+static ff_store *keeper(ff_store *store) {
+    return store->keeper != NULL ? store->keeper : store;
 }
 
 void ff_store_close(ff_store *store) {
@@ -37,6 +41,7 @@ bool ff_store_is_shared(const ff_store *store) {
 
 ff_status ff_store_yield_city(ff_store *store, const char *city, int64_t epoch,
                               const ff_id *successor, ff_error *error) {
+    store = keeper(store);
     return store->backend->yield_city != NULL
                ? store->backend->yield_city(store, city, epoch, successor, error)
                : FF_OK;
@@ -83,17 +88,20 @@ ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_
     FF_CHECK(person->role != FF_SYSTEM);
     out->count = 0;
     out->next_cursor = 0;
+    store = keeper(store);
     return store->backend->list_rides(store, person, request, out, error);
 }
 
 ff_status ff_store_read_fixes(ff_store *store, const ff_id *ride_id, ff_change_kind kind,
                               GArray *fixes, ff_error *error) {
     FF_CHECK(kind == FF_CHANGE_TRAIL || kind == FF_CHANGE_ROUTE);
+    store = keeper(store);
     return store->backend->read_fixes(store, ride_id, kind, fixes, error);
 }
 
 ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error) {
     *out = (ff_store_head){0};
+    store = keeper(store);
     ff_status status = store->backend->read_head(store, out, error);
     if (status != FF_OK) {
         g_clear_pointer(&out->leases, g_free);
@@ -103,26 +111,31 @@ ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *erro
 
 ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error) {
+    store = keeper(store);
     return store->backend->read_events(store, after, until, visit, context, error);
 }
 
 ff_status ff_store_read_city_events(ff_store *store, const char *city, int64_t after, size_t limit,
                                     ff_event_visitor *visit, void *context, ff_error *error) {
+    store = keeper(store);
     return store->backend->read_city_events(store, city, after, limit, visit, context, error);
 }
 
 ff_status ff_store_get_bookmark(ff_store *store, const char *city, const char *reader, int64_t *out,
                                 ff_error *error) {
     *out = 0;
+    store = keeper(store);
     return store->backend->get_bookmark(store, city, reader, out, error);
 }
 
 ff_status ff_store_set_bookmark(ff_store *store, const char *city, const char *reader,
                                 int64_t position, ff_error *error) {
+    store = keeper(store);
     return store->backend->set_bookmark(store, city, reader, position, error);
 }
 
 ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
                                     void *context, ff_error *error) {
+    store = keeper(store);
     return store->backend->read_ride_events(store, ride_id, visit, context, error);
 }

@@ -57,10 +57,13 @@ ff_status ff_store_open(const char *url, const char *data_dir, ff_store_mode mod
 void ff_store_close(ff_store *store); /* Accepts NULL. */
 
 /* The store of a city with a database of its own: profiles and the directory are in `home`. It
- * takes both over. */
+ * takes both over, and serves the one city that it took last. A group is stored in `own` first, so
+ * after a failure its profiles, ratings and moves may be missing although the rest is there. */
 ff_store *ff_store_split(ff_store *own, ff_store *home);
 
-/* Reads the rides of several databases as one. It takes the stores over. */
+/* Reads the rides of several databases as one. It takes the stores over. Unless there is only
+ * one, it answers just recall (of a ride by its id), list_rides, read_fixes and read_ride_events.
+ */
 ff_store *ff_store_unite(ff_store *const *stores, size_t count);
 
 /* Whether other nodes may use it too, so that a city is held by a lease. */
@@ -102,7 +105,8 @@ void ff_store_expect_recall(ff_store *store, const ff_lookup *lookup);
  * expected need not wait for the database any more. */
 bool ff_store_await(ff_store *store, int descriptor);
 
-/* A rider's or a driver's rides, or everyone's for an operator; newest first. */
+/* A rider's or a driver's rides, or everyone's for an operator; newest first, by when they were
+ * requested and then by when they were stored. */
 ff_status ff_store_list_rides(ff_store *store, const ff_person *person, ff_page_request request,
                               ff_ride_page *out, ff_error *error);
 
@@ -113,7 +117,8 @@ ff_status ff_store_read_fixes(ff_store *store, const ff_id *ride_id, ff_change_k
 
 ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error);
 
-/* Visits the events whose positions are above `after` and at most `until`, in the order stored. */
+/* Visits the events whose positions are above `after` and at most `until`, in the order stored. Up
+ * to the position of the last head that it read, a store gives just what was stored by then. */
 ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error);
 

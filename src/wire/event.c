@@ -55,8 +55,16 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
     const char *const news[] = {[FF_NEWS_STATUS] = ff_ride_status_names[ride->status],
                                 [FF_NEWS_PROMOTED] = "promoted",
                                 [FF_NEWS_FARE_FINAL] = "fare_final",
-                                [FF_NEWS_RATED] = "rated"};
-    snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
+                                [FF_NEWS_RATED] = "rated",
+                                [FF_NEWS_RESTORED] = "restored"};
+    bool restored = change->news == FF_NEWS_RESTORED;
+    /* An event of the same version may have been published before the store lost it. */
+    if (restored) {
+        snprintf(event->id, sizeof event->id, "%s_v%" PRIu32 "_restored_e%" PRId64, ride->id.text,
+                 ride->version, event->epoch);
+    } else {
+        snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
+    }
     event->ride_id = ride->id;
     set_type(event, "ride", news[change->news]);
     ff_json_add_ride(doc, doc->root, ride, NULL);
@@ -64,7 +72,7 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
         ff_json_add_time(doc, doc->root, "give_up_at", ride->give_up_ms);
     }
     /* The terms are long, so they stand only where they are agreed and where they are applied. */
-    if (ride->version == 1 || !ff_ride_is_live(ride->status)) {
+    if (ride->version == 1 || restored || !ff_ride_is_live(ride->status)) {
         add_terms(doc, &ride->terms);
     }
     if (!ff_ride_is_live(ride->status)) {
@@ -87,13 +95,18 @@ static void describe_offer(ff_event *event, yyjson_mut_doc *doc, const ff_change
     const ff_offer *offer = &change->offer;
     event->ride_id = offer->ride_id;
     bool promoted = change->news == FF_NEWS_PROMOTED;
-    const char *state = promoted ? "promoted" : ff_offer_state_names[offer->state];
+    bool restored = change->news == FF_NEWS_RESTORED;
+    const char *state = promoted   ? "promoted"
+                        : restored ? "restored"
+                                   : ff_offer_state_names[offer->state];
     snprintf(event->id, sizeof event->id, "%s_%s", offer->id.text, state);
     set_type(event, "offer", state);
     yyjson_mut_obj_add_str(doc, doc->root, "offer_id", offer->id.text);
     yyjson_mut_obj_add_str(doc, doc->root, "trip_request_id", offer->ride_id.text);
     yyjson_mut_obj_add_str(doc, doc->root, "driver_id", offer->driver_id.text);
-    if (offer->state == FF_OFFER_OPEN && !promoted) {
+    if (restored) {
+        yyjson_mut_obj_add_bool(doc, doc->root, "queued", offer->queued);
+    } else if (offer->state == FF_OFFER_OPEN && !promoted) {
         yyjson_mut_obj_add_bool(doc, doc->root, "queued", offer->queued);
         yyjson_mut_obj_add_uint(doc, doc->root, "eta_ms", offer->eta_ms);
         ff_json_add_time(doc, doc->root, "expires_at", offer->expires_ms);

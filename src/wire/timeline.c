@@ -53,15 +53,17 @@ static void open_offer(const ff_timeline *timeline, int64_t at_ms, yyjson_val *d
 static void follow_offer(const ff_timeline *timeline, const ff_event *event, yyjson_val *data) {
     yyjson_mut_doc *doc = timeline->doc;
     const char *name = event->type + strlen("offer.");
-    int state = ff_name_find(ff_offer_state_names, name);
+    bool restored = strcmp(name, "restored") == 0;
+    int state = restored ? FF_OFFER_ACCEPTED : ff_name_find(ff_offer_state_names, name);
     if (state < 0) {
         return; /* A promotion leaves the state as it is. */
     }
-    if (state == FF_OFFER_OPEN) {
+    if (state == FF_OFFER_OPEN || restored) {
         open_offer(timeline, event->at_ms, data);
     }
     yyjson_mut_val *offer = yyjson_mut_arr_get_last(timeline->offers);
-    yyjson_mut_obj_put(offer, yyjson_mut_str(doc, "state"), yyjson_mut_strcpy(doc, name));
+    yyjson_mut_obj_put(offer, yyjson_mut_str(doc, "state"),
+                       yyjson_mut_str(doc, ff_offer_state_names[state]));
     if (!ff_offer_holds((ff_offer_state)state)) {
         ff_json_add_time(doc, offer, "closed_at", event->at_ms);
     }

@@ -1,4 +1,5 @@
-/* A city's side of a fresh store, as a cmocka fixture. */
+/* A city's side of a fresh store, as a cmocka fixture. The store is a SQLite file, unless
+ * FLAGFALL_TEST_STORE_URL names a PostgreSQL database, which each test then EMPTIES. */
 #ifndef FF_STORED_CITY_H
 #define FF_STORED_CITY_H
 
@@ -6,6 +7,7 @@
 #include "scratch.h"
 #include "store/store.h"
 
+#include <libpq-fe.h>
 #include <sqlite3.h>
 
 typedef struct {
@@ -18,6 +20,23 @@ typedef struct {
 
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up_city, tear_down_city)
 
+static inline const char *test_store_url(void) {
+    const char *url = g_getenv("FLAGFALL_TEST_STORE_URL");
+    return url != NULL ? url : "";
+}
+
+static inline void empty_postgres(const char *url) {
+    PGconn *connection = PQconnectdb(url);
+    PGresult *result = PQexec(connection, "SET client_min_messages = warning;"
+                                          "DROP SCHEMA IF EXISTS flagfall, public CASCADE;"
+                                          "CREATE SCHEMA public");
+    if (PQresultStatus(result) != PGRES_COMMAND_OK) {
+        fail_msg("%s", PQerrorMessage(connection));
+    }
+    PQclear(result);
+    PQfinish(connection);
+}
+
 static inline void take_city(stored_city *city) {
     ff_snapshot_clear(&city->snapshot);
     assert_int_equal(ff_store_take_city(city->store, "porto", NULL, &city->snapshot, &city->error),
@@ -27,7 +46,7 @@ static inline void take_city(stored_city *city) {
 
 static inline ff_status reopen(stored_city *city, ff_store_mode mode) {
     g_clear_pointer(&city->store, ff_store_close);
-    return ff_store_open("", city->folder, mode, &city->store, &city->error);
+    return ff_store_open(test_store_url(), city->folder, mode, &city->store, &city->error);
 }
 
 static inline ff_status commit_at(stored_city *city, int64_t now_ms, const ff_change *changes,
@@ -60,6 +79,9 @@ static inline int set_up_city(void **state) {
     stored_city *city = *state = g_new0(stored_city, 1);
     city->folder = scratch_create();
     city->path = g_build_filename(city->folder, "flagfall.db", NULL);
+    if (g_str_has_prefix(test_store_url(), "postgres")) {
+        empty_postgres(test_store_url());
+    }
     if (reopen(city, FF_STORE_WRITE) != FF_OK) {
         fail_msg("%s", city->error.detail);
     }
