@@ -381,6 +381,9 @@ static ff_status read_head(ff_store *base, ff_store_head *out, ff_error *error) 
         status = ff_query_all(&store->queries[FF_SQL_ALL_LEASES], &out->leases, &out->lease_count,
                               error);
     }
+    for (size_t i = 0; i < out->lease_count; i++) {
+        out->leases[i].position = out->position; /* Events appear in order, whatever the city. */
+    }
     return end_transaction(store, status, error);
 }
 

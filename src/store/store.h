@@ -26,6 +26,9 @@ typedef struct {
     char city[FF_NAME_MAX + 1];
     int64_t epoch;
     int64_t now_ms;
+    /* In a head: its events up to here were stored by then, and any beyond were not. Those of
+     * another city may appear later at lower positions. */
+    int64_t position;
 } ff_lease;
 
 /* How far the store had come at one instant. */
@@ -117,8 +120,7 @@ ff_status ff_store_read_fixes(ff_store *store, const ff_id *ride_id, ff_change_k
 
 ff_status ff_store_read_head(ff_store *store, ff_store_head *out, ff_error *error);
 
-/* Visits the events whose positions are above `after` and at most `until`, in the order stored. Up
- * to the position of the last head that it read, a store gives just what was stored by then. */
+/* Visits the events whose positions are above `after` and at most `until`, in the order stored. */
 ff_status ff_store_read_events(ff_store *store, int64_t after, int64_t until,
                                ff_event_visitor *visit, void *context, ff_error *error);
 

@@ -55,7 +55,7 @@ static story *begin(void) {
 }
 
 static void expect(story *told, const char *codes) {
-    ff_replay_finish(told->replay, &(ff_lease){"porto", told->epoch, told->now_ms});
+    ff_replay_finish(told->replay, &(ff_lease){"porto", told->epoch, told->now_ms, told->position});
     ff_replay_destroy(told->replay);
     g_autofree char *found = g_strchomp(g_string_free(told->found, false));
     g_free(told);
