@@ -131,11 +131,12 @@ void ff_learn_city(ff_board *board, const ff_person *person, int city, int64_t v
     }
 }
 
-/* A mere read proves nothing, as any city answers for a person who has none yet. */
+/* Any city answers for a rider who has none yet, whereas it enrols such a driver. */
 void ff_learn_from_success(ff_board *board, const ff_command *command, int city) {
     ff_command_kind kind = command->kind;
-    if (kind == FF_COMMAND_BOOK || kind == FF_COMMAND_SET_DUTY ||
-        (kind == FF_COMMAND_PUT_PROFILE && command->subject.role == FF_DRIVER)) {
+    bool enrols = kind == FF_COMMAND_GET_STATE || kind == FF_COMMAND_SET_DUTY ||
+                  kind == FF_COMMAND_PUT_PROFILE;
+    if (kind == FF_COMMAND_BOOK || (enrols && command->subject.role == FF_DRIVER)) {
         ff_learn_city(board, &command->subject, city, 0);
     }
 }

@@ -268,7 +268,8 @@ static const ff_shape command_head =
 
 static const ff_shape command_bodies[FF_COMMAND_COUNT] = {
     [FF_COMMAND_PINGS] = SHAPE([1] = LIST(pings.items, pings.count, ping, FF_PINGS_MAX),
-                               [2] = BOOL(pings.is_backlog), [3] = BOOL(pings.is_referred)),
+                               [2] = BOOL(pings.is_backlog), [3] = BOOL(pings.is_referred),
+                               [4] = BOOL(pings.is_gathered)),
     [FF_COMMAND_NEARBY] =
         SHAPE([1] = STRUCT(nearby.from, point), [2] = BOUNDED(REAL, nearby.radius_m, 0, INFINITY),
               [3] = BOUNDED(UNSIGNED, nearby.limit, 1, FF_NEARBY_MAX), [4] = TEXT(nearby.product)),

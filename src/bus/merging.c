@@ -27,7 +27,6 @@ struct merger {
     GStringChunk *names;
     uint32_t limit; /* Of nearby cars. */
     ff_viewport view;
-    int resolution;
     GArray *cells; /* Of the view. NULL while every city has listed its cars. */
     ff_bus_counts counts;
 };
@@ -189,7 +188,6 @@ static void need_cells(merger *m) {
 static void take_view(merger *m, const ff_message *reply) {
     if (reply->kind == FF_MESSAGE_VIEWED_CELLS) {
         need_cells(m);
-        m->resolution = reply->viewed_cells.resolution;
         g_array_append_vals(m->cells, reply->viewed_cells.items, (guint)reply->viewed_cells.count);
     }
     for (size_t i = 0; reply->kind == FF_MESSAGE_VIEWED_CARS && i < reply->viewed_cars.count; i++) {
@@ -235,7 +233,7 @@ static void count_by_cell(merger *m, int resolution) {
 static void finish_view(merger *m, ff_message *out) {
     g_array_sort(m->items, latest_first);
     keep_distinct(m->items, SIZE_MAX);
-    if (m->cells == NULL) {
+    if (m->cells == NULL && m->items->len <= FF_VIEW_CARS_MAX) {
         out->kind = FF_MESSAGE_VIEWED_CARS;
         out->viewed_cars.items = (const ff_viewed_car *)m->items->data;
         out->viewed_cars.count = m->items->len;
@@ -243,7 +241,7 @@ static void finish_view(merger *m, ff_message *out) {
     }
     need_cells(m);
     out->kind = FF_MESSAGE_VIEWED_CELLS;
-    out->viewed_cells.resolution = m->resolution;
+    out->viewed_cells.resolution = ff_viewport_resolution(&m->view);
     count_by_cell(m, out->viewed_cells.resolution);
     out->viewed_cells.items = (const ff_viewed_cell *)m->cells->data;
     out->viewed_cells.count = m->cells->len;

@@ -125,7 +125,7 @@ static void send_bundle(ff_bundle *bundle, int city, ff_command command) {
 void ff_pings_flush(ff_board *board, int city) {
     if (board->bundles[city] != NULL) {
         send_bundle(g_steal_pointer(&board->bundles[city]), city,
-                    (ff_command){.kind = FF_COMMAND_PINGS});
+                    (ff_command){FF_COMMAND_PINGS, .pings.is_gathered = true});
     }
 }
 
