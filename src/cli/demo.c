@@ -19,6 +19,13 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
                             NULL, error));
     ff_settings *settings = &traffic.settings;
     settings->is_demo = true;
+    if (settings->city_count > 1) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "the demo plays one city, and the settings name %zu; use 'flagfall serve', "
+                       "and 'flagfall drive' for each",
+                       settings->city_count);
+    }
+    FF_TRY(ff_settings_check_serving(settings, error));
     FF_TRY(ff_secret_load(settings->data_dir, true, &traffic.plan.secret, error));
     if (settings->map[0] == '\0') {
         FF_TRY(ff_cli_use_town(settings, error));
@@ -29,8 +36,8 @@ ff_status ff_cli_demo(char **arguments, ff_error *error) {
     }
 
     ff_node *node;
-    FF_TRY(
-        ff_node_start(settings, traffic.roads, traffic.model, traffic.plan.secret, &node, error));
+    ff_land land = {*settings, traffic.roads, traffic.model};
+    FF_TRY(ff_node_start(&land, traffic.plan.secret, &node, error));
     printf("Flagfall is listening on %s\n", ff_node_url(node));
     fflush(stdout);
     ff_say(FF_INFO, "started", "open %s to watch the city and book a ride", ff_node_url(node));

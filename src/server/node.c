@@ -2,7 +2,8 @@
 
 #include "api/gateway.h"
 #include "base/check.h"
-#include "server/runner.h"
+#include "log/ingest.h"
+#include "server/station.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,16 +13,27 @@
 struct ff_node {
     uv_loop_t loop;
     uv_async_t stop; /* Open for as long as the node, so that stopping is always safe. */
+    uv_timer_t drain;
+    bool is_stopping;
+    size_t awaited; /* Stations, and the drain, before the gateway may close. */
+
+    const ff_land *lands;
+    const ff_settings *settings;
+    ff_id id;
     int lock;
     ff_realm realm;
-    ff_roads *roads;
-    ff_store *store, *archive;
-    ff_log *log;
+    ff_roads *roads[FF_CITIES_MAX];
+    ff_station *stations[FF_CITIES_MAX]; /* NULL where the node may not own the city. */
+    ff_post *post;                       /* NULL for one city without a cluster. */
     ff_bus *bus;
-    ff_runner *runner;
     ff_gateway *gateway;
+    ff_ingest *ingest;
     char *url;
 };
+
+static bool is_clustered(const ff_node *node) {
+    return node->settings->bus_url[0] != '\0';
+}
 
 /* The kernel drops the lock however the process ends. */
 static ff_status lock_folder(const char *folder, int *out, ff_error *error) {
@@ -40,66 +52,170 @@ static ff_status lock_folder(const char *folder, int *out, ff_error *error) {
     return FF_OK;
 }
 
-static void stop_gateway(void *context) {
-    ff_node *node = context;
-    g_clear_pointer(&node->gateway, ff_gateway_stop);
+/* New for each run, so that a restarted node cannot pass for the one that died. */
+static ff_id make_id(const ff_cluster_settings *cluster) {
+    g_autofree char *host = g_strndup(g_get_host_name(), FF_NAME_MAX);
+    g_strcanon(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+    uint32_t run;
+    FF_CHECK(uv_random(NULL, NULL, &run, sizeof run, 0, NULL) == 0);
+    ff_id id;
+    g_snprintf(id.text, sizeof id.text, "%s.%08x", cluster->node[0] != '\0' ? cluster->node : host,
+               run);
+    return id;
 }
 
-/* The city stops first, so that its last replies still have sockets to go to. */
-static void wind_down(uv_async_t *stop) {
-    ff_node *node = stop->data;
-    if (node->runner != NULL) {
-        ff_runner_stop(g_steal_pointer(&node->runner), stop_gateway, node);
+/* Stopping. The cities go first, so that their last replies still have sockets to go to. */
+
+static void close_gateway(uv_timer_t *drain) {
+    ff_node *node = drain->data;
+    g_clear_pointer(&node->gateway, ff_gateway_stop);
+    if (node->post != NULL) {
+        g_clear_pointer(&node->bus, ff_bus_destroy);
+    }
+    uv_close((uv_handle_t *)drain, NULL);
+}
+
+static void await_one_less(void *context) {
+    ff_node *node = context;
+    if (--node->awaited == 0) {
+        /* After another turn of the loop, in which the mailbox is emptied. */
+        uv_timer_start(&node->drain, close_gateway, 1, 0);
     }
 }
 
-static ff_status open_parts(ff_node *node, const ff_settings *settings, const ff_speed_model *model,
-                            GBytes *secret, ff_error *error) {
-    FF_TRY(lock_folder(settings->data_dir, &node->lock, error));
-    FF_TRY(ff_store_open(settings->store_url, settings->data_dir, FF_STORE_WRITE, &node->store,
-                         error));
-    FF_TRY(ff_store_open(settings->store_url, settings->data_dir, FF_STORE_READ, &node->archive,
-                         error));
-    ff_log_options log = {.url = settings->log_url,
-                          .data_dir = settings->data_dir,
-                          .retention_days = settings->log_retention_days};
-    FF_TRY(ff_log_open(&log, &node->log, error));
-    node->bus = ff_bus_create_local();
-    ff_runner_parts parts = {.loop = &node->loop,
-                             .roads = node->roads,
-                             .model = model,
-                             .store = node->store,
-                             .archive = node->archive,
-                             .bus = node->bus,
-                             .log = node->log};
-    FF_TRY(ff_runner_start(settings, parts, &node->runner, error));
-    node->realm.count = 1;
-    g_strlcpy(node->realm.cities[0].name, settings->city.name, FF_NAME_MAX + 1);
+static void on_drained(uv_timer_t *drain) {
+    await_one_less(drain->data);
+}
+
+static void wind_down(uv_async_t *stop) {
+    ff_node *node = stop->data;
+    if (node->is_stopping) {
+        return;
+    }
+    node->is_stopping = true;
+    g_clear_pointer(&node->ingest, ff_ingest_stop);
+    bool drains = node->gateway != NULL && is_clustered(node);
+    if (drains) {
+        ff_gateway_drain(node->gateway);
+    }
+    node->awaited = 1;
+    uv_timer_start(&node->drain, on_drained,
+                   drains ? (uint64_t)node->settings->cluster.drain_ms : 0, 0);
+    for (size_t city = 0; city < node->realm.count; city++) {
+        if (node->stations[city] != NULL) {
+            node->awaited++;
+            ff_station_stop(node->stations[city]);
+        }
+    }
+}
+
+/* Starting. */
+
+static ff_status open_bus(ff_node *node, GBytes *secret, ff_error *error) {
+    if (!is_clustered(node) && node->realm.count == 1) {
+        node->bus = ff_bus_create_local();
+        return FF_OK;
+    }
+    ff_post_options options = {node->settings->bus_url, node->settings->cluster.name, node->id,
+                               secret};
+    FF_TRY(ff_post_open(&options, &node->post, error));
+    node->bus = ff_bus_create_switchboard(&node->loop, node->post, &node->realm);
+    return FF_OK;
+}
+
+static ff_status start_gateway(ff_node *node, GBytes *secret, ff_error *error) {
+    const ff_settings *settings = node->settings;
     ff_site site = {.listen = settings->listen,
                     .secret = secret,
                     .realm = &node->realm,
-                    .maps = {{node->roads, *settings->map != '\0' && !settings->is_made_up}},
+                    .node = ff_id_of(is_clustered(node) ? node->id.text : ""),
                     .tile_url = settings->tile_url,
                     .tile_attribution = settings->tile_attribution,
                     .is_demo = settings->is_demo};
+    for (size_t city = 0; city < node->realm.count; city++) {
+        const ff_land *land = &node->lands[city];
+        site.maps[city].roads = node->roads[city] = ff_roads_create_twin(land->roads);
+        site.maps[city].credits_osm = land->settings.map[0] != '\0' && !land->settings.is_made_up;
+    }
     FF_TRY(ff_gateway_start(&node->loop, &site, node->bus, &node->gateway, error));
     node->url = g_strdup(ff_gateway_url(node->gateway));
     return FF_OK;
 }
 
-ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads,
-                        const ff_speed_model *model, GBytes *secret, ff_node **out,
-                        ff_error *error) {
+/* Every city reads the history in all of them, so each must exist before any city starts. */
+static ff_status prepare_databases(const ff_settings *settings, ff_error *error) {
+    g_auto(GStrv) urls = ff_settings_databases(settings);
+    for (size_t i = 0; urls[1] != NULL && urls[i] != NULL; i++) {
+        ff_store *store;
+        FF_TRY(ff_store_open(urls[i], settings->data_dir, FF_STORE_WRITE, &store, error));
+        ff_store_close(store);
+    }
+    return FF_OK;
+}
+
+static ff_status start_stations(ff_node *node, ff_error *error) {
+    uint64_t candidacies = node->settings->cluster.candidacies;
+    if (candidacies != 0) {
+        FF_TRY(prepare_databases(node->settings, error));
+    }
+    for (size_t city = 0; city < node->realm.count; city++) {
+        ff_station_parts parts = {.loop = &node->loop,
+                                  .node = node->id,
+                                  .realm = &node->realm,
+                                  .city = (int)city,
+                                  .roads = node->roads[city],
+                                  .model = node->lands[city].model,
+                                  .post = node->post,
+                                  .bus = node->bus,
+                                  .on_stopped = await_one_less,
+                                  .context = node};
+        if (candidacies >> city & 1) {
+            FF_TRY(
+                ff_station_start(&node->lands[city].settings, parts, &node->stations[city], error));
+        }
+    }
+    return FF_OK;
+}
+
+static ff_status start_ingest(ff_node *node, ff_error *error) {
+    const ff_settings *settings = node->settings;
+    if (settings->ingest.topic[0] == '\0') {
+        return FF_OK;
+    }
+    ff_log_options log = ff_log_options_of(settings);
+    ff_ingest_options options = {.url = settings->ingest.url[0] != '\0' ? settings->ingest.url
+                                                                        : settings->log_url,
+                                 .topic = settings->ingest.topic,
+                                 .group = settings->ingest.group,
+                                 .log = &log};
+    return ff_ingest_start(&node->loop, &options, node->bus, &node->ingest, error);
+}
+
+/* Whatever may fail cheaply comes first, as taking a city disturbs a cluster. */
+static ff_status open_parts(ff_node *node, GBytes *secret, ff_error *error) {
+    FF_TRY(ff_lands_survey(node->lands, &node->realm, error));
+    FF_TRY(lock_folder(node->settings->data_dir, &node->lock, error));
+    FF_TRY(open_bus(node, secret, error));
+    FF_TRY(start_gateway(node, secret, error));
+    FF_TRY(start_ingest(node, error));
+    return start_stations(node, error);
+}
+
+ff_status ff_node_start(const ff_land *lands, GBytes *secret, ff_node **out, ff_error *error) {
     ff_node *node = g_new0(ff_node, 1);
+    node->lands = lands;
+    node->settings = &lands[0].settings;
+    node->id = make_id(&node->settings->cluster);
     node->lock = -1;
-    node->roads = ff_roads_create_twin(roads);
     FF_CHECK(uv_loop_init(&node->loop) == 0);
     FF_CHECK(uv_async_init(&node->loop, &node->stop, wind_down) == 0);
-    node->stop.data = node;
+    uv_timer_init(&node->loop, &node->drain);
+    node->stop.data = node->drain.data = node;
     uv_unref((uv_handle_t *)&node->stop);
 
-    ff_status status = open_parts(node, settings, model, secret, error);
+    ff_status status = open_parts(node, secret, error);
     if (status != FF_OK) {
+        g_clear_pointer(&node->gateway, ff_gateway_stop);
         ff_node_destroy(node);
         return status;
     }
@@ -127,11 +243,13 @@ void ff_node_destroy(ff_node *node) {
     uv_close((uv_handle_t *)&node->stop, NULL);
     uv_run(&node->loop, UV_RUN_DEFAULT);
     FF_CHECK(uv_loop_close(&node->loop) == 0);
-    ff_roads_destroy(node->roads);
     ff_bus_destroy(node->bus);
-    ff_log_close(node->log);
-    ff_store_close(node->archive);
-    ff_store_close(node->store);
+    ff_post_close(node->post);
+    for (size_t city = 0; city < node->realm.count; city++) {
+        ff_station_destroy(node->stations[city]);
+        ff_roads_destroy(node->roads[city]);
+    }
+    ff_realm_clear(&node->realm);
     if (node->lock >= 0) {
         close(node->lock);
     }

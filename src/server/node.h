@@ -1,21 +1,19 @@
-/* One Flagfall process: a gateway, a city, and their store, bus and log, on one event loop. */
+/* One Flagfall process: a gateway, and a station for each city that it may own. */
 #ifndef FF_SERVER_NODE_H
 #define FF_SERVER_NODE_H
 
-#include "settings/settings.h"
-#include "speeds/model.h"
+#include "server/lands.h"
 
 typedef struct ff_node ff_node;
 
-/* Opens the data folder and starts listening. The arguments must outlive the node. The model may
- * be NULL. The roads keep their costs: the node's live speeds go into a twin. */
-ff_status ff_node_start(const ff_settings *settings, const ff_roads *roads,
-                        const ff_speed_model *model, GBytes *secret, ff_node **out,
-                        ff_error *error);
+/* Opens the data folder and starts listening. There is a land for each of the settings' `cities`.
+ * The arguments must outlive the node. The roads keep their costs: live speeds go into twins. */
+ff_status ff_node_start(const ff_land *lands, GBytes *secret, ff_node **out, ff_error *error);
 
 const char *ff_node_url(const ff_node *node);
 
-/* Serves on the calling thread until ff_node_stop(), and then finishes what it has accepted. */
+/* Serves on the calling thread until ff_node_stop(), and then finishes what it has accepted
+ * and hands its cities over. */
 void ff_node_run(ff_node *node);
 
 /* From any thread, or a signal handler. */
