@@ -1,5 +1,6 @@
 /* A command's way to the city: straight in, or after the store or the meter has done its part. */
 #include "server/errand.h"
+#include "server/residents.h"
 #include "sys/say.h"
 
 void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message) {
@@ -19,6 +20,12 @@ static void refuse(const ff_runner *runner, const ff_command *command, const cha
 ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command) {
     ff_errand *e = ff_errand_create(runner);
     e->command = *command;
+    /* A backlog may have to wait for the directory, and its pings are only borrowed. */
+    if (command->kind == FF_COMMAND_PINGS && command->pings.count > 0) {
+        size_t bytes = command->pings.count * sizeof(ff_ping);
+        e = g_realloc(e, sizeof *e + bytes);
+        e->command.pings.items = memcpy(e + 1, command->pings.items, bytes);
+    }
     return e;
 }
 
@@ -35,12 +42,72 @@ static void recall(ff_job *job) {
     e->status = ff_store_recall(e->runner->parts.store, &e->lookup, &e->recalled, &e->error);
 }
 
-static void recalled(ff_job *job) {
+/* Of the person's rides, the newest but the digest's own; zeroed if there is none. */
+static const ff_ride *read_other_ride(ff_errand *e, ff_person person, ff_ride_page *page) {
+    static const ff_ride none;
+    if (e->status == FF_OK) {
+        e->status = ff_store_list_rides(e->runner->parts.store, &person,
+                                        (ff_page_request){.limit = 2}, page, &e->error);
+    }
+    for (size_t i = 0; e->status == FF_OK && i < page->count; i++) {
+        if (!ff_id_equal(&page->rides[i].id, &e->command.digest.id)) {
+            return &page->rides[i];
+        }
+    }
+    return &none;
+}
+
+static void recall_for_digest(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    const ff_digest *digest = &e->command.digest;
+    ff_ride_page *page = g_new(ff_ride_page, 1);
+    recall(job);
+    e->recalled.rider_booked_ms =
+        read_other_ride(e, (ff_person){FF_RIDER, digest->rider_id}, page)->requested_ms;
+    e->recalled.driver_matched_ms =
+        read_other_ride(e, (ff_person){FF_DRIVER, digest->driver_id}, page)->matched_ms;
+    g_free(page);
+}
+
+static void look_up(ff_errand *e, ff_errand_step *finish) {
+    if (e->command.kind == FF_COMMAND_RESTORE) {
+        ff_errand_send(e, e->runner->store_thread, recall_for_digest, finish);
+    } else {
+        ff_errand_recall(e, finish);
+    }
+}
+
+static void handle_recalled(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     if (ff_errand_was_read(e)) {
         ff_city_handle(e->runner->city, &e->command, &e->recalled, ff_runner_now_ms(e->runner));
     }
     ff_errand_end(e);
+}
+
+/* What was recalled before may be out of date by now. There is no third try. */
+static void enrolled(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    e->recalled = (ff_recollection){0};
+    if (e->status != FF_OK) {
+        refuse(e->runner, &e->command, "the directory of people is not available");
+        ff_errand_end(e);
+    } else if (ff_city_needs(e->runner->city, &e->command, &e->lookup)) {
+        look_up(e, handle_recalled);
+    } else {
+        handle_recalled(job);
+    }
+}
+
+static void recalled(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    ff_person people[FF_CONCERNED_MAX];
+    size_t count = e->status == FF_OK
+                       ? ff_city_must_enrol(e->runner->city, &e->command, &e->recalled, people)
+                       : 0;
+    if (count == 0 || !ff_residents_await(e, people, count, enrolled)) {
+        handle_recalled(job);
+    }
 }
 
 /* Another command may have completed the ride meanwhile, and it may have left the city's memory. */
@@ -49,7 +116,7 @@ static void metered(ff_job *job) {
     ff_runner *runner = e->runner;
     if (ff_city_needs(runner->city, &e->command, &e->lookup)) {
         ff_metering_destroy(e->metering);
-        ff_errand_send(e, runner->store_thread, recall, recalled);
+        look_up(e, recalled);
     } else {
         ff_city_handle_metered(runner->city, &e->command, e->metering, ff_runner_now_ms(runner));
         ff_errand_end(e);
@@ -122,15 +189,6 @@ static void route_read(ff_job *job) {
     ff_errand_end(e);
 }
 
-static void report_status(const ff_runner *runner, const ff_command *command) {
-    bool owned = ff_city_is_loaded(runner->city);
-    ff_city_status city = {.owned = owned, .served = owned};
-    memcpy(city.name, runner->rules.name, sizeof city.name);
-    ff_message message = {.kind = FF_MESSAGE_STATUS,
-                          .status = {&city, 1, owned, runner->clock.rate}};
-    ff_runner_reply(runner, command, &message);
-}
-
 static void hand_to_city(ff_runner *runner, const ff_command *command) {
     int64_t now_ms = ff_runner_now_ms(runner);
     if (command->kind == FF_COMMAND_NEARBY) {
@@ -146,7 +204,7 @@ static void hand_to_city(ff_runner *runner, const ff_command *command) {
     } else if (ff_city_needs(runner->city, command, &lookup)) {
         ff_errand *e = ff_errand_for(runner, command);
         e->lookup = lookup;
-        ff_errand_send(e, runner->store_thread, recall, recalled);
+        look_up(e, recalled);
     } else {
         ff_city_handle(runner->city, command, NULL, now_ms);
     }
@@ -155,11 +213,10 @@ static void hand_to_city(ff_runner *runner, const ff_command *command) {
 
 void ff_runner_take_command(void *context, const ff_command *command) {
     ff_runner *runner = context;
-    if (runner->on_stopped != NULL) {
-        refuse(runner, command, "the server is stopping");
-    } else if (command->kind == FF_COMMAND_GET_STATUS) {
-        report_status(runner, command);
-    } else if (command->kind == FF_COMMAND_GET_VITALS) {
+    if (!ff_runner_admit(runner, command)) {
+        return;
+    }
+    if (command->kind == FF_COMMAND_GET_VITALS) {
         ff_runner_report_vitals(runner, command);
     } else if (command->kind == FF_COMMAND_GET_ROUTE) {
         ff_errand *e = ff_errand_for(runner, command);
