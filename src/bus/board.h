@@ -88,8 +88,7 @@ static inline int ff_board_city_count(const ff_board *board) {
 
 /* switchboard.c */
 
-void ff_board_push(const ff_board *board, ff_message *push);
-void ff_board_reply(const ff_board *board, ff_ticket ticket, ff_message *reply); /* Unless zero. */
+void ff_board_reply(ff_board *board, ff_ticket ticket, ff_message *reply); /* Unless zero. */
 void ff_board_wake(ff_board *board); /* Sends the bundles and the resyncs once this turn is over. */
 
 /* owners.c */
@@ -103,7 +102,7 @@ void ff_owners_lose(ff_board *board, int city, const ff_id *node);
 
 void ff_owners_read_clock(ff_board *board, int city, int64_t now_ms); /* As its owner gave it. */
 bool ff_owners_is_serving(const ff_board *board, int city);
-void ff_owners_report(const ff_board *board, const ff_command *command);
+void ff_owners_report(ff_board *board, const ff_command *command);
 
 /* calls.c */
 

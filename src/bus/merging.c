@@ -92,7 +92,7 @@ static const ff_call_options aside = {.patience_ms = SIDE_PATIENCE_MS, .is_optio
 /* With one city there is nothing to copy. */
 
 typedef struct {
-    const ff_board *board;
+    ff_board *board;
     ff_ticket ticket;
 } relay;
 

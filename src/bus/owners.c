@@ -153,7 +153,7 @@ static const ff_owner *timekeeper(const ff_board *board, const ff_command *comma
     return NULL;
 }
 
-void ff_owners_report(const ff_board *board, const ff_command *command) {
+void ff_owners_report(ff_board *board, const ff_command *command) {
     bool is_clustered = ff_post_count(board->post).is_clustered, ready = false;
     ff_city_status cities[FF_CITIES_MAX];
     for (int city = 0; city < ff_board_city_count(board); city++) {

@@ -71,7 +71,7 @@ static void answer_singles(const ff_bundle *bundle, ff_message *reply) {
     }
 }
 
-static void leave_batch(const ff_board *board, batch *whole) {
+static void leave_batch(ff_board *board, batch *whole) {
     if (--whole->awaited == 0) {
         ff_board_reply(board, whole->ticket, &whole->reply);
         g_free(whole);
@@ -147,19 +147,20 @@ static void split(ff_board *board, const ff_command *command) {
                 .awaited = 1,
                 .reply = {FF_MESSAGE_VERDICTS, .verdicts = {whole->verdicts, command->pings.count,
                                                             .next_ping_ms = INT64_MAX}}};
-    ff_bundle *parts[FF_CITIES_MAX] = {0};
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    g_ptr_array_set_size(parts, ff_board_city_count(board));
     for (size_t i = 0; i < command->pings.count; i++) {
         slot place = {.mark = i};
         int city = city_of(board, command, &command->pings.items[i], &place.is_guess);
-        if (parts[city] == NULL) {
-            parts[city] = create_bundle(board, whole);
+        if (parts->pdata[city] == NULL) {
+            parts->pdata[city] = create_bundle(board, whole);
             whole->awaited++;
         }
-        add(parts[city], &command->pings.items[i], place);
+        add(parts->pdata[city], &command->pings.items[i], place);
     }
     for (int city = 0; city < ff_board_city_count(board); city++) {
-        if (parts[city] != NULL) {
-            send_bundle(parts[city], city, *command);
+        if (parts->pdata[city] != NULL) {
+            send_bundle(parts->pdata[city], city, *command);
         }
     }
     leave_batch(board, whole);

@@ -173,10 +173,10 @@ void ff_subscriptions_resync(ff_board *board) {
         ff_message resync = {.kind = FF_MESSAGE_RESYNC};
         *(topic.text[0] == FF_TOPIC_DRIVER ? &resync.resync.driver_id : &resync.resync.ride_id) =
             ff_id_of(topic.text + 1);
-        ff_board_push(board, &resync);
+        ff_bus_publish(&board->bus, &resync);
     }
     if (fleet) {
-        ff_board_push(board, &(ff_message){.kind = FF_MESSAGE_RESYNC, .resync.fleet = true});
+        ff_bus_publish(&board->bus, &(ff_message){.kind = FF_MESSAGE_RESYNC, .resync.fleet = true});
     }
 }
 

@@ -1,23 +1,18 @@
 /* A gateway's end of the bus: its life, and where each command and each parcel goes. */
-#include "base/check.h"
 #include "bus/board.h"
 
 enum { RESIDENCE_BITS = 22 }; /* 32 MB, of which only the pages in use are real. */
 
-static void deliver(const ff_board *board, ff_ticket ticket, ff_message *message) {
-    message->ticket = ticket;
-    if (board->bus.on_message != NULL) {
-        board->bus.on_message(board->bus.gateway, message);
+static void publish(ff_bus *bus, const ff_message *message) {
+    if (bus->on_message != NULL) {
+        bus->on_message(bus->gateway, message);
     }
 }
 
-void ff_board_push(const ff_board *board, ff_message *push) {
-    deliver(board, 0, push);
-}
-
-void ff_board_reply(const ff_board *board, ff_ticket ticket, ff_message *reply) {
+void ff_board_reply(ff_board *board, ff_ticket ticket, ff_message *reply) {
     if (ticket != 0) {
-        deliver(board, ticket, reply);
+        reply->ticket = ticket;
+        publish(&board->bus, reply);
     }
 }
 
@@ -59,10 +54,6 @@ static void send_command(ff_bus *bus, const ff_command *command) {
     }
 }
 
-static void publish(G_GNUC_UNUSED ff_bus *bus, G_GNUC_UNUSED const ff_message *message) {
-    FF_CHECK(!"a city publishes at its desk");
-}
-
 /* From the desks. */
 
 static void take_push(ff_board *board, int city, const ff_id *node, ff_message *push) {
@@ -73,7 +64,8 @@ static void take_push(ff_board *board, int city, const ff_id *node, ff_message *
     if (push->kind == FF_MESSAGE_RESYNC) {
         ff_subscriptions_renew(board, city);
     } else if (ff_subscriptions_want(board, city, push)) {
-        ff_board_push(board, push);
+        push->ticket = 0;
+        publish(&board->bus, push);
         ff_list_live_amend(board, city, push);
     }
 }
