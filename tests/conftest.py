@@ -24,6 +24,18 @@ def pytest_collection_modifyitems(config, items):
         cluster_fit.select(config, items)
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Prints the figures that tests have recorded with record_property."""
+    reports = terminalreporter.getreports("passed")
+    reports = [report for report in reports if report.user_properties]
+    if reports:
+        terminalreporter.section("figures")
+    for report in reports:
+        terminalreporter.line(report.head_line)
+        for name, value in report.user_properties:
+            terminalreporter.line(f"    {name}: {value}")
+
+
 @pytest.fixture
 def start_city(request, tmp_path_factory):
     """Starts servers, as in start_city({"offer.timeout_ms": 200}, map_file=path).

@@ -27,14 +27,15 @@ class Node(Daemon):
         self.arguments: Arguments = []
         self._binary, self._cities, self._variables = binary, cities, variables
 
-    def get(self, path: str, token: str = "") -> tuple[int, str]:
-        with contextlib.closing(http.client.HTTPConnection(self.address, timeout=30)) as connection:
+    def get(self, path: str, token: str = "", timeout_s: float = 30) -> tuple[int, str]:
+        connection = http.client.HTTPConnection(self.address, timeout=timeout_s)
+        with contextlib.closing(connection):
             connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
             reply = connection.getresponse()
             return reply.status, reply.read().decode()
 
-    def owned_cities(self, token: str) -> list[str]:
-        _, text = self.get("/v1/status", token)
+    def owned_cities(self, token: str, timeout_s: float = 30) -> list[str]:
+        _, text = self.get("/v1/status", token, timeout_s)
         return [city["name"] for city in json.loads(text).get("cities", []) if city["owned"]]
 
     def _command(self) -> Arguments:
@@ -43,7 +44,7 @@ class Node(Daemon):
         return [self._binary, "serve", *self.arguments, *own]
 
     def _process_options(self) -> dict[str, Any]:
-        return {"env": {**environment_without_flagfall(), **self._variables}}
+        return {"env": {**environment_without_flagfall(), **self._variables}, "cwd": None}
 
     def _is_ready(self) -> bool:
         try:

@@ -92,8 +92,8 @@ class Daemon(ABC):
         self._resources.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self.port = self._reserve_port()
         self.address = f"{HOST}:{self.port}"
-        self._log_path = self.folder / "output.log"
-        self._log_path.touch()
+        self.log_path = self.folder / "output.log"
+        self.log_path.touch()
         self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -118,20 +118,19 @@ class Daemon(ABC):
 
     @property
     def log(self) -> str:
-        return self._log_path.read_text(errors="replace")
+        return self.log_path.read_text(errors="replace")
 
     def start(self, wait: bool = True) -> None:
         assert not self.running
-        with self._log_path.open("ab") as log:
+        with self.log_path.open("ab") as log:
             # In a session of its own, so that Ctrl-C reaches us alone and we end things in order.
             self.process = subprocess.Popen(
                 tied(self._command(), self.ORPHAN_SIGNAL),
-                cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                **self._process_options(),
+                **{"cwd": self.folder, **self._process_options()},
             )
         if wait:
             self.wait_ready()

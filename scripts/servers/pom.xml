@@ -5,11 +5,26 @@
   <artifactId>kafka-broker</artifactId>
   <version>1</version>
   <packaging>pom</packaging>
+  <properties>
+    <kafka>4.1.1</kafka>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.1.1</version>
+      <version>${kafka}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-tools</artifactId>
+      <version>${kafka}</version>
+      <!-- The tools for topics and ACLs need nothing that the broker lacks. -->
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -1,7 +1,7 @@
 """A City that is a cluster."""
 
 import contextlib
-import json
+import copy
 import secrets
 import signal
 
@@ -10,7 +10,26 @@ from servers import Cluster
 from .city import City
 from .http import Client
 from .process import BINARY, GREETING
+from .stream import Stream
 from .waiting import wait_until
+
+
+class Door:
+    """One node, for people who come to it directly."""
+
+    def __init__(self, url, streams):
+        self._url, self._streams, self._client = url, streams, Client(url)
+        self.call, self.close = self._client.call, self._client.close
+
+    def open(self, target, token=None):
+        self._streams.append(Stream(self._url, target, token))
+        return self._streams[-1]
+
+    def admit(self, person):
+        """The same person, calling this node."""
+        visitor = copy.copy(person)
+        visitor.city = self
+        return visitor
 
 
 class ClusterCity(City):
@@ -36,7 +55,7 @@ class ClusterCity(City):
         self.variables = {"FLAGFALL_SECRET": self.secret, **self._urls(valkey, kafka)}
         self.cluster = Cluster(BINARY, self.NODES, self.variables, self.BALANCED)
         self.nodes = self.cluster.nodes
-        self._node_clients = {node: Client(node.url) for node in self.nodes.values()}
+        self.doors = {name: Door(node.url, self._streams) for name, node in self.nodes.items()}
 
     @property
     def url(self):
@@ -63,7 +82,7 @@ class ClusterCity(City):
     def call(self, method, target, body=None, token=None, headers=None):
         """A city's metrics are its owner's, which Prometheus would ask directly."""
         if target == "/metrics":
-            return self._node_clients[self.nodes["owner"]].call(method, target, body, token)
+            return self.doors["owner"].call(method, target, body, token)
         return super().call(method, target, body, token, headers)
 
     @contextlib.contextmanager
@@ -96,17 +115,16 @@ class ClusterCity(City):
         }
 
     def _every_city_answers(self):
-        token = self.operator().token
-        statuses = (node.get("/v1/status", token) for node in self.nodes.values() if node.running)
+        replies = (door.admit(self.operator()).get("/v1/status") for door in self.doors.values())
         return all(
-            status == 200 and all(city.get("owner") for city in json.loads(text)["cities"])
-            for status, text in statuses
+            reply.status == 200 and all(city["served"] for city in reply["cities"])
+            for reply in replies
         )
 
     def _end(self, how):
         crashed = [node.name for node in self.nodes.values() if not node.running]
         self.server = None
-        for client in (self._client, *self._node_clients.values()):
+        for client in (self._client, *self.doors.values()):
             client.close()
         statuses = set(self.cluster.end(signal.Signals(how)).values())
         assert not crashed and len(statuses) == 1, (crashed, statuses, self.log)

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 PATIENCE_S = 30  # Only a failing test waits this long.
 
 
-def wait_until(condition, what="the condition", patience_s=PATIENCE_S):
+def wait_until(condition, what="the condition", patience_s=PATIENCE_S, every_s=0.01):
     """Polls until the condition gives something true, and returns that."""
     deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited {patience_s} s for {what}"
-        time.sleep(0.01)
+        time.sleep(every_s)
     return result
 
 
