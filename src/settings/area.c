@@ -52,17 +52,18 @@ static ff_status read_ring(reader *r, yyjson_val *ring) {
         return FF_FAIL(r->error, FF_BAD_USAGE, "it has over %d points; simplify the outline",
                        POINTS_MAX);
     }
-    g_autofree ff_point *points = g_new(ff_point, count);
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(ff_point));
     yyjson_val *position;
     yyjson_arr_foreach(ring, i, end, position) {
         yyjson_val *lng = yyjson_arr_get(position, 0), *lat = yyjson_arr_get(position, 1);
-        points[i] = (ff_point){yyjson_get_num(lat), yyjson_get_num(lng)};
-        if (!yyjson_is_num(lng) || !yyjson_is_num(lat) || !ff_point_is_valid(points[i])) {
+        ff_point point = {yyjson_get_num(lat), yyjson_get_num(lng)};
+        g_array_append_val(points, point);
+        if (!yyjson_is_num(lng) || !yyjson_is_num(lat) || !ff_point_is_valid(point)) {
             return FF_FAIL(r->error, FF_BAD_USAGE,
                            "a position is not [lng, lat] in degrees; export it as WGS 84");
         }
     }
-    ff_territory_add_ring(r->territory, points, count);
+    ff_territory_add_ring(r->territory, (const ff_point *)points->data, count);
     return FF_OK;
 }
 

@@ -48,32 +48,38 @@ static ff_status list_cities(ff_settings *settings, size_t *chosen, ff_error *er
     return FF_OK;
 }
 
-static void mark_offered_products(ff_assignments all, const ff_rules *rules, bool *offered) {
-    for (size_t i = 0; i < all.count; i++) {
-        const ff_assignment *each = &all.items[i];
-        bool applies = each->city[0] == '\0' || g_ascii_strcasecmp(each->city, all.city) == 0;
-        offered[i] |= applies && ff_rules_find_product(rules, each->product) >= 0;
-    }
-}
-
 static ff_status resolve_each(ff_settings *settings, ff_error *error) {
-    ff_assignments all = assignments_for(settings, "");
-    g_autofree bool *offered = g_new0(bool, all.count + 1);
     for (size_t i = 0; i < settings->city_count; i++) {
-        all.city = settings->cities[i].name;
+        const char *name = settings->cities[i].name;
         ff_error cause;
-        if (ff_resolve_city(all, settings, &cause) != FF_OK) {
+        if (ff_resolve_city(assignments_for(settings, name), settings, &cause) != FF_OK) {
             bool is_alone = settings->city_count == 1;
             return FF_FAIL(error, cause.status, "%s%s%s", cause.detail, is_alone ? "" : "; in ",
-                           is_alone ? "" : all.city);
+                           is_alone ? "" : name);
         }
-        mark_offered_products(all, &settings->city, offered);
         const char *own = settings->city_store_url;
         settings->cities[i].store_url = g_intern_string(own[0] != '\0' ? own : settings->store_url);
     }
+    return FF_OK;
+}
+
+/* In the assignment's own city, or in any if they all share it. */
+static bool is_offered(const ff_settings *settings, const ff_assignment *assignment) {
+    for (size_t i = 0; i < settings->city_count; i++) {
+        const char *name = settings->cities[i].name;
+        if ((assignment->city[0] == '\0' || g_ascii_strcasecmp(assignment->city, name) == 0) &&
+            ff_city_offers(assignments_for(settings, name), assignment->product)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ff_status check_product_names(const ff_settings *settings, ff_error *error) {
+    ff_assignments all = assignments_for(settings, "");
     for (size_t i = 0; i < all.count; i++) {
         const ff_assignment *each = &all.items[i];
-        if (each->product[0] != '\0' && !offered[i]) {
+        if (each->product[0] != '\0' && !is_offered(settings, each)) {
             return FF_FAIL(error, FF_BAD_USAGE,
                            "%sthere are settings for product.%s, but city.%s%sproducts lacks '%s'; "
                            "add it there",
@@ -112,6 +118,7 @@ ff_status ff_settings_resolve(ff_settings *settings, ff_error *error) {
     ff_settings trial = *settings;
     size_t chosen;
     FF_TRY(list_cities(&trial, &chosen, error));
+    FF_TRY(check_product_names(&trial, error));
     FF_TRY(resolve_each(&trial, error));
     FF_TRY(resolve_candidacies(&trial, error));
     FF_TRY(ff_resolve_city(assignments_for(&trial, trial.cities[chosen].name), &trial, error));

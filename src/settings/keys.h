@@ -64,6 +64,8 @@ void ff_key_apply(const ff_key *key, const char *text, void *whole);
 /* The assignment of a key that is in force for a product, or NULL. "" is no product. */
 const ff_assignment *ff_winner(ff_assignments all, const char *key_name, const char *product);
 
+bool ff_city_offers(ff_assignments all, const char *product);
+
 /* Writes all that may differ from city to city, or changes nothing. */
 ff_status ff_resolve_city(ff_assignments all, ff_settings *settings, ff_error *error);
 

@@ -34,6 +34,12 @@ static void fill(ff_assignments all, ff_scope scope, const char *product, void *
     }
 }
 
+bool ff_city_offers(ff_assignments all, const char *product) {
+    ff_rules rules = {0};
+    fill(all, FF_OF_CITY, "", &rules);
+    return ff_rules_find_product(&rules, product) >= 0;
+}
+
 static ff_status resolve_product(ff_assignments all, ff_product *product, ff_error *error) {
     ff_tariff *tariff = &product->tariff;
     product->seats = g_ascii_strcasecmp(product->name, "xl") == 0 ? 6 : 4;

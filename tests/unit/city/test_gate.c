@@ -5,7 +5,7 @@
 static char heard[16];
 
 static void deliver(G_GNUC_UNUSED void *context, const ff_message *message) {
-    heard[strlen(heard)] = message->kind == FF_MESSAGE_ERROR ? '!' : (char)('0' + message->ticket);
+    heard[strlen(heard)] = (char)(message->kind == FF_MESSAGE_ERROR ? '!' : '0' + message->ticket);
 }
 
 static ff_gate open_gate(bool is_contested) {
