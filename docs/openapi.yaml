@@ -119,6 +119,7 @@ paths:
       x-roles: [driver, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
+        - $ref: '#/components/parameters/CityOfPerson'
       requestBody:
         required: true
         content:
@@ -129,6 +130,7 @@ paths:
         '400': {$ref: '#/components/responses/Problem'}
         '401': {$ref: '#/components/responses/Problem'}
         '403': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
         '413': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
 
@@ -255,6 +257,36 @@ paths:
         '413': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
 
+  /v1/driver/restore:
+    post:
+      operationId: restoreTrip
+      summary: Rebuild a trip that the store has lost
+      description: >-
+        It is safe to repeat. A ride that is up to date is returned as it is. 409 means that the
+        store knows better, and nothing has changed.
+      x-roles: [driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [digest]
+              properties:
+                digest: {type: string, maxLength: 2048, description: The latest `digest` of the ride.}
+                driver_id: {$ref: '#/components/schemas/Id'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
   /v1/products:
     get:
       operationId: listProducts
@@ -262,6 +294,8 @@ paths:
       description: >-
         The first is the default.
       x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/City'
       responses:
         '200': {$ref: '#/components/responses/Products'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -279,6 +313,7 @@ paths:
       x-roles: [driver, operator]
       parameters:
         - {name: product, in: query, schema: {$ref: '#/components/schemas/Product'}}
+        - $ref: '#/components/parameters/City'
       responses:
         '200': {$ref: '#/components/responses/Surge'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -358,6 +393,7 @@ paths:
         - $ref: '#/components/parameters/RideType'
         - $ref: '#/components/parameters/From'
         - $ref: '#/components/parameters/To'
+        - $ref: '#/components/parameters/CityOfRides'
       responses:
         '200': {$ref: '#/components/responses/Rides'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -381,6 +417,7 @@ paths:
         - $ref: '#/components/parameters/RideType'
         - $ref: '#/components/parameters/From'
         - $ref: '#/components/parameters/To'
+        - $ref: '#/components/parameters/CityOfRides'
       responses:
         '200':
           description: A page of rides.
@@ -550,6 +587,7 @@ paths:
       x-roles: [driver, operator]
       parameters:
         - $ref: '#/components/parameters/DriverId'
+        - $ref: '#/components/parameters/CityOfPerson'
       responses:
         '200': {$ref: '#/components/responses/DriverProfile'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -563,6 +601,7 @@ paths:
       x-roles: [driver, operator]
       parameters:
         - $ref: '#/components/parameters/DriverId'
+        - $ref: '#/components/parameters/CityOfPerson'
       requestBody:
         required: true
         content:
@@ -585,6 +624,7 @@ paths:
       x-roles: [rider, operator]
       parameters:
         - $ref: '#/components/parameters/RiderId'
+        - $ref: '#/components/parameters/CityOfPerson'
       responses:
         '200': {$ref: '#/components/responses/RiderProfile'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -598,6 +638,7 @@ paths:
       x-roles: [rider, operator]
       parameters:
         - $ref: '#/components/parameters/RiderId'
+        - $ref: '#/components/parameters/CityOfPerson'
       requestBody:
         required: true
         content:
@@ -608,6 +649,7 @@ paths:
         '400': {$ref: '#/components/responses/Problem'}
         '401': {$ref: '#/components/responses/Problem'}
         '403': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
         '413': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
 
@@ -694,6 +736,8 @@ paths:
         - $ref: '#/components/schemas/CellsMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
         - $ref: '#/components/schemas/ErrorMessage'
+      parameters:
+        - $ref: '#/components/parameters/City'
       responses:
         '101': {description: The WebSocket is open.}
         '400': {$ref: '#/components/responses/Problem'}
@@ -716,6 +760,7 @@ paths:
         - {name: product, in: query, schema: {$ref: '#/components/schemas/Product'}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
         - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
+        - $ref: '#/components/parameters/City'
       responses:
         '200': {$ref: '#/components/responses/Drivers'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -729,6 +774,8 @@ paths:
       operationId: stats
       summary: Read the city's figures, with their recent history
       x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/City'
       responses:
         '200': {$ref: '#/components/responses/Stats'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -741,6 +788,8 @@ paths:
       operationId: status
       summary: Read the server's version, clock and cities
       x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/City'
       responses:
         '200': {$ref: '#/components/responses/Status'}
         '400': {$ref: '#/components/responses/Problem'}
@@ -774,7 +823,7 @@ paths:
   /readyz:
     get:
       operationId: readiness
-      summary: Check that bookings can be stored
+      summary: Check that this node is worth sending requests to
       x-roles: []
       security: []
       responses:
@@ -784,8 +833,12 @@ paths:
   /v1/map:
     get:
       operationId: describeMap
-      summary: Learn what the map covers
+      summary: Learn what a city's map covers, and list the cities
       x-roles: [rider, driver, operator]
+      parameters:
+        - $ref: '#/components/parameters/CityOfMap'
+        - {name: lat, in: query, schema: {type: number}}
+        - {name: lng, in: query, schema: {type: number}}
       responses:
         '200':
           description: The map.
@@ -793,20 +846,25 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [has_streets, bounds, attribution, tile_url]
+                required: [city, cities, has_streets, bounds, attribution, tile_url]
                 properties:
+                  city: {type: string}
+                  cities:
+                    type: array
+                    description: Every city, with the bounds of its area.
+                    items:
+                      type: object
+                      required: [name, bounds]
+                      properties:
+                        name: {type: string}
+                        bounds: {$ref: '#/components/schemas/Bounds'}
                   has_streets: {type: boolean}
-                  bounds:
-                    type: [object, 'null']
-                    required: [south, west, north, east]
-                    properties:
-                      south: {type: number}
-                      west: {type: number}
-                      north: {type: number}
-                      east: {type: number}
+                  bounds: {$ref: '#/components/schemas/Bounds'}
                   attribution: {type: string}
                   tile_url: {type: [string, 'null']}
+        '400': {$ref: '#/components/responses/Problem'}
         '401': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
 
   /v1/map/streets:
     get:
@@ -817,6 +875,7 @@ paths:
         - {name: z, in: query, required: true, schema: {type: integer, minimum: 0, maximum: 20}}
         - {name: x, in: query, required: true, schema: {type: integer, minimum: 0}}
         - {name: y, in: query, required: true, schema: {type: integer, minimum: 0}}
+        - $ref: '#/components/parameters/CityOfMap'
       responses:
         '200':
           description: The streets.
@@ -862,6 +921,7 @@ paths:
         - {name: lat, in: query, schema: {type: number}}
         - {name: lng, in: query, schema: {type: number}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 50, default: 8}}
+        - $ref: '#/components/parameters/CityOfMap'
       responses:
         '200':
           description: The places, best first.
@@ -894,6 +954,7 @@ paths:
         - {name: from, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
         - {name: to, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
         - {name: heading, in: query, schema: {type: number, minimum: 0, maximum: 360}}
+        - $ref: '#/components/parameters/CityOfMap'
       responses:
         '200':
           description: The route.
@@ -1033,6 +1094,28 @@ components:
       in: query
       schema:
         enum: [live, searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
+    City:
+      name: city
+      in: query
+      description: A city's name, in any letter case. By default, the first.
+      schema: {type: string, maxLength: 32}
+    CityOfRides:
+      name: city
+      in: query
+      description: Only the rides that were booked in this city.
+      schema: {type: string, maxLength: 32}
+    CityOfMap:
+      name: city
+      in: query
+      description: Whose map. By default, that of the city nearest to the point or the tile, or else the first.
+      schema: {type: string, maxLength: 32}
+    CityOfPerson:
+      name: city
+      in: query
+      description: >-
+        The city of someone new. A PUT or a POST also moves a known person there, unless a ride or
+        an offer holds them.
+      schema: {type: string, maxLength: 32}
     RideType: {name: ride_type, in: query, schema: {type: string, maxLength: 32}}
     From: {name: from, in: query, description: Booked at or after., schema: {type: string, format: date-time}}
     To: {name: to, in: query, description: Booked before., schema: {type: string, format: date-time}}
@@ -1168,6 +1251,14 @@ components:
           schema: {$ref: '#/components/schemas/Status'}
 
   schemas:
+    Bounds:
+      type: [object, 'null']
+      required: [south, west, north, east]
+      properties:
+        south: {type: number}
+        west: {type: number}
+        north: {type: number}
+        east: {type: number}
     Timeline:
       type: object
       required: [events, offers]
@@ -1179,7 +1270,7 @@ components:
             type: object
             required: [type, at, author]
             properties:
-              type: {type: string, examples: [ride.matched, ride.fare_final, offer.rejected]}
+              type: {type: string, examples: [ride.matched, ride.fare_final, ride.restored, offer.rejected]}
               at: {type: string, format: date-time}
               author:
                 type: object
@@ -1468,6 +1559,12 @@ components:
           properties:
             request_id: {$ref: '#/components/schemas/Id'}
             trip_id: {$ref: '#/components/schemas/Id', description: 'The same as `request_id`, once matched.'}
+            city: {type: string, description: 'Of its pickup. It keeps the ride to its end.'}
+            digest:
+              description: >-
+                For /v1/driver/restore. Only the driver gets it, from the match until the end, and
+                neither while the ride is queued nor in a list.
+              type: string
             status:
               enum: [searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
             reason:
@@ -1554,6 +1651,7 @@ components:
             [quote_id, pickup, destination, ride_type, upfront, night, eta_seconds, expires_in_ms]
           properties:
             quote_id: {$ref: '#/components/schemas/Id'}
+            city: {type: string, description: Of its pickup.}
             pickup: {$ref: '#/components/schemas/Point'}
             destination: {$ref: '#/components/schemas/Point'}
             ride_type: {$ref: '#/components/schemas/Product'}
@@ -1811,19 +1909,23 @@ components:
           items: {$ref: '#/components/schemas/Figures'}
     Status:
       type: object
-      required: [version, now_ms, clock_rate, cities]
+      required: [version, now_ms, clock_rate, node, cities]
       properties:
         version: {type: string}
         now_ms: {type: integer, description: "The server's clock, in Unix milliseconds."}
         clock_rate: {type: number}
+        node: {type: [string, 'null'], description: The node that answered; null outside a cluster.}
         cities:
           type: array
           items:
             type: object
-            required: [name, owned]
+            required: [name, owned, served, owner, epoch]
             properties:
               name: {type: string}
-              owned: {type: boolean}
+              owned: {type: boolean, description: 'By this node, with a store that works.'}
+              served: {type: boolean, description: 'By any node, likewise.'}
+              owner: {type: [string, 'null'], description: 'In a cluster, the node that takes its commands.'}
+              epoch: {type: integer, description: 'Of its owner, where this node knows it; or else 0.'}
 
     # Stream messages.
     Epoch:

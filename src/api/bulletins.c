@@ -97,7 +97,7 @@ void ff_tell_state(const ff_services *services, ff_peer stream, ff_stream_kind k
     } else if (kind == FF_RIDE_STREAM) {
         tell_one(services, stream, listener, reply);
         ff_add_ride(&draft, yyjson_mut_obj_add_obj(draft.doc, draft.root, "ride"), listener,
-                    &reply->ride, reply->epoch);
+                    &reply->ride);
     } else {
         yyjson_mut_obj_add_uint(draft.doc, draft.root, "omitted", reply->omitted);
     }

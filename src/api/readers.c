@@ -1,6 +1,7 @@
 #include "api/readers.h"
 
 #include "api/blur.h"
+#include "auth/digest.h"
 
 enum { DEFAULT_LIMIT = 20 };
 
@@ -215,6 +216,23 @@ ff_status ff_read_profile(const ff_input *input, ff_command *command) {
         FF_TRY(ff_fields_text(body, "model", profile->model, sizeof profile->model));
         FF_TRY(ff_fields_text(body, "product", profile->product, sizeof profile->product));
     }
+    return FF_OK;
+}
+
+ff_status ff_read_digest(const ff_input *input, ff_command *command) {
+    char text[FF_DIGEST_TEXT_MAX + 1] = "";
+    FF_TRY(ff_fields_text(&input->body, "digest", text, sizeof text));
+    if (text[0] == '\0') {
+        return ff_fields_refuse(&input->body, "digest", "is required");
+    }
+    ff_digest *digest = &command->digest;
+    FF_TRY(ff_digest_verify(input->question->site->secret, text, digest, input->error));
+    ff_person *subject = &input->question->subject;
+    if (subject->role == FF_DRIVER && !ff_id_equal(&subject->id, &digest->driver_id)) {
+        return FF_FAIL(input->error, FF_FORBIDDEN, "digest is of another driver's trip");
+    }
+    *subject = (ff_person){FF_DRIVER, digest->driver_id};
+    command->target = digest->id;
     return FF_OK;
 }
 

@@ -20,7 +20,7 @@ typedef ff_status ff_reader(const ff_input *input, ff_command *command);
 
 ff_reader ff_read_ping, ff_read_pings, ff_read_nearby, ff_read_rider_location, ff_read_duty,
     ff_read_journey, ff_read_booking, ff_read_rating, ff_read_surge, ff_read_response, ff_read_step,
-    ff_read_complete, ff_read_cancel, ff_read_profile;
+    ff_read_complete, ff_read_cancel, ff_read_profile, ff_read_digest;
 
 /* Sets the question's city, if the query names one. */
 ff_status ff_read_city(const ff_input *input);

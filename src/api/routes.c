@@ -53,6 +53,8 @@ static const ff_api_route routes[] = {
      .write = ff_write_news},
     {"POST", "/v1/trips/{trip_id}/complete", DRIVER, FF_COMMAND_STEP, ff_read_complete,
      .write = ff_write_news},
+    {"POST", "/v1/driver/restore", DRIVER, FF_COMMAND_RESTORE, ff_read_digest,
+     .write = ff_write_news},
     {"GET", "/v1/rides/{ride_id}/receipt", ANYONE, FF_COMMAND_GET_RIDE, .write = ff_write_receipt,
      .check = ff_check_ended},
     {"GET", "/v1/rides/{ride_id}/route", ANYONE, FF_COMMAND_GET_ROUTE, .write = ff_write_route},

@@ -1,6 +1,7 @@
 #include "api/writers.h"
 
 #include "api/blur.h"
+#include "auth/digest.h"
 #include "base/check.h"
 #include "wire/json.h"
 
@@ -99,16 +100,21 @@ void ff_add_city_of(ff_draft *draft, yyjson_mut_val *object, const ff_id *id) {
 }
 
 void ff_add_ride(ff_draft *draft, yyjson_mut_val *object, const ff_question *question,
-                 const ff_ride_view *view, int64_t epoch G_GNUC_UNUSED) {
+                 const ff_ride_view *view) {
     ff_json_add_ride_for(draft->doc, object, &view->ride, &view->tracking, question->subject.role);
     ff_add_city_of(draft, object, &view->ride.id);
+    ff_digest digest;
+    if (question->subject.role == FF_DRIVER && ff_digest_of(&view->ride, &digest)) {
+        char *text = ff_digest_sign(question->site->secret, &digest);
+        yyjson_mut_obj_add_strcpy(draft->doc, object, "digest", text);
+        g_free(text);
+    }
 }
 
 static void add_ride_or_null(ff_draft *draft, const char *key, const ff_question *question,
-                             const ff_ride_view *view, int64_t epoch) {
+                             const ff_ride_view *view) {
     if (view != NULL) {
-        ff_add_ride(draft, yyjson_mut_obj_add_obj(draft->doc, draft->root, key), question, view,
-                    epoch);
+        ff_add_ride(draft, yyjson_mut_obj_add_obj(draft->doc, draft->root, key), question, view);
     } else {
         yyjson_mut_obj_add_null(draft->doc, draft->root, key);
     }
@@ -123,14 +129,13 @@ void ff_write_state(ff_draft *draft, const ff_question *question, const ff_messa
     } else {
         yyjson_mut_obj_add_null(doc, draft->root, "offer");
     }
-    add_ride_or_null(draft, "ride", question, message->state.has_ride ? &message->state.ride : NULL,
-                     message->epoch);
+    add_ride_or_null(draft, "ride", question,
+                     message->state.has_ride ? &message->state.ride : NULL);
     if (question->subject.role != FF_DRIVER) {
         return;
     }
     add_ride_or_null(draft, "next_ride", question,
-                     message->state.has_next_ride ? &message->state.next_ride : NULL,
-                     message->epoch);
+                     message->state.has_next_ride ? &message->state.next_ride : NULL);
     if (message->state.suggestion.expires_ms != 0) {
         ff_json_add_suggestion(doc, yyjson_mut_obj_add_obj(doc, draft->root, "suggestion"),
                                &message->state.suggestion, message->now_ms);
@@ -184,6 +189,7 @@ void ff_write_status(ff_draft *draft, const ff_question *question, const ff_mess
         yyjson_mut_obj_add_bool(doc, item, "owned", city->owned);
         yyjson_mut_obj_add_bool(doc, item, "served", city->served);
         yyjson_mut_obj_add_val(doc, item, "owner", node_or_null(doc, &city->owner));
+        yyjson_mut_obj_add_int(doc, item, "epoch", city->epoch);
     }
 }
 
@@ -201,7 +207,7 @@ static void add_location(ff_draft *draft, const ff_message *message, ff_role vie
 
 void ff_write_news(ff_draft *draft, const ff_question *question, const ff_message *message) {
     if (message->kind == FF_MESSAGE_RIDE) {
-        ff_add_ride(draft, draft->root, question, &message->ride, message->epoch);
+        ff_add_ride(draft, draft->root, question, &message->ride);
     } else if (message->kind == FF_MESSAGE_OFFER) {
         ff_json_add_offer(draft->doc, draft->root, &message->offer, message->now_ms);
     } else if (message->kind == FF_MESSAGE_SUGGESTION) {

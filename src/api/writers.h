@@ -20,9 +20,9 @@ ff_writer ff_write_done, ff_write_verdict, ff_write_verdicts, ff_write_cars, ff_
 /* Writes a ride, an offer or a party's location. They look the same to everyone of one role. */
 ff_writer ff_write_news;
 
-/* Adds a ride's fields to one of the draft's objects, as told in that epoch. */
+/* Adds a ride's fields to one of the draft's objects. Its driver also gets its `digest`. */
 void ff_add_ride(ff_draft *draft, yyjson_mut_val *object, const ff_question *question,
-                 const ff_ride_view *view, int64_t epoch);
+                 const ff_ride_view *view);
 
 /* Adds `city`: the one that made the ride or the quote. */
 void ff_add_city_of(ff_draft *draft, yyjson_mut_val *object, const ff_id *id);

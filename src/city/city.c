@@ -38,6 +38,7 @@ static const struct {
     [FF_COMMAND_GET_PROFILE] = {.handle = ff_handle_get_profile},
     [FF_COMMAND_PUT_PROFILE] = {.handle = ff_handle_put_profile},
     [FF_COMMAND_LIST_LIVE] = {.handle = ff_handle_list_live},
+    [FF_COMMAND_RESTORE] = {.handle = ff_handle_restore},
     [FF_COMMAND_RELEASE] = {.handle = ff_handle_release, .among_many = true},
     [FF_COMMAND_WELCOME] = {.handle = ff_handle_welcome, .positional = true, .among_many = true},
     [FF_COMMAND_LEND] = {.handle = ff_handle_lend, .positional = true, .among_many = true},
