@@ -7,6 +7,9 @@ ff_status ff_store_open(const char *url, const char *data_dir, ff_store_mode mod
     if (url[0] == '\0' || g_str_has_prefix(url, FF_SQLITE_SCHEME)) {
         return ff_sqlite_open(url, data_dir, mode, out, error);
     }
+    if (g_str_has_prefix(url, "postgresql://") || g_str_has_prefix(url, "postgres://")) {
+        return ff_postgres_open(url, mode, out, error);
+    }
     /* The rest of the URL may hold a password. */
     const char *scheme = g_uri_peek_scheme(url);
     return FF_FAIL(error, FF_BAD_USAGE,
