@@ -449,10 +449,10 @@ static bool has_sender(const void *value) {
 }
 
 #define OF ff_frame
-const ff_shape ff_frame_shape =
-    CHECKED_SHAPE(has_sender, [1] = TEXT(node), [2] = UINT(fingerprint), [3] = BOOL(is_for_all),
-                  [4] = BOOL(is_goodbye), [5] = UINT(sent_to_all),
-                  [6] = LIST(tallies, tally_count, tally, FF_CONTACTS_MAX),
-                  [7] = LIST(backlogs, backlog_count, backlog, FF_CITIES_MAX),
-                  [8] = LIST(parcels, parcel_count, parcel, FF_FRAME_PARCELS_MAX));
+const ff_shape ff_frame_shape = CHECKED_SHAPE(
+    has_sender, [1] = TEXT(node), [2] = UINT(fingerprint), [3] = BOOL(is_for_all),
+    [4] = BOOL(is_goodbye), [5] = UINT(sent_to_all),
+    [6] = LIST(tallies, tally_count, tally, FF_CONTACTS_MAX),
+    [7] = LIST(backlogs, backlog_count, backlog, FF_CITIES_MAX),
+    [8] = LIST(parcels, parcel_count, parcel, FF_FRAME_PARCELS_MAX), [9] = UINT(outages));
 #undef OF

@@ -6,6 +6,7 @@ typedef struct {
     ff_frame_tally ours;
     ff_frame_tally theirs; /* What its next frame should say of us. */
     uint64_t sent_to_all;  /* Likewise. */
+    uint64_t outages;
     bool is_there;
     int64_t heard_ms;
     GArray *backlogs; /* ff_frame_backlog */
@@ -13,7 +14,7 @@ typedef struct {
 
 struct ff_contacts {
     ff_id node;
-    uint64_t sent_to_all;
+    uint64_t sent_to_all, outages;
     GHashTable *by_node;
     GArray *tallies;
 };
@@ -63,6 +64,7 @@ static void add_tally(G_GNUC_UNUSED void *node, void *other, void *tallies) {
 
 void ff_contacts_stamp(ff_contacts *contacts, const ff_id *to, ff_frame *frame) {
     frame->node = contacts->node;
+    frame->outages = contacts->outages;
     frame->is_for_all = !ff_id_is_set(to);
     frame->sent_to_all = contacts->sent_to_all;
     g_array_set_size(contacts->tallies, 0);
@@ -107,6 +109,10 @@ ff_hearing ff_contacts_hear(ff_contacts *contacts, const ff_frame *frame, int64_
         return FF_HEARD_TOO_MANY;
     }
     other = other != NULL ? other : meet(contacts, frame);
+    if (frame->outages < other->outages) {
+        return FF_HEARD_TOO_LATE;
+    }
+    other->outages = frame->outages;
 
     ff_frame_tally said = tally_of(frame, &contacts->node);
     bool we_missed = said.sent != other->theirs.sent || frame->sent_to_all != other->sent_to_all;
@@ -152,5 +158,6 @@ void ff_contacts_expire(ff_contacts *contacts, int64_t now_ms, GArray *lost) {
 }
 
 void ff_contacts_lose_all(ff_contacts *contacts, GArray *lost) {
+    contacts->outages++;
     lose_unheard(contacts, INT64_MAX, INT64_MIN, lost);
 }

@@ -28,6 +28,7 @@ typedef enum {
     FF_HEARD_AS_EXPECTED,
     FF_HEARD_NEWCOMER,   /* Or one that is back, with nothing missing. */
     FF_HEARD_AFTER_LOSS, /* Or a goodbye. */
+    FF_HEARD_TOO_LATE,   /* Of an old connection, and overtaken by the new: ignore the frame. */
     FF_HEARD_TOO_MANY,   /* There is no room for another node: ignore the frame. */
 } ff_hearing;
 
@@ -38,6 +39,6 @@ void ff_contacts_note_loss(ff_contacts *contacts, const ff_id *node);
 
 /* These append to `lost`, an array of ff_id, the nodes that are now no longer there. */
 void ff_contacts_expire(ff_contacts *contacts, int64_t now_ms, GArray *lost);
-void ff_contacts_lose_all(ff_contacts *contacts, GArray *lost);
+void ff_contacts_lose_all(ff_contacts *contacts, GArray *lost); /* With our connection. */
 
 #endif

@@ -13,8 +13,8 @@ enum {
     RETRY_MS = 100,
     FAREWELL_MS = 1000,
     BACKLOG_CHECK_MS = 10,
-    /* A turn that is this late follows a pause, for which others may have given up on us. */
-    PAUSE_MS = FF_SILENCE_MS - FF_HEARTBEAT_MS,
+    /* A little less than the shortest pause for which others may have given up on us. */
+    PAUSE_MS = FF_SILENCE_MS - FF_HEARTBEAT_MS - 50,
     FRAME_BYTES = 256 << 10, /* A frame with this many takes no further parcel. */
 };
 
@@ -213,6 +213,9 @@ static void receive(void *context, const uint8_t *bytes, size_t length) {
     uv_mutex_lock(&courier->lock);
     ff_hearing hearing = ff_contacts_hear(courier->contacts, &frame, courier->turn_ms);
     uv_mutex_unlock(&courier->lock);
+    if (hearing == FF_HEARD_TOO_LATE) {
+        return;
+    }
     if (hearing == FF_HEARD_TOO_MANY) {
         ignore(courier, "further nodes", "the cluster has as many as it may");
         return;

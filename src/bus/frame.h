@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     ff_id node;
     uint64_t fingerprint; /* Of the sender's secret. */
+    uint64_t outages;     /* How often it has lost its connection. */
     bool is_for_all, is_goodbye;
     uint64_t sent_to_all;          /* Parcels, before this frame. */
     const ff_frame_tally *tallies; /* For each receiver. One that is missing is zero. */
