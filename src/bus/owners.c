@@ -134,10 +134,10 @@ bool ff_owners_is_serving(const ff_board *board, int city) {
     return board->owners[city].is_up && board->owners[city].tenure == FF_TENURE_SERVING;
 }
 
-/* Its commands are parked for a moment, which is no reason for a load balancer to turn away. */
+/* Its commands are parked meanwhile. Were that not ready, a takeover would take every node out of
+ * the load balancer at once. */
 static bool is_changing_hands(const ff_board *board, const ff_owner *owner) {
-    return (owner->tenure == FF_TENURE_LEAVING || owner->tenure == FF_TENURE_GONE) &&
-           board->now_ms - owner->fallen_ms < FF_NOTICE_LIFE_MS;
+    return is_known(owner) && board->now_ms - owner->fallen_ms < FF_PARKING_MS;
 }
 
 static const ff_owner *timekeeper(const ff_board *board, const ff_command *command) {
@@ -154,18 +154,20 @@ static const ff_owner *timekeeper(const ff_board *board, const ff_command *comma
 }
 
 void ff_owners_report(ff_board *board, const ff_command *command) {
-    bool is_clustered = ff_post_count(board->post).is_clustered, ready = false;
+    ff_bus_counts bus = ff_post_count(board->post);
+    bool ready = false;
     ff_city_status cities[FF_CITIES_MAX];
     for (int city = 0; city < ff_board_city_count(board); city++) {
         const ff_owner *owner = &board->owners[city];
         bool served = ff_owners_is_serving(board, city);
         cities[city] = (ff_city_status){
             .owned = served && owner->is_local, .served = served, .epoch = owner->epoch};
-        if (is_clustered && owner->is_up) {
+        if (bus.is_clustered && owner->is_up) {
             cities[city].owner = owner->desk.node;
         }
         memcpy(cities[city].name, ff_board_name_of(board, city), sizeof cities[city].name);
-        ready |= served || (is_clustered && (owner->is_up || is_changing_hands(board, owner)));
+        bool takes_pings = owner->is_up || (bus.is_connected && is_changing_hands(board, owner));
+        ready |= served || (bus.is_clustered && takes_pings);
     }
     const ff_owner *keeper = timekeeper(board, command);
     ff_message status = {

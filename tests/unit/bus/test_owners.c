@@ -99,7 +99,6 @@ STORY(a_dead_owner_fails_what_may_have_run_and_its_heir_gets_the_reads) {
     assert_null(reply_to(g, write));
     pass_ms(EXCHANGE_TICK_MS);
     assert_int_equal(failure_of(g, write), FF_UNAVAILABLE);
-    assert_false(status_of(g)->status.ready);
     runner *heir = add_runner(add_node("b"), WEST, FF_TENURE_SERVING, 2);
     assert_int_equal(answerer_of(g, read), WEST);
     assert_int_equal(heir->commands->len, 1);
@@ -172,6 +171,19 @@ STORY(a_lower_epoch_wins_when_it_is_the_only_one_left) {
     assert_int_equal(answerer_of(g, ticket), WEST);
     announce(restored, FF_TENURE_SERVING, 2);
     assert_int_equal(status_of(g)->status.items[WEST].epoch, 2);
+}
+
+STORY(a_gateway_stays_ready_through_a_takeover_unless_it_is_cut_off) {
+    node *a = add_owner("a"), *g = add_node("g");
+    a->post.is_cut = true;
+    pass_ms(2 * FF_NOTICE_LIFE_MS);
+    assert_false(status_of(g)->status.items[WEST].served);
+    assert_true(status_of(g)->status.ready);
+    g->post.is_cut = true;
+    assert_false(status_of(g)->status.ready);
+    g->post.is_cut = false;
+    pass_ms(FF_PARKING_MS);
+    assert_false(status_of(g)->status.ready);
 }
 
 STORY(the_status_follows_the_notices) {
@@ -264,6 +276,7 @@ int main(void) {
         TOLD(a_runner_that_never_answers_costs_one_refusal),
         TOLD(an_owner_that_wakes_from_a_pause_is_not_believed),
         TOLD(a_lower_epoch_wins_when_it_is_the_only_one_left),
+        TOLD(a_gateway_stays_ready_through_a_takeover_unless_it_is_cut_off),
         TOLD(the_status_follows_the_notices),
         TOLD(the_status_has_the_named_city_s_time_and_a_late_notice_does_not_set_it_back),
         TOLD(a_runner_hears_its_rivals_and_their_load),
