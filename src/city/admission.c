@@ -27,10 +27,11 @@ static bool concerns_subject(const ff_city *city, const ff_command *command,
         return !ff_booking_is_repeat(city, command, recalled);
     case FF_COMMAND_PINGS:
         return command->pings.is_backlog;
-    /* A rider's profile is kept by no city, so any will do. */
+    /* A rider's profile is kept by no city, so any will do, unless it is to be theirs. */
     case FF_COMMAND_GET_PROFILE:
-    case FF_COMMAND_PUT_PROFILE:
         return command->subject.role == FF_DRIVER;
+    case FF_COMMAND_PUT_PROFILE:
+        return command->subject.role == FF_DRIVER || command->city[0] != '\0';
     /* Far from every other city, a rider cannot be waiting for one of its cars. */
     case FF_COMMAND_RIDER_LOCATION:
         return ff_is_near_another_city(city, command->location, (double)city->rules.match.radius_m);
@@ -96,8 +97,10 @@ static bool may_stay_unenrolled(const ff_city *city, const ff_command *command,
     if (command->kind == FF_COMMAND_BOOK || command->kind == FF_COMMAND_RESTORE) {
         return false;
     }
-    return person->role == FF_RIDER ||
-           (ff_city_is_full(city) && ff_roster_find(&city->drivers, person->id.text) == NULL);
+    if (person->role == FF_RIDER) {
+        return command->kind != FF_COMMAND_PUT_PROFILE;
+    }
+    return ff_city_is_full(city) && ff_roster_find(&city->drivers, person->id.text) == NULL;
 }
 
 typedef enum { ADMITTED, ELSEWHERE, UNENROLLED } ruling;

@@ -60,7 +60,7 @@ enum { FF_CONCERNED_MAX = 2 };
 size_t ff_city_must_enrol(const ff_city *city, const ff_command *command,
                           const ff_recollection *recalled, ff_person out[FF_CONCERNED_MAX]);
 
-/* Yields the people whom the city wants enrolled for its own reasons, and returns how many. Like a
+/* Yields the drivers whom the city wants enrolled for its own reasons, and returns how many. Like a
  * lookup, the enrolment must share the queue of the groups. One that fails needs no report. */
 size_t ff_city_next_strangers(ff_city *city, ff_person *out, size_t capacity);
 void ff_city_enrolled(ff_city *city, const ff_enrolment *people, size_t count, int64_t now_ms);

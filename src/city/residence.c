@@ -31,7 +31,7 @@ void ff_residence_init(ff_city *city) {
 
 void ff_residence_clear(ff_city *city) {
     g_array_unref(city->borders.papers);
-    g_queue_clear_full(&city->borders.to_enrol, g_free);
+    g_queue_clear(&city->borders.to_enrol);
     g_hash_table_unref(city->borders.departures);
     g_array_unref(city->borders.referred);
     g_array_unref(city->borders.parcel);
@@ -68,18 +68,13 @@ void ff_residence_tell(ff_message *message, ff_message_kind kind, const ff_resid
 
 /* Asking the directory. */
 
-static void queue_person(ff_city *city, const ff_person *person) {
-    g_queue_push_tail(&city->borders.to_enrol, g_memdup2(person, sizeof *person));
-}
-
 /* Even if a question is out: its answer may be older than the reason for asking. */
 void ff_residence_ask(ff_city *city, const ff_driver *driver) {
     ff_papers *papers = ff_papers_of(city, driver);
     papers->asked_ms = city->now_ms;
     if (!papers->queued) {
         papers->queued = true;
-        ff_person person = person_of(driver);
-        queue_person(city, &person);
+        g_queue_push_tail(&city->borders.to_enrol, GUINT_TO_POINTER(driver->number));
     }
 }
 
@@ -92,12 +87,10 @@ void ff_residence_doubt(ff_city *city, const ff_driver *driver) {
 size_t ff_city_next_strangers(ff_city *city, ff_person *out, size_t capacity) {
     size_t count = 0;
     while (count < capacity && city->borders.to_enrol.length > 0 && ff_city_is_loaded(city)) {
-        ff_person *person = g_queue_pop_head(&city->borders.to_enrol);
-        if (person->role == FF_DRIVER) {
-            ff_papers_of(city, ff_roster_find(&city->drivers, person->id.text))->queued = false;
-        }
-        out[count++] = *person;
-        g_free(person);
+        const ff_driver *driver = ff_roster_at(
+            &city->drivers, GPOINTER_TO_UINT(g_queue_pop_head(&city->borders.to_enrol)));
+        ff_papers_of(city, driver)->queued = false;
+        out[count++] = person_of(driver);
     }
     return count;
 }
@@ -202,7 +195,7 @@ void ff_city_enrolled(ff_city *city, const ff_enrolment *people, size_t count, i
 
 /* Even who was away: the move may have failed, and another node may have had the city since. */
 void ff_residence_forget(ff_city *city) {
-    g_queue_clear_full(&city->borders.to_enrol, g_free);
+    g_queue_clear(&city->borders.to_enrol);
     g_queue_clear_full(&city->borders.loans, g_free);
     g_hash_table_remove_all(city->borders.departures);
     for (guint number = 0; number < city->borders.papers->len; number++) {
@@ -228,13 +221,6 @@ void ff_residence_load(ff_city *city, const ff_snapshot *snapshot) {
         const ff_driver *driver = ff_roster_at(&city->drivers, number);
         if (driver->stranger && (driver->heard || !ff_driver_can_move(driver))) {
             ff_residence_ask(city, driver);
-        }
-    }
-    /* Rides from when this city was the only one: other cities must be able to find their riders.
-     */
-    for (size_t i = 0; i < snapshot->ride_count && snapshot->resident_count == 0; i++) {
-        if (ff_ride_is_live(snapshot->rides[i].status)) {
-            queue_person(city, &(ff_person){FF_RIDER, snapshot->rides[i].rider_id});
         }
     }
 }

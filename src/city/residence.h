@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     GArray *papers;         /* By driver. */
-    GQueue to_enrol;        /* Of ff_person. A driver is in it once at most. */
+    GQueue to_enrol;        /* Drivers by number, each once at most. */
     GHashTable *departures; /* The unstored moves, by person. */
     GArray *referred;       /* Which pings of the batch at hand are for other cities. */
     GArray *parcel;         /* Those for one city. */

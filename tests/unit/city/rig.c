@@ -20,7 +20,7 @@ void rig_restart(rig *r) {
     rig_load(r);
 }
 
-rig *rig_create(void) {
+ff_rules rig_rules(void) {
     ff_tariff tariff = {.currency = "EUR",
                         .decimals = 2,
                         .base = 300,
@@ -32,8 +32,7 @@ rig *rig_create(void) {
                         .free_cancel_s = 60,
                         .cancel_fee = 250,
                         .no_show_fee = 500};
-    rig *r = g_new0(rig, 1);
-    r->rules = (ff_rules){
+    return (ff_rules){
         .name = "test",
         .time_zone = g_time_zone_new_utc(),
         .products = {{"standard", 4, .tariff = tariff}, {"xl", 6, .tariff = tariff}},
@@ -58,6 +57,11 @@ rig *rig_create(void) {
                   .band_count = 1},
         .trail = {.save_s = 30, .gap_s = 45, .grace_s = 600},
     };
+}
+
+rig *rig_create(void) {
+    rig *r = g_new0(rig, 1);
+    r->rules = rig_rules();
     r->roads = ff_roads_create_straight((ff_road_options){1, 500});
     r->matcher = ff_matcher_create(r->roads);
     r->meter = ff_meter_create(r->roads);

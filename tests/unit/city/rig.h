@@ -30,6 +30,7 @@ typedef struct {
     }                                                                                              \
     static void name##_with(rig *r)
 
+ff_rules rig_rules(void); /* The caller owns the time zone. */
 rig *rig_create(void);
 void rig_destroy(rig *r);
 ff_point east(double metres);
