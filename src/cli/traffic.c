@@ -39,10 +39,14 @@ ff_status ff_traffic_parse(ff_traffic *traffic, char **arguments, const char *su
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &seconds, "Wind up after this much real time", "N"},
         {"seed", 0, 0, G_OPTION_ARG_INT64, &seed, "The seed of everyone's choices (1)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &traffic->json, "Report in one line of JSON", NULL},
-        extra != NULL ? *extra : (GOptionEntry)G_OPTION_ENTRY_NULL,
-        G_OPTION_ENTRY_NULL,
     };
-    FF_TRY(ff_cli_parse(arguments, summary, shared, options, &traffic->settings, error));
+    g_autoptr(GArray) all = g_array_new(true, true, sizeof(GOptionEntry));
+    g_array_append_vals(all, options, G_N_ELEMENTS(options));
+    for (; extra != NULL && extra->long_name != NULL; extra++) {
+        g_array_append_vals(all, extra, 1);
+    }
+    FF_TRY(ff_cli_parse(arguments, summary, shared, (const GOptionEntry *)all->data,
+                        &traffic->settings, error));
     if (driver_count < 1 || driver_count > DRIVERS_MAX) {
         return FF_FAIL(error, FF_BAD_USAGE, "--drivers takes a number from 1 to %d", DRIVERS_MAX);
     }
@@ -101,9 +105,9 @@ ff_status ff_traffic_play(ff_traffic *traffic, ff_error *error) {
         return FF_FAIL(error, FF_CONFLICT, "the clients saw broken promises (%" PRIu64 ")",
                        report.violations);
     }
-    if (report.riders.live > 0) {
+    if (report.stranded > 0) {
         return FF_FAIL(error, FF_TIMED_OUT, "some rides could not be wound up (%" PRIu64 ")",
-                       report.riders.live);
+                       report.stranded);
     }
     return FF_OK;
 }

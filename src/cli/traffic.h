@@ -20,7 +20,7 @@ typedef struct {
 void ff_traffic_clear(ff_traffic *traffic);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ff_traffic, ff_traffic_clear)
 
-/* As ff_cli_parse(), with the traffic's options and at most one more, which may be NULL. */
+/* As ff_cli_parse(), with the traffic's options and a list of more, which may be NULL. */
 ff_status ff_traffic_parse(ff_traffic *traffic, char **arguments, const char *summary,
                            unsigned shared, const GOptionEntry *extra, ff_error *error);
 

@@ -1,6 +1,7 @@
 #include "drive/drive.h"
 
 #include "base/check.h"
+#include "base/timers.h"
 #include "drive/driver_phones.h"
 #include "drive/profiles.h"
 #include "drive/rider_phones.h"
@@ -36,6 +37,7 @@ typedef struct {
     int64_t began_us, said_us;
     uint64_t remaining; /* Of the phase's work, which last shrank at advanced_us. */
     int64_t advanced_us;
+    uint64_t unsettled_rides; /* Whose riders have left. */
 } player;
 
 static double seconds_since(int64_t then_us) {
@@ -91,6 +93,8 @@ static phase connect_drivers(player *self) {
         say_plan(self);
         self->origin_ms = ff_clock_now_ms(&self->clock.steady);
         self->began_us = self->said_us = g_get_monotonic_time();
+        ff_gap_start(&self->run.booking_gap, self->began_us);
+        ff_gap_start(&self->run.ping_gap, self->began_us);
         return PLAYING;
     }
     if (has_stalled(self, count - connected)) {
@@ -125,6 +129,17 @@ static void act(player *self) {
     }
 }
 
+/* A silence that lasts to the end counts too, unless there was nobody left to book. */
+static void stop_gaps(player *self) {
+    int64_t now_us = g_get_monotonic_time();
+    if (ff_riders_next_wish_ms(self->riders) != FF_NEVER) {
+        ff_gap_note(&self->run.booking_gap, now_us);
+    }
+    ff_gap_note(&self->run.ping_gap, now_us);
+    ff_gap_stop(&self->run.booking_gap);
+    ff_gap_stop(&self->run.ping_gap);
+}
+
 static phase play(player *self) {
     const ff_drive_plan *plan = self->run.plan;
     act(self);
@@ -140,6 +155,7 @@ static phase play(player *self) {
         ff_say(FF_INFO, "winding_up", "winding up %" PRIu64 " live ride%s", live,
                live == 1 ? "" : "s");
     }
+    stop_gaps(self);
     ff_drivers_wind_up(self->drivers, self->run.now_ms);
     ff_riders_wind_up(self->riders, self->run.now_ms);
     return enter(self, WINDING_UP);
@@ -148,19 +164,31 @@ static phase play(player *self) {
 /* Drivers may also be carrying riders who are not ours. */
 static phase wind_up(player *self) {
     act(self);
-    uint64_t remaining = ff_riders_tally(self->riders).live + ff_drivers_tally(self->drivers).busy +
+    self->unsettled_rides = ff_rider_phones_call_roll(self->rider_phones);
+    uint64_t remaining = ff_riders_tally(self->riders).live + self->unsettled_rides +
+                         ff_drivers_tally(self->drivers).busy +
+                         ff_driver_phones_unsettled(self->driver_phones) +
                          ff_link_tally_of(self->run.link).unanswered;
     return remaining == 0 || has_stalled(self, remaining) ? OVER : WINDING_UP;
 }
 
 static void finish(player *self) {
     ff_drive_report *report = &self->run.report;
-    ff_link_tally link = ff_link_tally_of(self->run.link);
+    stop_gaps(self);
     report->riders = ff_riders_tally(self->riders);
     report->waits = ff_riders_waits(self->riders);
     report->drivers = ff_drivers_tally(self->drivers);
+    ff_link_tally link = ff_link_tally_of(self->run.link);
     report->retries = link.retries;
     report->reconnects = link.reconnects;
+    report->unavailable = link.unavailable;
+    report->connection_errors = link.connection_errors;
+    report->other_errors = link.other_errors;
+    report->stranded = report->riders.live + self->unsettled_rides;
+    report->match_p50_ms = ff_match_watch_quantile_ms(&self->run.matches, 0.5);
+    report->match_p95_ms = ff_match_watch_quantile_ms(&self->run.matches, 0.95);
+    report->booking_gap_ms = (double)self->run.booking_gap.longest_us / 1000;
+    report->ping_gap_ms = (double)self->run.ping_gap.longest_us / 1000;
     report->city_s = (double)self->run.now_ms / 1000;
     report->real_s = self->began_us != 0 ? seconds_since(self->began_us) : 0;
 
@@ -194,6 +222,7 @@ static void run_loop(player *self, uv_loop_t *loop) {
                                       ff_random_bits(&seeds));
     self->riders = ff_riders_create(plan->demand, &plan->habits, ff_random_bits(&seeds));
     self->run.witness = ff_witness_create();
+    ff_match_watch_init(&self->run.matches);
     ff_server_clock_init(&self->clock, &self->run);
     ff_visitors_init(&self->visitors, &self->run);
 
@@ -204,6 +233,7 @@ static void run_loop(player *self, uv_loop_t *loop) {
 
     ff_visitors_clear(&self->visitors);
     ff_server_clock_clear(&self->clock);
+    ff_match_watch_clear(&self->run.matches);
     ff_witness_destroy(self->run.witness);
     ff_riders_destroy(self->riders);
     ff_drivers_destroy(self->drivers);
@@ -217,8 +247,15 @@ ff_status ff_drive(const ff_drive_plan *plan, ff_drive_report *out, ff_error *er
         return FF_FAIL(error, FF_IO_FAILED, "cannot start an event loop: %s", uv_strerror(failure));
     }
     player self = {.run.plan = plan};
-    if (ff_link_create(&loop, plan->url, &self.run.link, &self.run.failure) == FF_OK) {
+    ff_run *run = &self.run;
+    if ((plan->told_path == NULL ||
+         ff_told_open(plan->told_path, &run->told, &run->failure) == FF_OK) &&
+        ff_link_create(&loop, plan->url, &run->link, &run->failure) == FF_OK) {
         run_loop(&self, &loop);
+    }
+    uv_run(&loop, UV_RUN_DEFAULT);
+    if (ff_told_close(run->told, error) != FF_OK) {
+        FF_RUN_FAIL(run, error->status, "%s", error->detail);
     }
     FF_CHECK(uv_loop_close(&loop) == 0);
     *out = self.run.report;

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 typedef struct {
-    const char *url;
+    const char *url; /* Or those of several nodes, parted by commas. */
     GBytes *secret;
     ff_world_plan world;
     ff_demand *demand;
@@ -20,6 +20,9 @@ typedef struct {
      * earlier run left them; and visitors get riders. With NULL the drivers are new to the server,
      * as riders always are. */
     const char *fleet_name;
+    const char *told_path;   /* NULL, or where to write what the clients are told. */
+    int64_t ping_ms;         /* In city time; zero to ping as often as the server asks. */
+    bool expects_loss;       /* The store may go back, which then breaks no promise. */
     double seconds;          /* Of real time; INFINITY to play until the demand runs out. */
     const atomic_bool *stop; /* May be set at any time, to wind up early. */
 } ff_drive_plan;
@@ -32,7 +35,10 @@ typedef struct {
     int currency_decimals;
     uint64_t quotes, quotes_expired, ratings;
     uint64_t pings, pings_refused, pings_uploaded;
-    uint64_t retries, reconnects;
+    uint64_t retries, reconnects, unavailable, connection_errors, other_errors;
+    uint64_t resyncs, digests_presented, restored, losses;
+    uint64_t stranded;
+    double match_p50_ms, match_p95_ms, booking_gap_ms, ping_gap_ms; /* Of real time. */
     uint64_t violations;
     double city_s, real_s;
 } ff_drive_report;

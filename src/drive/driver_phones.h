@@ -14,6 +14,9 @@ void ff_driver_phones_destroy(ff_driver_phones *phones); /* Accepts NULL. */
 /* How many have had their state from the server. */
 uint32_t ff_driver_phones_connected(const ff_driver_phones *phones);
 
+/* How many have yet to hear back about a digest, or to settle a doubt about what they were told. */
+uint32_t ff_driver_phones_unsettled(const ff_driver_phones *phones);
+
 /* Sends the acts that are due. */
 void ff_driver_phones_play(ff_driver_phones *phones);
 

@@ -5,15 +5,26 @@
 enum {
     CONNECTIONS = 64,
     OPENING_MAX = 128, /* Handshakes at once, so that a fleet does not overrun the listen queue. */
-    RETRY_EVERY_US = 250000,
+    TIMEOUT_MS = 5000, /* A node that is paused closes no connection. */
+    RETRY_US = 250000, /* Unless the reply says when. */
+    RETRY_AFTER_MAX_S = 10,
+    LOOK_EVERY_US = 20000,
+    SHUN_US = G_USEC_PER_SEC,
     PARSE_POOL_BYTES = 256 * 1024,
 };
+
+typedef struct {
+    ff_client *client;
+    int64_t shunned_until_us;
+} server;
 
 typedef struct {
     GList node; /* In the link's `sent` or `failed`. */
     ff_link *link;
     char *method, *target, *token, *idempotency_key, *json;
     bool repeats;
+    server *server; /* Of the last attempt. */
+    int64_t due_us; /* Of the next. */
     ff_answer_handler *handler;
     void *context;
     uint32_t tag;
@@ -28,23 +39,67 @@ struct ff_feed {
     const ff_feed_handlers *handlers;
     void *context;
     ff_client_stream *stream;
+    server *server;
+    int64_t due_us;
 };
 
 struct ff_link {
-    ff_client *client;
+    server *servers;
+    size_t server_count, turn;
     GQueue sent, failed;              /* Errands. */
     GQueue waiting, opening, resting; /* Feeds. */
-    int64_t retry_us;
+    int64_t look_us;
     ff_link_tally tally;
     char parse_pool[PARSE_POOL_BYTES];
 };
 
-ff_status ff_link_create(uv_loop_t *loop, const char *url, ff_link **out, ff_error *error) {
-    ff_client *client;
-    FF_TRY(ff_client_create(loop, url, CONNECTIONS, &client, error));
-    *out = g_new0(ff_link, 1);
-    (*out)->client = client;
+ff_status ff_link_create(uv_loop_t *loop, const char *urls, ff_link **out, ff_error *error) {
+    g_auto(GStrv) each = g_strsplit(urls, ",", -1);
+    ff_link *link = g_new0(ff_link, 1);
+    link->server_count = MAX(g_strv_length(each), 1);
+    link->servers = g_new0(server, link->server_count);
+    for (size_t i = 0; i < link->server_count; i++) {
+        ff_client **client = &link->servers[i].client;
+        const char *url = each[i] != NULL ? g_strstrip(each[i]) : "";
+        ff_status status = ff_client_create(loop, url, CONNECTIONS, client, error);
+        if (status != FF_OK) {
+            ff_link_destroy(link);
+            return status;
+        }
+        ff_client_set_timeout(*client, TIMEOUT_MS);
+    }
+    *out = link;
     return FF_OK;
+}
+
+size_t ff_link_node_count(const ff_link *link) {
+    return link->server_count;
+}
+
+static server *choose_server(ff_link *link) {
+    int64_t now_us = g_get_monotonic_time();
+    server *best = NULL;
+    for (size_t i = 0; i < link->server_count; i++) {
+        server *next = &link->servers[link->turn++ % link->server_count];
+        if (next->shunned_until_us <= now_us) {
+            return next;
+        }
+        best = best == NULL || next->shunned_until_us < best->shunned_until_us ? next : best;
+    }
+    return best;
+}
+
+/* Counts an attempt that failed in passing, and returns when to make the next. */
+static int64_t note_failure(ff_link *link, server *failed, int status) {
+    int64_t now_us = g_get_monotonic_time();
+    if (status == 0) {
+        link->tally.connection_errors++;
+        failed->shunned_until_us = now_us + SHUN_US;
+    } else {
+        (*(status == 503 ? &link->tally.unavailable : &link->tally.other_errors))++;
+    }
+    int64_t told_s = MIN(ff_client_retry_after_s(failed->client), RETRY_AFTER_MAX_S);
+    return now_us + (told_s > 0 ? told_s * G_USEC_PER_SEC : RETRY_US);
 }
 
 static void free_errand(errand *self) {
@@ -63,7 +118,10 @@ static void drop_errands(GQueue *queue) {
 }
 
 void ff_link_destroy(ff_link *link) {
-    ff_client_destroy(link->client);
+    for (size_t i = 0; i < link->server_count; i++) {
+        ff_client_destroy(link->servers[i].client);
+    }
+    g_free(link->servers);
     drop_errands(&link->sent);
     drop_errands(&link->failed);
     g_free(link);
@@ -92,6 +150,9 @@ static void on_reply(void *context, int status, ff_text body) {
     errand *self = context;
     ff_link *link = self->link;
     g_queue_unlink(&link->sent, &self->node);
+    if (is_passing(status)) {
+        self->due_us = note_failure(link, self->server, status);
+    }
     if (self->repeats && is_passing(status)) {
         g_queue_push_tail_link(&link->failed, &self->node);
         return;
@@ -109,7 +170,8 @@ static void send_errand(errand *self) {
                     .idempotency_key = self->idempotency_key,
                     .json = {self->json, self->json != NULL ? strlen(self->json) : 0}};
     g_queue_push_tail_link(&self->link->sent, &self->node);
-    ff_client_call(self->link->client, &call, on_reply, self);
+    self->server = choose_server(self->link);
+    ff_client_call(self->server->client, &call, on_reply, self);
 }
 
 static errand *start_errand(ff_link *link, const ff_call *call, ff_answer_handler *handler,
@@ -165,6 +227,8 @@ static void on_closed(void *context, int status) {
     feed->stream = NULL;
     if (was_open || status == 101 || is_passing(status)) {
         feed->link->tally.reconnects += was_open;
+        feed->due_us = is_passing(status) ? note_failure(feed->link, feed->server, status)
+                                          : g_get_monotonic_time() + RETRY_US;
         move_feed(feed, &feed->link->resting);
     } else {
         move_feed(feed, NULL);
@@ -197,6 +261,14 @@ void ff_feed_close(ff_feed *feed) {
     g_free(feed);
 }
 
+void ff_feed_reopen(ff_feed *feed) {
+    if (feed->stream != NULL) {
+        ff_client_stream_close(g_steal_pointer(&feed->stream));
+    }
+    feed->due_us = g_get_monotonic_time() + RETRY_US;
+    move_feed(feed, &feed->link->resting);
+}
+
 bool ff_feed_is_open(const ff_feed *feed) {
     return feed->stream != NULL && feed->queue == NULL;
 }
@@ -207,28 +279,38 @@ void ff_feed_send(ff_feed *feed, ff_text message) {
     }
 }
 
-static void retry_all(ff_link *link) {
-    for (GList *node; (node = g_queue_pop_head_link(&link->failed)) != NULL;) {
-        link->tally.retries++;
-        send_errand(node->data);
+static void retry_due(ff_link *link, int64_t now_us) {
+    for (GList *node = link->failed.head, *next; node != NULL; node = next) {
+        next = node->next;
+        errand *self = node->data;
+        if (self->due_us <= now_us) {
+            g_queue_unlink(&link->failed, node);
+            link->tally.retries++;
+            send_errand(self);
+        }
     }
-    while (link->resting.length > 0) {
-        move_feed(g_queue_peek_head(&link->resting), &link->waiting);
+    for (GList *node = link->resting.head, *next; node != NULL; node = next) {
+        next = node->next;
+        ff_feed *feed = node->data;
+        if (feed->due_us <= now_us) {
+            move_feed(feed, &link->waiting);
+        }
     }
 }
 
 void ff_link_tend(ff_link *link) {
     int64_t now_us = g_get_monotonic_time();
-    if (now_us >= link->retry_us) {
-        link->retry_us = now_us + RETRY_EVERY_US;
-        retry_all(link);
+    if (now_us >= link->look_us) {
+        link->look_us = now_us + LOOK_EVERY_US;
+        retry_due(link, now_us);
     }
     while (link->waiting.length > 0 && link->opening.length < OPENING_MAX) {
         ff_feed *feed = g_queue_peek_head(&link->waiting);
         move_feed(feed, &link->opening);
         feed->handlers->on_opening(feed->context);
+        feed->server = choose_server(link);
         feed->stream = ff_client_stream_open(
-            link->client, feed->target, feed->token,
+            feed->server->client, feed->target, feed->token,
             (ff_client_stream_handlers){on_open, on_message, on_closed, feed});
     }
 }

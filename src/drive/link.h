@@ -1,5 +1,6 @@
-/* A phone's way with a server that may fail: calls are repeated until they are answered, and
- * streams are opened again when they drop. The event loop's thread only. */
+/* A phone's way with servers that may fail: calls are repeated until they are answered, and streams
+ * are opened again when they drop. Attempts go to the nodes in turn, and pass over one that has
+ * just failed to answer. The event loop's thread only. */
 #ifndef FF_DRIVE_LINK_H
 #define FF_DRIVE_LINK_H
 
@@ -19,7 +20,10 @@ typedef struct {
     void (*on_refused)(void *context, int status); /* For good. The feed must still be closed. */
 } ff_feed_handlers;
 
-ff_status ff_link_create(uv_loop_t *loop, const char *url, ff_link **out, ff_error *error);
+/* The URLs are parted by commas. After a failure, run the loop to free what was made. */
+ff_status ff_link_create(uv_loop_t *loop, const char *urls, ff_link **out, ff_error *error);
+
+size_t ff_link_node_count(const ff_link *link);
 
 /* Close the feeds first. Calls that are still unanswered are dropped. */
 void ff_link_destroy(ff_link *link);
@@ -41,11 +45,16 @@ ff_feed *ff_feed_open(ff_link *link, const char *target, const char *token,
                       const ff_feed_handlers *handlers, void *context);
 void ff_feed_close(ff_feed *feed); /* Accepts NULL, and may be called from the feed's handlers. */
 
+/* Starts afresh in a moment, also after a refusal. May be called from the feed's handlers. */
+void ff_feed_reopen(ff_feed *feed);
+
 bool ff_feed_is_open(const ff_feed *feed);
 void ff_feed_send(ff_feed *feed, ff_text message); /* Dropped unless the feed is open. */
 
 typedef struct {
     uint64_t retries, reconnects;
+    /* Of attempts at calls and at streams: 503s, no reply, and 408, 429, 502 or 504. */
+    uint64_t unavailable, connection_errors, other_errors;
     uint64_t unanswered; /* Of the calls that are repeated. */
 } ff_link_tally;
 

@@ -48,6 +48,7 @@ static void on_products(void *context, G_GNUC_UNUSED uint32_t tag, int status, y
 void ff_profiles_put(ff_run *run) {
     ff_person asker = {FF_RIDER, ff_id_of(run->name)};
     g_autofree char *token = ff_run_mint(run, &asker);
-    ff_call call = {.method = "GET", .target = "/v1/products", .token = token};
+    g_autofree char *target = g_strconcat("/v1/products", run->city_query, NULL);
+    ff_call call = {.method = "GET", .target = target, .token = token};
     ff_link_call(run->link, &call, on_products, run, 0);
 }

@@ -1,8 +1,12 @@
 #include "drive/rider_phones.h"
 
+#include "drive/roll_call.h"
 #include "sys/say.h"
 
-enum { DECIMALS_MAX = 4 };
+enum {
+    DECIMALS_MAX = 4,
+    RESTORE_PATIENCE_US = 10 * G_USEC_PER_SEC, /* For the driver to bring a lost ride back. */
+};
 
 typedef struct {
     ff_rider_phones *phones;
@@ -19,17 +23,24 @@ typedef struct {
     ff_id ride_id;
     ff_feed *feed;
     uint32_t promised_version; /* What someone had been told when the stream began to open. */
+    bool has_state;            /* From this stream. */
+    int64_t booked_us;         /* Zero once the search has been timed. */
+    int64_t unknown_since_us;  /* Zero while the server knows the ride. */
 } phone;
 
 struct ff_rider_phones {
     ff_run *run;
     ff_riders *riders;
     GHashTable *live; /* By a pointer to their number. */
+    ff_roll_call *roll;
     bool said_refusal;
 };
 
 static void free_phone(void *context) {
     phone *self = context;
+    if (self->phones->run->plan->expects_loss && ff_id_is_set(&self->ride_id)) {
+        ff_roll_call_add(self->phones->roll, self->number, &self->ride_id);
+    }
     ff_feed_close(self->feed);
     g_free(self->token);
     g_free(self);
@@ -37,14 +48,16 @@ static void free_phone(void *context) {
 
 ff_rider_phones *ff_rider_phones_create(ff_run *run, ff_riders *riders) {
     ff_rider_phones *phones = g_new(ff_rider_phones, 1);
-    *phones = (ff_rider_phones){
-        run, riders, g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_phone), false};
+    *phones = (ff_rider_phones){run, riders,
+                                g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_phone),
+                                ff_roll_call_create(run), false};
     return phones;
 }
 
 void ff_rider_phones_destroy(ff_rider_phones *phones) {
     if (phones != NULL) {
         g_hash_table_unref(phones->live);
+        ff_roll_call_destroy(phones->roll);
         g_free(phones);
     }
 }
@@ -53,6 +66,11 @@ void ff_rider_phones_destroy(ff_rider_phones *phones) {
 static void tell_rider(phone *self, const ff_ride_news *ride) {
     ff_rider_phones *phones = self->phones;
     uint32_t number = self->number;
+    if (self->booked_us != 0 && ride != NULL && ride->status != FF_RIDE_SEARCHING) {
+        ff_match_watch_end(&phones->run->matches, &ride->id, self->booked_us,
+                           ff_id_is_set(&ride->driver_id) ? g_get_monotonic_time() : 0);
+        self->booked_us = 0;
+    }
     if (!ff_riders_hear_ride(phones->riders, number, ride, phones->run->now_ms)) {
         g_hash_table_remove(phones->live, &number);
     }
@@ -61,6 +79,20 @@ static void tell_rider(phone *self, const ff_ride_news *ride) {
 static void on_opening(void *context) {
     phone *self = context;
     self->promised_version = ff_witness_version(self->phones->run->witness, &self->ride_id);
+    self->has_state = false;
+}
+
+static void hear_state(phone *self, const ff_ride_news *ride) {
+    ff_run *run = self->phones->run;
+    run->report.resyncs += self->has_state;
+    self->has_state = true;
+    self->unknown_since_us = 0;
+    if (ride->version < self->promised_version) {
+        ff_run_note_loss(run, "an acknowledged change to a ride was lost", &ride->id);
+    }
+    if (run->plan->expects_loss) {
+        ff_riders_rewind(self->phones->riders, self->number);
+    }
 }
 
 static void on_message(void *context, yyjson_val *message) {
@@ -70,26 +102,38 @@ static void on_message(void *context, yyjson_val *message) {
     bool is_state = strcmp(type, "state") == 0;
     ff_ride_news ride;
     if ((!is_state && strcmp(type, "ride") != 0) ||
-        !ff_run_see_ride(run, is_state ? yyjson_obj_get(message, "ride") : message, &ride)) {
+        !ff_run_see_ride(run, is_state ? yyjson_obj_get(message, "ride") : message,
+                         ff_field_integer(message, "epoch"), &ride)) {
         return;
     }
     if (!ff_id_equal(&ride.id, &self->ride_id)) {
         ff_run_note(run, "a rider was told of someone else's ride", &ride.id);
         return;
     }
-    if (is_state && ride.version < self->promised_version) {
-        ff_run_note(run, "an acknowledged change to a ride was lost", &ride.id);
+    if (is_state) {
+        hear_state(self, &ride);
     }
+    /* A stream's own messages are in order, so a resync may show no less than it has. */
+    self->promised_version = is_state ? ride.version : MAX(self->promised_version, ride.version);
     tell_rider(self, &ride);
 }
 
 static void on_refused(void *context, int status) {
     phone *self = context;
-    if (status == 404) {
-        ff_run_note(self->phones->run, "an acknowledged booking was lost", &self->ride_id);
-        tell_rider(self, NULL);
+    ff_run *run = self->phones->run;
+    if (status != 404) {
+        ff_run_fail_on_reply(run, "a rider's stream", status, NULL);
+        return;
+    }
+    int64_t now_us = g_get_monotonic_time();
+    if (self->unknown_since_us == 0) {
+        self->unknown_since_us = now_us;
+        ff_run_note_loss(run, "an acknowledged booking was lost", &self->ride_id);
+    }
+    if (run->plan->expects_loss && now_us - self->unknown_since_us < RESTORE_PATIENCE_US) {
+        ff_feed_reopen(self->feed);
     } else {
-        ff_run_fail_on_reply(self->phones->run, "a rider's stream", status, NULL);
+        tell_rider(self, NULL);
     }
 }
 
@@ -128,14 +172,17 @@ static ff_answer_handler on_booked;
 
 /* Each rider books once, so their id serves as the idempotency key. */
 static void book(phone *self) {
+    self->booked_us = g_get_monotonic_time();
     send_journey(self, "/v1/rides", self->id.text, on_booked);
 }
 
 /* As when the server was away. It forgets a quote some time after that has expired. */
 static bool was_too_late(const phone *self, yyjson_val *problem) {
+    const ff_run *run = self->phones->run;
     const char *code = ff_field_text(problem, "code");
     return strcmp(code, "quote_expired") == 0 ||
-           (strcmp(code, "unknown_quote") == 0 && self->phones->run->now_ms >= self->quote.ends_ms);
+           (strcmp(code, "unknown_quote") == 0 &&
+            (run->now_ms >= self->quote.ends_ms || run->plan->expects_loss));
 }
 
 static void on_booked(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
@@ -150,7 +197,8 @@ static void on_booked(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyj
         book(self);
     } else if (status != 202) {
         hear_refusal(self, "a booking", status, body);
-    } else if (ff_run_see_ride(run, body, &ride)) {
+    } else if (ff_run_see_ride(run, body, FF_NO_EPOCH, &ride)) {
+        ff_gap_note(&run->booking_gap, g_get_monotonic_time());
         if (quoted && ff_field_integer(body, "quoted_fare_cents") != self->quote.fare_cents) {
             ff_run_note(run, "a quote was repriced", &ride.id);
         }
@@ -227,7 +275,7 @@ static void ask_for_quote(ff_rider_phones *phones, const ff_act *act) {
 static void on_cancelled(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
     ff_ride_news ride;
     if (status == 200) {
-        ff_run_see_ride(context, body, &ride);
+        ff_run_see_ride(context, body, FF_NO_EPOCH, &ride);
     } else if (status != 404 && status != 409) {
         ff_run_fail_on_reply(context, "a rider's cancellation", status, body);
     }
@@ -257,6 +305,11 @@ void ff_rider_phones_play(ff_rider_phones *phones) {
             cancel(phones, &act);
         }
     }
+}
+
+uint64_t ff_rider_phones_call_roll(ff_rider_phones *phones) {
+    ff_roll_call_tend(phones->roll);
+    return ff_roll_call_unsettled(phones->roll);
 }
 
 void ff_rider_phones_summon(ff_rider_phones *phones, ff_point near) {

@@ -14,6 +14,10 @@ void ff_rider_phones_destroy(ff_rider_phones *phones); /* Accepts NULL. */
 /* Sends the acts that are due. */
 void ff_rider_phones_play(ff_rider_phones *phones);
 
+/* Where losses are expected, checks that the rides of those who have left are still over. Call it
+ * often at the end of a run. Returns how many are not known to be. */
+uint64_t ff_rider_phones_call_roll(ff_rider_phones *phones);
+
 /* Has one more rider book near the point. */
 void ff_rider_phones_summon(ff_rider_phones *phones, ff_point near);
 

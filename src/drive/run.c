@@ -28,6 +28,11 @@ void ff_run_note(ff_run *run, const char *broken, const ff_id *about) {
     }
 }
 
+void ff_run_note_loss(ff_run *run, const char *broken, const ff_id *about) {
+    run->report.losses++;
+    ff_run_note(run, run->plan->expects_loss ? NULL : broken, about);
+}
+
 ff_person ff_person_numbered(ff_role role, const char *group, uint32_t number) {
     ff_person person = {.role = role};
     g_snprintf(person.id.text, sizeof person.id.text, "%s-%s-%u", group, ff_role_names[role],
@@ -73,7 +78,7 @@ bool ff_field_point(yyjson_val *object, const char *key, ff_point *out) {
     return yyjson_is_num(lat) && yyjson_is_num(lng) && ff_point_is_valid(*out);
 }
 
-bool ff_run_see_ride(ff_run *run, yyjson_val *json, ff_ride_news *out) {
+bool ff_run_see_ride(ff_run *run, yyjson_val *json, int64_t epoch, ff_ride_news *out) {
     int status = ff_name_find(ff_ride_status_names, ff_field_text(json, "status"));
     out->id = ff_field_id(json, "request_id");
     out->version = (uint32_t)yyjson_get_uint(yyjson_obj_get(json, "version"));
@@ -89,7 +94,14 @@ bool ff_run_see_ride(ff_run *run, yyjson_val *json, ff_ride_news *out) {
     out->status = (ff_ride_status)status;
     out->queued = yyjson_is_true(yyjson_obj_get(json, "queued"));
     out->bill = read_bill(json);
-    ff_run_note(run, ff_witness_see_ride(run->witness, out), &out->id);
+    ff_id rider_id = ff_field_id(yyjson_obj_get(json, "rider"), "id");
+    ff_told_ride(run->told, out, &rider_id);
+
+    /* A store goes back only between epochs, and a reply could be of any. */
+    bool may_fork = run->plan->expects_loss;
+    out->history = may_fork ? epoch : 0;
+    const char *broken = ff_witness_see_ride(run->witness, out);
+    ff_run_note(run, may_fork && epoch == FF_NO_EPOCH ? NULL : broken, &out->id);
     return true;
 }
 
@@ -98,8 +110,8 @@ static void on_rated(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjs
     ff_run *run = context;
     ff_ride_news ride;
     if (status == 200) {
-        run->report.ratings += ff_run_see_ride(run, body, &ride);
-    } else if (status != 404) {
+        run->report.ratings += ff_run_see_ride(run, body, FF_NO_EPOCH, &ride);
+    } else if (status != 404 && !(status == 409 && run->plan->expects_loss)) {
         ff_run_fail_on_reply(run, "a rating", status, body);
     }
 }

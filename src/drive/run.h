@@ -5,13 +5,22 @@
 
 #include "drive/drive.h"
 #include "drive/link.h"
+#include "drive/stopwatch.h"
+#include "drive/told.h"
 #include "sim/witness.h"
+
+enum { FF_NO_EPOCH = 0 };
 
 typedef struct {
     const ff_drive_plan *plan;
     char name[16]; /* Unlike that of any other run. */
+    /* "?city=NAME" if the server has several, and otherwise empty. */
+    char city_query[sizeof "?city=" + 3 * FF_NAME_MAX];
     ff_link *link;
     ff_witness *witness;
+    ff_told *told; /* May be NULL. */
+    ff_match_watch matches;
+    ff_gap booking_gap, ping_gap;
     int64_t now_ms;        /* The simulation's time, as of the latest tick. */
     int64_t server_now_ms; /* The same moment by the server's clock. */
     ff_drive_report report;
@@ -28,14 +37,18 @@ void ff_run_fail_on_reply(ff_run *run, const char *what, int status, yyjson_val 
 /* Counts and logs a broken promise, unless that is NULL. */
 void ff_run_note(ff_run *run, const char *broken, const ff_id *about);
 
+/* The same for something acknowledged that is gone, which a run may have been told to expect. */
+void ff_run_note_loss(ff_run *run, const char *broken, const ff_id *about);
+
 /* Named as in "demo-driver-1". */
 ff_person ff_person_numbered(ff_role role, const char *group, uint32_t number);
 
 /* The caller frees the token with g_free(). */
 char *ff_run_mint(const ff_run *run, const ff_person *person);
 
-/* Reads a ride and shows it to the witness. If it is malformed, fails the run and returns false. */
-bool ff_run_see_ride(ff_run *run, yyjson_val *json, ff_ride_news *out);
+/* Reads a ride and shows it to the witness. If it is malformed, fails the run and returns false.
+ * The epoch is that of a stream's message; a reply has FF_NO_EPOCH. */
+bool ff_run_see_ride(ff_run *run, yyjson_val *json, int64_t epoch, ff_ride_news *out);
 
 /* Sends a rider's or a driver's rating. */
 void ff_run_rate(ff_run *run, const char *token, const ff_act *act);

@@ -27,20 +27,48 @@ static void adjust(ff_server_clock *clock, int64_t server_ms, double rate) {
     clock->known = true;
 }
 
+static void on_map(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
+    ff_server_clock *clock = context;
+    ff_run *run = clock->run;
+    if (status != 200) {
+        ff_run_fail_on_reply(run, "GET /v1/map", status, body);
+        return;
+    }
+    g_autofree char *name = g_uri_escape_string(ff_field_text(body, "city"), NULL, false);
+    g_snprintf(run->city_query, sizeof run->city_query, "?city=%s", name);
+    clock->asking = false;
+    clock->asked_us = 0;
+}
+
+static void find_city(ff_server_clock *clock) {
+    ff_random random = ff_random_seeded(clock->run->plan->seed);
+    ff_point point = ff_demand_spot(clock->run->plan->demand, &random);
+    g_autofree char *target = g_strdup_printf("/v1/map?lat=%.6f&lng=%.6f", point.lat, point.lng);
+    ff_call call = {.method = "GET", .target = target, .token = clock->token};
+    clock->asking = true;
+    ff_link_call(clock->run->link, &call, on_map, clock, 0);
+}
+
 static void on_status(void *context, G_GNUC_UNUSED uint32_t tag, int status, yyjson_val *body) {
     ff_server_clock *clock = context;
     ff_run *run = clock->run;
     clock->asking = false;
+    clock->unanswered = status == 0 ? clock->unanswered + 1 : 0;
     int64_t server_ms = yyjson_get_sint(yyjson_obj_get(body, "now_ms"));
     double rate = yyjson_get_num(yyjson_obj_get(body, "clock_rate"));
-    if (status == 200 && server_ms > 0 && rate > 0 && rate <= RATE_MAX) {
+    bool has_many = yyjson_arr_size(yyjson_obj_get(body, "cities")) > 1;
+    if (status == 200 && has_many && run->city_query[0] == '\0') {
+        find_city(clock);
+    } else if (status == 200 && server_ms > 0 && rate > 0 && rate <= RATE_MAX) {
         clock->heard_us = g_get_monotonic_time();
         adjust(clock, server_ms, rate);
     } else if (status == 401) {
         ff_run_fail_on_reply(run, "GET /v1/status", status, body);
     } else if (!clock->known && status == 0) {
-        FF_RUN_FAIL(run, FF_UNAVAILABLE, "no answer from %s (%s); is 'flagfall serve' running?",
-                    run->plan->url, ff_field_text(body, "detail"));
+        if (clock->unanswered >= ff_link_node_count(run->link)) {
+            FF_RUN_FAIL(run, FF_UNAVAILABLE, "no answer from %s (%s); is 'flagfall serve' running?",
+                        run->plan->url, ff_field_text(body, "detail"));
+        }
     } else if (!clock->known && status != 503) {
         FF_RUN_FAIL(run, FF_MALFORMED,
                     "%s is not a Flagfall server: GET /v1/status gave status %d and no time",
@@ -61,6 +89,7 @@ void ff_server_clock_tend(ff_server_clock *clock) {
     }
     clock->asking = true;
     clock->asked_us = now_us;
-    ff_call call = {.method = "GET", .target = "/v1/status", .token = clock->token};
+    g_autofree char *target = g_strconcat("/v1/status", clock->run->city_query, NULL);
+    ff_call call = {.method = "GET", .target = target, .token = clock->token};
     ff_link_try(clock->run->link, &call, on_status, clock, 0);
 }

@@ -1,5 +1,6 @@
-/* Follows a server's clock, which may run fast, and may jump when the server restarts. The event
- * loop's thread only. */
+/* Follows a server's clock, which may run fast, and may jump when the server restarts or hands
+ * over. Among many cities it is the clock of the one that has our map. The event loop's thread
+ * only. */
 #ifndef FF_DRIVE_SERVER_CLOCK_H
 #define FF_DRIVE_SERVER_CLOCK_H
 
@@ -13,6 +14,7 @@ typedef struct {
     ff_clock steady;   /* At the server's rate, but it never jumps. */
     int64_t offset_ms; /* From there to the server's time. */
     bool asking;
+    size_t unanswered; /* Questions in a row. */
     int64_t asked_us, heard_us;
 } ff_server_clock;
 

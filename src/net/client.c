@@ -35,6 +35,19 @@ GString *ff_client_begin_request(const ff_client *client, const char *method, co
     return request;
 }
 
+uint32_t ff_retry_after_s(const ff_http_reader *reply) {
+    ff_text header = ff_http_header(&reply->headers, "retry-after");
+    g_autofree char *text = g_strndup(header.text, header.length);
+    guint64 seconds = 0;
+    return text != NULL && g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &seconds, NULL)
+               ? (uint32_t)seconds
+               : 0;
+}
+
+uint32_t ff_client_retry_after_s(const ff_client *client) {
+    return client->retry_after_s;
+}
+
 static void conclude(const ff_client *client, pending_call *call, int status, ff_text body) {
     if (!client->is_destroyed) {
         call->handler(call->context, status, body);
@@ -53,8 +66,11 @@ static void take_reply(connection *server, bool is_reusable) {
     if (!is_reusable) {
         ff_socket_close(server->socket, 0);
     }
-    conclude(client, g_steal_pointer(&server->call), server->reader.parser.status_code,
-             server->reader.body);
+    int status = server->reader.parser.status_code;
+    client->retry_after_s =
+        status >= HTTP_STATUS_BAD_REQUEST ? ff_retry_after_s(&server->reader) : 0;
+    conclude(client, g_steal_pointer(&server->call), status, server->reader.body);
+    client->retry_after_s = 0;
     ff_http_reader_reset(&server->reader);
     if (ff_socket_is_open(server->socket)) {
         server->was_reused = true;

@@ -43,6 +43,9 @@ void ff_client_destroy(ff_client *client);
 void ff_client_call(ff_client *client, const ff_call *call, ff_reply_handler *handler,
                     void *context);
 
+/* Inside a call's handler or a stream's on_closed: the reply's Retry-After in seconds, or zero. */
+uint32_t ff_client_retry_after_s(const ff_client *client);
+
 ff_client_stream *ff_client_stream_open(ff_client *client, const char *target, const char *token,
                                         ff_client_stream_handlers handlers);
 

@@ -17,6 +17,7 @@ struct ff_client_stream {
     ff_http_reader reader;
     uint64_t due_ms;
     int status;
+    uint32_t retry_after_s;
 
     ff_websocket *websocket; /* NULL until the handshake has succeeded. */
 };
@@ -33,6 +34,7 @@ static void read_handshake(ff_client_stream *stream, ff_text *input) {
     ff_http_result result = ff_http_read(&stream->reader, input, &error);
     if (stream->reader.phase == FF_HTTP_IN_BODY) {
         stream->status = stream->reader.parser.status_code;
+        stream->retry_after_s = ff_retry_after_s(&stream->reader);
     }
     if (result == FF_HTTP_NEEDS_MORE) {
         return;
@@ -79,7 +81,9 @@ static void on_sweep(void *owner, uint64_t now_ms) {
 static void on_gone(void *owner, int cause G_GNUC_UNUSED) {
     ff_client_stream *stream = owner;
     if (!stream->is_abandoned && !stream->client->is_destroyed) {
+        stream->client->retry_after_s = stream->retry_after_s;
         stream->handlers.on_closed(stream->handlers.context, stream->status);
+        stream->client->retry_after_s = 0;
     }
     ff_websocket_destroy(stream->websocket);
     ff_http_reader_reset(&stream->reader);

@@ -57,6 +57,7 @@ typedef struct {
     bool queued; /* Behind the trip that its driver is finishing. */
     ff_point pickup, destination;
     ff_bill bill;
+    int64_t history; /* Where a store may go back: news of different ones need not agree. */
 } ff_ride_news;
 
 static inline bool ff_ride_has_driver(ff_ride_status status) {

@@ -108,6 +108,13 @@ void ff_drivers_hear_ride(ff_drivers *drivers, uint32_t number, const ff_ride_ne
     }
 }
 
+void ff_drivers_repeat_step(ff_drivers *drivers, uint32_t number, int64_t now_ms) {
+    ff_cabbie *self = ff_drivers_at(drivers, number);
+    if (!ff_cabbie_is_idle(self) && self->due_ms[FF_STEP] == FF_NEVER) {
+        ff_cabbie_appoint(drivers, self, FF_STEP, now_ms);
+    }
+}
+
 void ff_drivers_wind_up(ff_drivers *drivers, int64_t now_ms) {
     drivers->winding_up = true;
     for (ff_cabbie *self = drivers->all; self < drivers->all + drivers->count; self++) {

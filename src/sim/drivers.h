@@ -33,6 +33,10 @@ void ff_drivers_hear_offer_closed(ff_drivers *drivers, uint32_t number, const ff
 /* News of a ride that is the driver's, or was until now. NULL says that they have none. */
 void ff_drivers_hear_ride(ff_drivers *drivers, uint32_t number, const ff_ride_news *ride,
                           int64_t now_ms);
+
+/* A driver who is waiting for the news of their last step takes that step again. */
+void ff_drivers_repeat_step(ff_drivers *drivers, uint32_t number, int64_t now_ms);
+
 void ff_drivers_hear_ping_interval(ff_drivers *drivers, uint32_t number, int64_t next_ping_ms);
 
 /* Where the driver is told to wait. */

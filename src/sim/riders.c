@@ -11,7 +11,7 @@ typedef struct {
     double thrift;              /* They book if the share of riders who would is above this. */
     int64_t patience_ms;        /* Zero if it is endless. */
     int64_t second_thoughts_ms; /* After being matched; zero for none. */
-    bool was_matched;
+    bool was_matched, was_picked_up, was_billed_late;
     int64_t due_ms; /* To cancel or, after the trip, to rate. */
     ff_id ride_id;
     uint32_t version;
@@ -176,6 +176,7 @@ bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news 
     bool over = ride == NULL || !ff_ride_is_live(ride->status);
     if (over && self->status != FF_RIDE_COMPLETED) {
         count_end(riders, ride);
+        self->was_billed_late = ride != NULL && ride->bill.status != FF_BILL_FINAL;
     }
     if (over && (ride == NULL || ride->status != FF_RIDE_COMPLETED)) {
         g_hash_table_remove(riders->live, &number);
@@ -189,12 +190,27 @@ bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news 
     }
     self->status = ride->status;
     self->was_matched |= self->status == FF_RIDE_MATCHED;
-    if (self->status == FF_RIDE_IN_PROGRESS) {
+    if (self->status == FF_RIDE_IN_PROGRESS && !self->was_picked_up) {
+        self->was_picked_up = true;
         double wait_s = (double)(now_ms - self->requested_ms) / 1000;
         g_array_append_val(riders->waits_s, wait_s);
     }
     reconsider(riders, self, now_ms);
     return true;
+}
+
+void ff_riders_rewind(ff_riders *riders, uint32_t number) {
+    rider *self = g_hash_table_lookup(riders->live, &number);
+    if (self == NULL) {
+        return;
+    }
+    if (self->status == FF_RIDE_COMPLETED) {
+        riders->tally.served--;
+        riders->tally.fares_late -= self->was_billed_late;
+    }
+    self->version = 0;
+    self->status = FF_RIDE_INVALID;
+    self->due_ms = FF_NEVER;
 }
 
 void ff_riders_wind_up(ff_riders *riders, int64_t now_ms) {

@@ -35,6 +35,9 @@ bool ff_riders_hear_quote(ff_riders *riders, uint32_t number, double surge);
 bool ff_riders_hear_ride(ff_riders *riders, uint32_t number, const ff_ride_news *ride,
                          int64_t now_ms);
 
+/* The store may have gone back, so the rider believes the next news whatever its version. */
+void ff_riders_rewind(ff_riders *riders, uint32_t number);
+
 /* From now on nobody books or waits for a final fare, and those who are not yet in a car cancel. */
 void ff_riders_wind_up(ff_riders *riders, int64_t now_ms);
 

@@ -10,6 +10,7 @@ typedef struct {
     ff_ride_status status;
     ff_id driver_id;
     ff_bill bill;
+    int64_t history;
 } sighting;
 
 struct ff_witness {
@@ -72,11 +73,14 @@ static const char *compare(const sighting *earlier, const sighting *later) {
 
 const char *ff_witness_see_ride(ff_witness *witness, const ff_ride_news *ride) {
     GArray *sightings = sightings_of(witness, &ride->id);
-    sighting seen = {ride->version, ride->status, ride->driver_id, ride->bill};
+    sighting seen = {ride->version, ride->status, ride->driver_id, ride->bill, ride->history};
     const char *broken = NULL;
     bool known = false;
     for (size_t i = 0; i < sightings->len && broken == NULL; i++) {
         const sighting *other = &g_array_index(sightings, sighting, i);
+        if (other->history != seen.history) {
+            continue;
+        }
         known |= other->version == seen.version;
         broken = other->version <= seen.version ? compare(other, &seen) : compare(&seen, other);
     }
