@@ -257,6 +257,30 @@ WORLD_TEST(a_single_citys_rides_hold_their_people_once_there_are_many) {
     take_step(w, FF_DRIVER, "rui", ride, FF_STEP_COMPLETE);
 }
 
+WORLD_TEST(a_lost_trip_is_rebuilt_only_with_both_of_its_people) {
+    appear(w, "rui", 400);
+    ff_id other = hail(w, "ana", 20000);
+    ff_command restore = command_of(FF_COMMAND_RESTORE, FF_DRIVER, "rui");
+    restore.digest = (ff_digest){.id = ff_id_of("west-lost"),
+                                 .version = 2,
+                                 .status = FF_RIDE_MATCHED,
+                                 .rider_id = ff_id_of("ana"),
+                                 .driver_id = ff_id_of("rui"),
+                                 .product = "standard",
+                                 .pickup = east(-100),
+                                 .destination = east(-2000),
+                                 .requested_ms = w->now_ms,
+                                 .matched_ms = w->now_ms};
+    assert_int_equal(outcome(world_ask(w, MID, restore)), FF_NOT_FOUND);
+    assert_elsewhere(world_ask(w, WEST, restore), "mid");
+    assert_int_equal(outcome(world_call(w, WEST, restore)), FF_RIDER_BUSY);
+    take_step(w, FF_RIDER, "ana", other, FF_STEP_CANCEL);
+    assert_int_equal(outcome(world_call(w, WEST, restore)), FF_OK);
+    assert_string_equal(ride_held_by(w, "rui"), "west-lost");
+    assert_driver_in(w, "rui", "west");
+    assert_rider_in(w, "ana", "west");
+}
+
 /* Handing over. */
 
 WORLD_TEST(a_free_driver_is_handed_over_with_all_that_is_theirs) {
@@ -516,6 +540,7 @@ int main(void) {
         cmocka_unit_test(a_riders_position_finds_their_ride_across_a_border),
         cmocka_unit_test(another_citys_ids_are_not_acted_on),
         cmocka_unit_test(a_single_citys_rides_hold_their_people_once_there_are_many),
+        cmocka_unit_test(a_lost_trip_is_rebuilt_only_with_both_of_its_people),
         cmocka_unit_test(a_free_driver_is_handed_over_with_all_that_is_theirs),
         cmocka_unit_test(a_driver_on_the_border_stays_put),
         cmocka_unit_test(a_trip_ends_in_its_city_and_its_rating_follows_the_driver),
