@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -40,6 +41,7 @@ def report_of(result):
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout.splitlines()[-1])
     assert (report["violations"], report["unfinished"], report["failed"]) == (0, 0, 0)
+    assert (report["stranded"], report["losses"]) == (0, 0)
     return report
 
 
@@ -51,8 +53,8 @@ def demo(data, *options, timeout_s=120):
     return report_of(result)
 
 
-def audit(data):
-    result = flagfall("audit", "--data", data)
+def audit(data, *options):
+    result = flagfall("audit", "--data", data, *options)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -176,13 +178,83 @@ def test_a_signal_winds_up_the_live_rides(serve, launch, grid, how):
 def test_the_rides_outlive_a_killed_server(serve, launch, grid, tmp_path):
     url = serve()
     trips = write_trips(tmp_path / "trips.csv", 30)
-    process = launch(*drive_command(url, grid, "--trips", trips, "--drivers", 40, *IDEAL))
+    told = tmp_path / "told.jsonl"
+    options = ("--trips", trips, "--drivers", 40, "--told", told, *IDEAL)
+    process = launch(*drive_command(url, grid, *options))
     wait_for_a_trip(url)
     serve()
     report = report_of(finish(process))
     assert report["served"] == len(rides_at(url)) == 30
     assert report["reconnects"] >= 40
-    audit(tmp_path / "data")
+    assert 0 < report["match_p50_ms"] <= report["match_p95_ms"]
+    assert min(report["booking_gap_ms"], report["ping_gap_ms"]) > 0
+    audit(tmp_path / "data", "--told", told)
+
+    lines = told.read_text().splitlines()
+    assert len(set(lines)) == len(lines)
+    things = [json.loads(line) for line in lines]
+    fares = {each["request_id"]: each["fare_cents"] for each in things if "fare_cents" in each}
+    assert fares == {ride["request_id"]: ride["fare_cents"] for ride in rides_at(url)}
+    assert {each["trip_request_id"] for each in things if each["type"] == "offer"} == set(fares)
+
+
+def copy_store(source, folder):
+    """As a standby that then hears no more."""
+    folder.mkdir()
+    with (
+        contextlib.closing(sqlite3.connect(source / "flagfall.db")) as store,
+        contextlib.closing(sqlite3.connect(folder / "flagfall.db")) as copy,
+    ):
+        store.backup(copy)
+
+
+def test_the_phones_rebuild_their_trips_in_a_store_that_went_back(serve, launch, grid, tmp_path):
+    def ids(*statuses):
+        return {ride["request_id"] for ride in rides_at(url) if ride["status"] in statuses}
+
+    url = serve()
+    process = launch(*drive_command(url, grid, "--drivers", 60, "--expect-loss", *IDEAL))
+    wait_for_a_trip(url)
+    copy_store(tmp_path / "data", tmp_path / "standby")
+    known = {ride["request_id"] for ride in rides_at(url)}
+    wait_until(lambda: ids("in_progress") - known, "a trip that the standby lacks")
+    serve("standby")
+    rebuilt = wait_until(
+        lambda: {ride["request_id"] for ride in rides_at(url) if ride["version"] > 100}, "a restore"
+    )
+    wait_until(lambda: rebuilt <= ids("completed"), "the end of those trips")
+    process.send_signal(signal.SIGTERM)
+
+    result = finish(process)
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert report["losses"] >= report["restored"] >= len(rebuilt)
+    assert report["pings_uploaded"] > 0
+    assert not ids("searching", "matched", "arrived", "in_progress")
+    audit(tmp_path / "standby")
+
+
+def test_a_dead_node_among_the_urls_is_passed_over(serve, grid, tmp_path):
+    url = serve()
+    trips = write_trips(tmp_path / "trips.csv", 3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        options = ("--url", f"{url},{url}", "--trips", trips, "--drivers", 12, "--ping-ms", 1000)
+        report = report_of(flagfall(*drive_command(dead, grid, *options, *IDEAL), secret=SECRET))
+    assert report["served"] == 3
+    assert report["connection_errors"] > 0
+    assert report["pings"] > 12 * report["city_s"] / 4  # More than the server asks for.
+
+
+def test_it_plays_the_city_of_its_map(start_city, grid, tmp_path):
+    config = f"[city.far]\narea = 10,10,11,11\n[city.near]\nmap = {grid}\n"
+    city = start_city({"clock.rate": 50}, config=config)
+    trips = write_trips(tmp_path / "trips.csv", 3)
+    command = drive_command(city.url, grid, "--trips", trips, "--drivers", 12, *IDEAL)
+    assert report_of(flagfall(*command, secret=city.secret))["served"] == 3
+    rides = city.operator().get("/v1/rides").expect()["rides"]
+    assert [ride["request_id"].startswith("near") for ride in rides] == [True] * 3
 
 
 def test_a_server_that_loses_its_rides_is_caught(serve, launch, grid, tmp_path):
@@ -194,7 +266,7 @@ def test_a_server_that_loses_its_rides_is_caught(serve, launch, grid, tmp_path):
     result = finish(process)
     assert result.returncode == 1
     assert json.loads(result.stdout)["violations"] > 0
-    assert "an acknowledged booking was lost" in result.stderr
+    assert re.search("an acknowledged (booking|trip) was lost", result.stderr)
 
 
 def test_the_wrong_key_is_named(serve, grid):
@@ -219,6 +291,7 @@ def test_an_absent_server_is_named(grid):
         (["--url", "http://127.0.0.1:0"], "--map"),
         (["--drivers", 0], "--drivers"),
         (["--seconds", -1], "--seconds"),
+        (["--ping-ms", 0], "--ping-ms"),
     ],
 )
 def test_a_wrong_call_says_what_to_change(options, remedy):

@@ -137,7 +137,8 @@ static void on_restored(void *context, uint32_t version, int status, yyjson_val 
         ff_logbook_hear(&self->logbook, &ride, body);
         if (ride.version >= version + RESTORE_LEAP) {
             run->report.restored++;
-            ff_run_note_loss(run, "a trip had to be rebuilt from its driver's phone", &ride.id);
+            ff_run_note_loss(run, "an acknowledged trip was lost, and rebuilt from its digest",
+                             &ride.id);
             resend_trail(self);
         }
     } else if (status == 404 || status == 409) {

@@ -10,7 +10,6 @@ enum {
     REVIVAL_GAP_US = G_USEC_PER_SEC,
     GRACE_MS = 2000,
     GRACE_WHILE_AWAY_MS = 200,
-    CLOSING_STEP_MS = 20,
     CAUSE_MAX = 256,
 };
 
@@ -21,6 +20,7 @@ static const ff_kafka_property common_defaults[] = {
     {"topic.metadata.refresh.interval.ms", "30000"},
     {"socket.keepalive.enable", "true"},
     {"log.connection.close", "false"},
+    {"log.thread.name", "false"},
     {NULL, NULL},
 };
 
@@ -41,6 +41,7 @@ struct ff_kafka {
     rd_kafka_t *handle;
     rd_kafka_topic_t *topic;
     int64_t revive_us;
+    GAsyncQueue *left; /* Is told when a consumer has left its group. */
 
     _Atomic bool is_away;    /* No broker has answered since all were down. */
     _Atomic bool complained; /* Since it last worked. */
@@ -119,7 +120,7 @@ static rd_kafka_resp_err_t subscribe(ff_kafka *kafka) {
 
 static void drop_handle(ff_kafka *kafka) {
     g_clear_pointer(&kafka->topic, rd_kafka_topic_destroy);
-    rd_kafka_destroy_flags(g_steal_pointer(&kafka->handle), RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    g_clear_pointer(&kafka->handle, rd_kafka_destroy);
 }
 
 static bool make_handle(ff_kafka *kafka, char cause[CAUSE_MAX]) {
@@ -182,34 +183,44 @@ int ff_kafka_grace_ms(ff_kafka *kafka) {
     return kafka->is_away ? GRACE_WHILE_AWAY_MS : GRACE_MS;
 }
 
-/* rd_kafka_consumer_close() would wait for a coordinator that is down. */
-static void leave_group(ff_kafka *kafka) {
-    int64_t deadline_us = g_get_monotonic_time() + (int64_t)ff_kafka_grace_ms(kafka) * 1000;
-    rd_kafka_queue_t *queue = rd_kafka_queue_get_consumer(kafka->handle);
-    rd_kafka_error_t *failure = rd_kafka_consumer_close_queue(kafka->handle, queue);
-    while (failure == NULL && !rd_kafka_consumer_closed(kafka->handle) &&
-           g_get_monotonic_time() < deadline_us) {
-        rd_kafka_message_t *record = rd_kafka_consumer_poll(kafka->handle, CLOSING_STEP_MS);
-        g_clear_pointer(&record, rd_kafka_message_destroy);
-    }
-    g_clear_pointer(&failure, rd_kafka_error_destroy);
-    rd_kafka_queue_destroy(queue);
-}
-
-void ff_kafka_close(ff_kafka *kafka) {
-    if (kafka == NULL) {
-        return;
-    }
+static void destroy(ff_kafka *kafka) {
     if (kafka->handle != NULL) {
-        if (kafka->on_receipt == NULL) {
-            leave_group(kafka);
-        }
         drop_handle(kafka);
     }
     rd_kafka_conf_destroy(kafka->conf);
     g_mutex_clear(&kafka->lock);
     g_free(kafka->topic_name);
     g_free(kafka);
+}
+
+static void *leave_group(void *context) {
+    ff_kafka *kafka = context;
+    g_autoptr(GAsyncQueue) left = kafka->left;
+    rd_kafka_consumer_close(kafka->handle);
+    destroy(kafka);
+    g_async_queue_push(left, left);
+    return NULL;
+}
+
+/* However it is closed, a consumer waits for its last commit, even from brokers that are down. So
+ * it leaves on a thread that need not be waited for. */
+void ff_kafka_close(ff_kafka *kafka) {
+    if (kafka == NULL) {
+        return;
+    }
+    if (kafka->handle == NULL || kafka->on_receipt != NULL) {
+        destroy(kafka);
+        return;
+    }
+    guint64 grace_us = (guint64)ff_kafka_grace_ms(kafka) * 1000;
+    g_autoptr(GAsyncQueue) left = g_async_queue_new();
+    kafka->left = g_async_queue_ref(left);
+    GThread *thread = g_thread_new("kafka leave", leave_group, kafka);
+    if (g_async_queue_timeout_pop(left, grace_us) != NULL) {
+        g_thread_join(thread);
+    } else {
+        g_thread_unref(thread);
+    }
 }
 
 /* An idempotent producer cannot be trusted to go on once records in flight were purged. */

@@ -1,6 +1,7 @@
 #include "changes.h"
 #include "log/files.h"
 #include "log/folder.h"
+#include "log/reader.h"
 #include "scratch.h"
 #include "sys/clock.h"
 
@@ -327,6 +328,45 @@ static void only_our_own_old_files_are_removed(void **state) {
     assert_true(g_file_test(notes, G_FILE_TEST_EXISTS));
 }
 
+static void log_a_ping(const char *data_dir, const char *city, const char *driver) {
+    ff_log *log;
+    ff_error error;
+    ff_log_options options = {"", data_dir, .retention_days = 1, .city = city};
+    assert_int_equal(ff_log_open(&options, &log, &error), FF_OK);
+    ff_log_pings(log, "any", START_MS, &(ff_ping){.driver_id = ff_id_of(driver)}, (uint8_t[]){0},
+                 1);
+    ff_log_close(log);
+}
+
+static void add_driver(void *context, yyjson_val *line) {
+    g_string_append_printf(context, "%s ", yyjson_get_str(yyjson_obj_get(line, "driver_id")));
+}
+
+static void assert_drivers_read(const char *data_dir, const char *city, const char *expected) {
+    g_autoptr(GString) drivers = g_string_new("");
+    ff_error error;
+    assert_int_equal(ff_log_read(data_dir, city, FF_LOG_PINGS, add_driver, drivers, NULL, &error),
+                     FF_OK);
+    assert_string_equal(drivers->str, expected);
+}
+
+static void each_city_has_its_files_and_those_from_before_there_were_many(void **state) {
+    log_a_ping(*state, NULL, "old");
+    log_a_ping(*state, "porto", "rui");
+    log_a_ping(*state, "braga", "eva");
+    assert_drivers_read(*state, "porto", "old rui ");
+    assert_drivers_read(*state, "braga", "old eva ");
+    assert_drivers_read(*state, "unnamed", "old eva rui ");
+
+    g_autofree char *folder = g_build_filename(*state, "log", NULL);
+    ff_log_file_rules rules = ff_log_file_rules_for(1);
+    rules.city = "porto";
+    ff_log_sink *sink = open_files(folder, rules);
+    sink->tick(sink, ff_wall_ms() + INT64_C(2000) * DAY_S);
+    sink->close(sink);
+    assert_drivers_read(*state, "unnamed", "");
+}
+
 TEST(an_unknown_scheme_is_named) {
     ff_log *log;
     ff_error error;
@@ -358,6 +398,7 @@ int main(void) {
         FOLDER_TEST(the_last_of_the_disk_is_left_to_the_store),
         FOLDER_TEST(a_write_that_a_crash_cut_short_is_removed),
         FOLDER_TEST(only_our_own_old_files_are_removed),
+        FOLDER_TEST(each_city_has_its_files_and_those_from_before_there_were_many),
         cmocka_unit_test(an_unknown_scheme_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
