@@ -54,7 +54,8 @@ def test_the_post(valkey, name):
 def test_the_largest_parcels_fit_the_default_limits_and_the_least_rights():
     with Valkey() as server:
         server.call("CONFIG", "SET", "client-output-buffer-limit", "pubsub 32mb 8mb 60")
-        server.call("ACL", "SETUSER", "flagfall", "-@all", "+publish", "+subscribe", "+role")
+        rights = ["+publish", "+subscribe", "+role", "+pubsub|numsub"]  # As in docs/bus.md.
+        server.call("ACL", "SETUSER", "flagfall", "-@all", *rights)
         run("the_largest_parcels_arrive_whole", server.url())
 
 

@@ -68,9 +68,11 @@ static inline bool tell(letterbox *from, ff_post_address to, const char *text) {
 
 static inline bool send_number(letterbox *from, ff_post_address to, ff_lane lane, uint32_t number,
                                size_t length) {
-    g_autofree uint8_t *bytes = g_malloc0(length + 1 + sizeof number);
+    uint8_t *bytes = g_malloc0(length + 1 + sizeof number);
     memcpy(bytes + 1, &number, sizeof number);
-    return ff_mailbox_send(from->mailbox, &to, lane, bytes, MAX(length, 1 + sizeof number));
+    bool is_sent = ff_mailbox_send(from->mailbox, &to, lane, bytes, MAX(length, 1 + sizeof number));
+    g_free(bytes);
+    return is_sent;
 }
 
 static inline bool has(const letterbox *box, const char *entry) {

@@ -37,17 +37,24 @@ static span at(size_t offset, span part) {
     return part;
 }
 
+#define ITEM(type) {#type, FIELDS_OF(type)}
+
 static span fields_of_item(const char *name) {
-#define ITEM(type)                                                                                 \
-    if (strcmp(name, #type) == 0) {                                                                \
-        return FIELDS_OF(type);                                                                    \
+    const struct {
+        const char *name;
+        span fields;
+    } items[] = {
+        ITEM(ff_ping),        ITEM(ff_whereabouts), ITEM(ff_car),           ITEM(ff_ride),
+        ITEM(ff_city_status), ITEM(ff_fix),         ITEM(ff_surge_cell),    ITEM(ff_product),
+        ITEM(ff_viewed_car),  ITEM(ff_viewed_cell), ITEM(ff_listed_driver), ITEM(ff_profile),
+        ITEM(ff_figures),     ITEM(ff_frame_tally), ITEM(ff_frame_backlog), ITEM(ff_frame_parcel),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(items); i++) {
+        if (strcmp(items[i].name, name) == 0) {
+            return items[i].fields;
+        }
     }
-    ITEM(ff_ping)
-    ITEM(ff_whereabouts) ITEM(ff_car) ITEM(ff_ride) ITEM(ff_city_status) ITEM(ff_fix)
-        ITEM(ff_surge_cell) ITEM(ff_product) ITEM(ff_viewed_car) ITEM(ff_viewed_cell)
-            ITEM(ff_listed_driver) ITEM(ff_profile) ITEM(ff_figures) ITEM(ff_frame_tally)
-                ITEM(ff_frame_backlog) ITEM(ff_frame_parcel)
-                    fail_msg("add %s to fields_of_item()", name);
+    fail_msg("add %s to fields_of_item()", name);
     return (span){0};
 }
 
@@ -88,49 +95,75 @@ static void assert_covers(const ff_shape *shape, span part) {
 
 #define USES(whole, member) at(offsetof(whole, member), FIELDS_OF(((whole *)NULL)->member))
 
+#define COMMAND(kind, member) [FF_COMMAND_##kind] = USES(ff_command, member)
+#define MESSAGE(kind, member) [FF_MESSAGE_##kind] = USES(ff_message, member)
+
 static span part_of_command(ff_command_kind kind) {
-#define KIND(name, member)                                                                         \
-    case FF_COMMAND_##name:                                                                        \
-        return USES(ff_command, member);
-    switch (kind) {
-        KIND(PINGS, pings)
-        KIND(NEARBY, nearby) KIND(RIDER_LOCATION, location) KIND(SET_DUTY, offline)
-            KIND(BOOK, booking) KIND(STEP, step) KIND(RESPOND, accept) KIND(PUT_PROFILE, profile)
-                KIND(LIST_RIDES, search) KIND(EXPORT_RIDES, search) KIND(GET_EARNINGS, search)
-                    KIND(QUOTE, booking) KIND(RATE, stars) KIND(GET_SURGE, product)
-                        KIND(VIEW, viewport) KIND(LIST_DRIVERS, driver_query) KIND(RESTORE, digest)
-                            KIND(RELEASE, move_to) KIND(WELCOME, whereabouts) KIND(LEND, loan)
-                                KIND(POSITIONS, positions) KIND(NOTICE, notice) default
-            : return (span){0};
-    }
-#undef KIND
+    const span parts[FF_COMMAND_COUNT] = {
+        COMMAND(PINGS, pings),
+        COMMAND(NEARBY, nearby),
+        COMMAND(RIDER_LOCATION, location),
+        COMMAND(SET_DUTY, offline),
+        COMMAND(BOOK, booking),
+        COMMAND(STEP, step),
+        COMMAND(RESPOND, accept),
+        COMMAND(PUT_PROFILE, profile),
+        COMMAND(LIST_RIDES, search),
+        COMMAND(EXPORT_RIDES, search),
+        COMMAND(GET_EARNINGS, search),
+        COMMAND(QUOTE, booking),
+        COMMAND(RATE, stars),
+        COMMAND(GET_SURGE, product),
+        COMMAND(VIEW, viewport),
+        COMMAND(LIST_DRIVERS, driver_query),
+        COMMAND(RESTORE, digest),
+        COMMAND(RELEASE, move_to),
+        COMMAND(WELCOME, whereabouts),
+        COMMAND(LEND, loan),
+        COMMAND(POSITIONS, positions),
+        COMMAND(NOTICE, notice),
+    };
+    return parts[kind];
 }
 
-/* It has no default, so that the compiler names a kind that is missing. */
 static span part_of_message(ff_message_kind kind) {
-#define KIND(name, member)                                                                         \
-    case FF_MESSAGE_##name:                                                                        \
-        return USES(ff_message, member);
-    switch (kind) {
-    KIND(DONE, omitted)
-    KIND(ERROR, error) KIND(VERDICTS, verdicts) KIND(CARS, cars) KIND(STATE, state)
-        KIND(PROFILE, profile) KIND(RIDES, rides) KIND(DOCUMENT, document) KIND(EARNINGS, earnings)
-            KIND(STATUS, status) KIND(QUOTE, quote) KIND(ROUTE, route) KIND(SURGE, surge)
-                KIND(PRODUCTS, products) KIND(VIEWED_CARS, viewed_cars)
-                    KIND(VIEWED_CELLS, viewed_cells) KIND(DRIVERS, drivers) KIND(FIGURES, figures)
-                        KIND(VITALS, vitals) KIND(RIDE, ride) KIND(OFFER, offer)
-                            KIND(DRIVER_LOCATION, location) KIND(RIDER_LOCATION, location)
-                                KIND(SUGGESTION, suggestion) KIND(RESYNC, resync)
-                                    KIND(ELSEWHERE, residence) KIND(MOVED, residence)
-                                        KIND(NOTICE, notice) case FF_MESSAGE_REFERRAL: {
-        /* A command is sent by its own tables, so here it counts as one field. */
-        span part = USES(ff_message, referral);
-        size_t start = offsetof(ff_message, referral.command) - part.offset;
-        memset((uint8_t *)part.mask + start, 0xff, sizeof(ff_command));
-        return part;
-    }
-    }
-    return (span){0};
+    const span parts[] = {
+        MESSAGE(DONE, omitted),
+        MESSAGE(ERROR, error),
+        MESSAGE(VERDICTS, verdicts),
+        MESSAGE(CARS, cars),
+        MESSAGE(STATE, state),
+        MESSAGE(PROFILE, profile),
+        MESSAGE(RIDES, rides),
+        MESSAGE(DOCUMENT, document),
+        MESSAGE(EARNINGS, earnings),
+        MESSAGE(STATUS, status),
+        MESSAGE(QUOTE, quote),
+        MESSAGE(ROUTE, route),
+        MESSAGE(SURGE, surge),
+        MESSAGE(PRODUCTS, products),
+        MESSAGE(VIEWED_CARS, viewed_cars),
+        MESSAGE(VIEWED_CELLS, viewed_cells),
+        MESSAGE(DRIVERS, drivers),
+        MESSAGE(FIGURES, figures),
+        MESSAGE(VITALS, vitals),
+        MESSAGE(RIDE, ride),
+        MESSAGE(OFFER, offer),
+        MESSAGE(DRIVER_LOCATION, location),
+        MESSAGE(RIDER_LOCATION, location),
+        MESSAGE(SUGGESTION, suggestion),
+        MESSAGE(RESYNC, resync),
+        MESSAGE(ELSEWHERE, residence),
+        MESSAGE(MOVED, residence),
+        MESSAGE(NOTICE, notice),
+        MESSAGE(REFERRAL, referral),
+    };
+    assert_int_equal(G_N_ELEMENTS(parts), ff_message_family.kind_count);
+    /* A command is sent by its own tables, so here it counts as one field. */
+    span referral = parts[FF_MESSAGE_REFERRAL];
+    memset((uint8_t *)referral.mask + offsetof(ff_message, referral.command) - referral.offset,
+           0xff, sizeof(ff_command));
+    return parts[kind];
 }
 
 static span between(size_t from, size_t to, span whole) {
@@ -148,8 +181,7 @@ TEST(the_tables_name_every_field_once) {
     assert_covers(
         ff_message_family.head,
         between(sizeof(ff_message_kind), offsetof(ff_message, error), FIELDS_OF(ff_message)));
-    for (ff_message_kind kind = 0; part_of_message(kind).size > 0; kind++) {
-        assert_true(kind < ff_message_family.kind_count);
+    for (ff_message_kind kind = 0; kind < ff_message_family.kind_count; kind++) {
         assert_non_null(ff_message_family.bodies[kind].fields);
         assert_covers(&ff_message_family.bodies[kind], part_of_message(kind));
     }
@@ -197,8 +229,11 @@ static void make_number(ff_random *random, const ff_field *f, uint8_t *to) {
 static void make_command(ff_random *random, ff_command_kind kind, ff_command *out);
 
 static void make(ff_random *random, const ff_shape *shape, uint8_t *value) {
-    for (size_t i = 0; shape->fields == NULL && i < shape->size; i++) {
-        value[i] = (uint8_t)ff_random_bits(random);
+    if (shape->fields == NULL) {
+        for (size_t i = 0; i < shape->size; i++) {
+            value[i] = (uint8_t)ff_random_bits(random);
+        }
+        return;
     }
     for (size_t tag = 0; tag < shape->tag_count; tag++) {
         const ff_field *f = &shape->fields[tag];
@@ -296,6 +331,7 @@ static void assert_same_whole(const ff_family *family, const void *a, const void
 static void assert_same(const ff_shape *shape, const uint8_t *a, const uint8_t *b) {
     if (shape->fields == NULL) {
         assert_memory_equal(a, b, shape->size);
+        return;
     }
     for (size_t tag = 0; tag < shape->tag_count; tag++) {
         const ff_field *f = &shape->fields[tag];

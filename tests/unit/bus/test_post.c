@@ -1,4 +1,5 @@
 /* The post within one node. test_valkey.c has it between nodes. */
+#include "base/check.h"
 #include "bus/tray.h"
 #include "bus/valkey_url.h"
 #include "letterbox.h"
@@ -175,6 +176,7 @@ TEST(threads_lose_nothing_and_keep_their_order) {
 TEST(a_node_works_by_itself_while_valkey_is_down) {
     /* A port of our own, on which nothing listens. */
     int held = socket(AF_INET, SOCK_STREAM, 0);
+    FF_CHECK(held >= 0);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     assert_int_equal(bind(held, (struct sockaddr *)&address, sizeof address), 0);
     assert_int_equal(getsockname(held, (struct sockaddr *)&address, &(socklen_t){sizeof address}),
