@@ -13,6 +13,7 @@ from test_storage import store_failing
 PROMETHEUS = ROOT / "deploy/prometheus"
 DASHBOARD = json.loads((ROOT / "deploy/grafana/flagfall.json").read_text())
 QUERIES = [target["expr"] for panel in DASHBOARD["panels"] for target in panel.get("targets", [])]
+SAMPLE = re.compile(r"^flagfall_(\w+)(?:{(.*)})? (.+)$", re.M)
 LASTING = {"driver.ttl_ms": 600_000, "offer.timeout_ms": 600_000}
 
 
@@ -21,7 +22,7 @@ class Scrape:
         self.text = city.call("GET", "/metrics").expect()
         self.samples = [
             (name, dict(re.findall(r'(\w+)="([^"]*)"', labels)), float(value))
-            for name, labels, value in re.findall(r"^flagfall_(\w+){(.*)} (.+)$", self.text, re.M)
+            for name, labels, value in SAMPLE.findall(self.text)
         ]
 
     def __call__(self, name, **labels):
@@ -159,6 +160,18 @@ def test_the_metrics_answer_while_the_store_fails(city):
         assert (metrics("bookings_total"), metrics("drivers", state="free")) == (0, 1)
         assert metrics("http_responses_total", **{"class": "5xx"}) == 1
     assert Scrape(city)("store_up") == 1
+
+
+def test_each_of_several_cities_has_its_own_samples(start_city):
+    realm = start_city(config="[city.porto]\narea = 41,-9,42,-8\n[city.faro]\narea = 37,-8,38,-7\n")
+    realm.rider().book()
+    metrics = Scrape(realm)
+    assert metrics.by("bookings_total", "city") == {"porto": 1}
+    assert metrics.by("city_owned", "city") == {"porto": 1, "faro": 1}
+    assert metrics("city_tenure", city="faro", state="serving") == 1
+    assert metrics("bus_up") == 1 and metrics("bus_sent_total") > 0
+    families = re.findall(r"^# TYPE (\w+)", metrics.text, re.M)
+    assert len(families) == len(set(families))
 
 
 def test_the_alerts_and_the_dashboard_use_only_what_exists(start_city):

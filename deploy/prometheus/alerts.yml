@@ -53,3 +53,24 @@ groups:
         labels: {severity: page}
         annotations:
           summary: Flagfall at {{ $labels.instance }} cannot be reached, or its store is failing.
+
+      - alert: FlagfallCityUnserved
+        expr: max by (city) (flagfall_city_owned) == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: No node serves {{ $labels.city }}.
+
+      # A rolling upgrade moves a city once or twice for each node.
+      - alert: FlagfallCityFlapping
+        expr: sum by (city) (increase(flagfall_city_takeovers_total[10m])) > 6
+        labels: {severity: warning}
+        annotations:
+          summary: The city {{ $labels.city }} keeps changing hands, or reloading.
+
+      - alert: FlagfallBusDown
+        expr: flagfall_bus_up == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Flagfall at {{ $labels.instance }} cannot reach Valkey.

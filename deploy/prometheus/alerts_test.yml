@@ -150,3 +150,47 @@ tests:
           - exp_labels: {city: ailing, instance: failing, severity: page}
             exp_annotations:
               summary: Flagfall at failing cannot be reached, or its store is failing.
+
+  - name: a cluster, in which one city is handed over and the others ail
+    interval: 1m
+    input_series:
+      - series: flagfall_city_owned{city="well",instance="a"}
+        values: 1 0+0x9
+      - series: flagfall_city_owned{city="well",instance="b"}
+        values: 0 0 1+0x8
+      - series: flagfall_city_owned{city="orphan",instance="a"}
+        values: 1 0+0x9
+      - series: flagfall_city_owned{city="orphan",instance="b"}
+        values: 0+0x10
+      - series: flagfall_city_takeovers_total{city="well",instance="b"}
+        values: 0 0 1+0x8
+      - series: flagfall_city_takeovers_total{city="restless",instance="a"}
+        values: 0 1 1 2 2 3 3 4 4 5 5
+      - series: flagfall_city_takeovers_total{city="restless",instance="b"}
+        values: 0 0 1 1 2 2 3 3 4 4 5
+      - series: flagfall_bus_up{instance="a"}
+        values: 1 0+0x9
+      - series: flagfall_bus_up{instance="b"}
+        values: 1 0 1+0x8
+    alert_rule_test:
+      - {alertname: FlagfallCityUnserved, eval_time: 1m, exp_alerts: []}
+      - alertname: FlagfallCityUnserved
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {city: orphan, severity: page}
+            exp_annotations:
+              summary: No node serves orphan.
+      - {alertname: FlagfallCityFlapping, eval_time: 3m, exp_alerts: []}
+      - alertname: FlagfallCityFlapping
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {city: restless, severity: warning}
+            exp_annotations:
+              summary: The city restless keeps changing hands, or reloading.
+      - {alertname: FlagfallBusDown, eval_time: 1m, exp_alerts: []}
+      - alertname: FlagfallBusDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: page}
+            exp_annotations:
+              summary: Flagfall at a cannot reach Valkey.

@@ -11,7 +11,7 @@ typedef struct metric metric;
 typedef struct {
     GString *text;
     const ff_vitals *vitals; /* Of the city at hand. */
-    const ff_bus_counts *bus;
+    ff_bus_counts bus;
     ff_server_counts server;
 } page;
 
@@ -118,16 +118,12 @@ static void sample_tenure(page *p, const metric *m) {
 }
 
 static void sample_bus_number(page *p, const metric *m) {
-    if (p->bus != NULL) {
-        const void *value = (const char *)p->bus + m->offset;
-        add_line(p, m, "", "", (double)*(const uint64_t *)value);
-    }
+    const void *value = (const char *)&p->bus + m->offset;
+    add_line(p, m, "", "", (double)*(const uint64_t *)value);
 }
 
 static void sample_bus_up(page *p, const metric *m) {
-    if (p->bus != NULL && p->bus->is_clustered) {
-        add_line(p, m, "", "", p->bus->is_connected);
-    }
+    add_line(p, m, "", "", !p->bus.is_clustered || p->bus.is_connected);
 }
 
 static void sample_time_ratio(page *p, const metric *m) {
@@ -239,7 +235,7 @@ static const metric city_metrics[] = {
 };
 
 static const metric node_metrics[] = {
-    {"bus_up", "gauge", "1 while this node is connected to Valkey.", .sample = sample_bus_up},
+    {"bus_up", "gauge", "1 unless this node is cut off from Valkey.", .sample = sample_bus_up},
     {"bus_sent_total", "counter", "Parcels sent to other threads and nodes.", BUS(sent)},
     {"bus_dropped_total", "counter", "Parcels that could not be sent.", BUS(dropped)},
     {"bus_losses_total", "counter", "Gaps in what was received.", BUS(losses)},
@@ -260,7 +256,10 @@ static void add_heading(page *p, const metric *m) {
 
 void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_message *reply) {
     g_autoptr(GString) text = g_string_new(NULL);
-    page p = {.text = text, .bus = reply->vitals.bus, .server = ff_server_count(server)};
+    page p = {.text = text, .server = ff_server_count(server)};
+    if (reply->vitals.bus != NULL) {
+        p.bus = *reply->vitals.bus;
+    }
     for (const metric *m = city_metrics; m < city_metrics + G_N_ELEMENTS(city_metrics); m++) {
         add_heading(&p, m);
         for (size_t i = 0; i < reply->vitals.count; i++) {

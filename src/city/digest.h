@@ -16,7 +16,6 @@ typedef struct {
     ff_point pickup, destination;
     int64_t requested_ms, matched_ms, promoted_ms, arrived_ms, picked_up_ms;
     ff_terms terms;
-    int64_t epoch; /* In which the driver was told of it. */
 } ff_digest;
 
 /* Returns false unless the ride is its driver's current trip. */
