@@ -18,7 +18,7 @@ def connect(city):
 
 
 def audit(city):
-    result = flagfall("audit", "--data", city.data, "--json")
+    result = flagfall("audit", *city.arguments, "--json")
     return result.returncode, json.loads(result.stdout)
 
 
@@ -43,8 +43,7 @@ def store_failing(city):
     """Holds the store's write lock, and afterwards waits for the server to recover."""
     probe = city.rider()
     probe.state()  # Waits until all so far is stored.
-    with connect(city) as db:
-        db.execute("BEGIN IMMEDIATE")
+    with city.store_blocked():
         yield
     wait_until(lambda: probe.get("/v1/rider").status == 200, "the store to work again")
 

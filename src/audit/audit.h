@@ -3,6 +3,7 @@
 #ifndef FF_AUDIT_AUDIT_H
 #define FF_AUDIT_AUDIT_H
 
+#include "audit/testimony.h"
 #include "base/progress.h"
 #include "store/store.h"
 
@@ -38,7 +39,8 @@ const char *ff_audit_check_code(ff_audit_check check);
 
 typedef struct {
     ff_audit_check check;
-    int64_t position; /* Of the event at which it showed. */
+    const char *city;
+    int64_t position; /* Of the event at which it showed, in that city's database. */
     const char *detail;
 } ff_violation;
 
@@ -46,16 +48,18 @@ typedef struct {
     int64_t ttl_ms; /* How long timers wait after a city is taken. */
     void (*report)(void *context, const ff_violation *violation); /* Borrows it for the call. */
     void *context;
-    ff_progress *progress; /* May be NULL. */
+    ff_progress *progress;   /* May be NULL. */
+    ff_testimony *testimony; /* May be NULL. It is compared with every event. */
 } ff_audit_options;
 
 typedef struct {
-    uint64_t events, epochs, rides, offers, violations;
+    uint64_t events, epochs, rides, offers, restored, violations;
     uint64_t rides_by_status[FF_RIDE_STATUS_COUNT]; /* As they last stood. */
 } ff_audit_counts;
 
-/* Replays the events stored before the call. A violation is a finding, not a failure. */
-ff_status ff_audit_run(ff_store *store, const ff_audit_options *options, ff_audit_counts *out,
-                       ff_error *error);
+/* Replays the events that the databases stored before the call. A violation is a finding, not a
+ * failure. */
+ff_status ff_audit_run(ff_store *const *stores, size_t count, const ff_audit_options *options,
+                       ff_audit_counts *out, ff_error *error);
 
 #endif

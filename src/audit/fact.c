@@ -1,9 +1,8 @@
 #include "audit/fact.h"
 
 #include <glib.h>
-#include <yyjson.h>
 
-static bool read_id(yyjson_val *object, const char *key, ff_id *out) {
+bool ff_fact_read_id(yyjson_val *object, const char *key, ff_id *out) {
     yyjson_val *value = yyjson_obj_get(object, key);
     return yyjson_is_str(value) && ff_id_parse(yyjson_get_str(value), yyjson_get_len(value), out);
 }
@@ -70,8 +69,9 @@ static bool read_price(yyjson_val *data, ff_ride_fact *ride) {
                                  "surge_multiplier", "quoted_fare_cents");
     bool has_terms = yyjson_is_obj(yyjson_obj_get(data, "terms"));
     ride->digests.terms = has_terms ? DIGEST(data, "terms") : 0;
-    return ff_ride_is_live(ride->status) ? has_terms || ride->version > 1
-                                         : has_terms && read_ending(data, ride);
+    return ff_ride_is_live(ride->status)
+               ? has_terms || (ride->version > 1 && ride->news != FF_NEWS_RESTORED)
+               : has_terms && read_ending(data, ride);
 }
 
 static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
@@ -79,6 +79,7 @@ static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
     int found = status != NULL ? ff_name_find(ff_ride_status_names, status) : -1;
     ff_news news = strcmp(what, "fare_final") == 0 ? FF_NEWS_FARE_FINAL
                    : strcmp(what, "promoted") == 0 ? FF_NEWS_PROMOTED
+                   : strcmp(what, "restored") == 0 ? FF_NEWS_RESTORED
                    : strcmp(what, "rated") == 0    ? FF_NEWS_RATED
                                                    : FF_NEWS_STATUS;
     if (found <= FF_RIDE_INVALID || (news == FF_NEWS_STATUS && strcmp(what, status) != 0)) {
@@ -87,28 +88,31 @@ static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
     *ride = (ff_ride_fact){.status = found,
                            .queued = yyjson_is_true(yyjson_obj_get(data, "queued")),
                            .news = news,
+                           .replaces = yyjson_get_sint(yyjson_obj_get(data, "replaces_version")),
                            .version = yyjson_get_sint(yyjson_obj_get(data, "version"))};
     yyjson_val *driver = yyjson_obj_get(data, "driver");
     return ride->version > 0 && ride->version <= UINT32_MAX && read_price(data, ride) &&
-           read_id(data, "request_id", &ride->id) &&
-           read_id(yyjson_obj_get(data, "rider"), "id", &ride->rider_id) &&
-           (driver == NULL || read_id(driver, "id", &ride->driver_id)) &&
+           ff_fact_read_id(data, "request_id", &ride->id) &&
+           ff_fact_read_id(yyjson_obj_get(data, "rider"), "id", &ride->rider_id) &&
+           (driver == NULL || ff_fact_read_id(driver, "id", &ride->driver_id)) &&
            (found != FF_RIDE_SEARCHING || read_time(data, "give_up_at", &ride->give_up_ms));
 }
 
 static bool read_claim(yyjson_val *data, ff_offer_fact *offer) {
-    return read_id(data, "offer_id", &offer->id) &&
-           read_id(data, "trip_request_id", &offer->ride_id) &&
-           read_id(data, "driver_id", &offer->driver_id);
+    return ff_fact_read_id(data, "offer_id", &offer->id) &&
+           ff_fact_read_id(data, "trip_request_id", &offer->ride_id) &&
+           ff_fact_read_id(data, "driver_id", &offer->driver_id);
 }
 
 static bool read_offer(yyjson_val *data, const char *state, ff_offer_fact *offer) {
-    int found = ff_name_find(ff_offer_state_names, state);
+    bool restored = strcmp(state, "restored") == 0;
+    int found = restored ? FF_OFFER_ACCEPTED : ff_name_find(ff_offer_state_names, state);
     if (found < 0) {
         return false;
     }
-    *offer =
-        (ff_offer_fact){.state = found, .queued = yyjson_is_true(yyjson_obj_get(data, "queued"))};
+    *offer = (ff_offer_fact){.state = found,
+                             .restored = restored,
+                             .queued = yyjson_is_true(yyjson_obj_get(data, "queued"))};
     return read_claim(data, offer) &&
            (found != FF_OFFER_OPEN || read_time(data, "expires_at", &offer->expires_ms));
 }

@@ -4,6 +4,8 @@
 
 #include "wire/event.h"
 
+#include <yyjson.h>
+
 /* Hashes of what must not change. */
 typedef struct {
     guint quote;      /* The price that the rider was shown. */
@@ -14,6 +16,7 @@ typedef struct {
 typedef struct {
     ff_id id, rider_id, driver_id;
     int64_t version;
+    int64_t replaces; /* The version that a restored ride follows, if any. */
     ff_ride_status status;
     bool queued;
     int64_t give_up_ms; /* While searching. */
@@ -30,7 +33,8 @@ typedef struct {
     /* Only the event that opens it has these. */
     int64_t expires_ms;
     bool queued;
-    bool adrift; /* Has been reported as queued behind nothing. */
+    bool restored; /* It opens already accepted. */
+    bool adrift;   /* Has been reported as queued behind nothing. */
 } ff_offer_fact;
 
 typedef struct {
@@ -49,5 +53,8 @@ typedef struct {
 } ff_fact;
 
 ff_fact ff_fact_read(const ff_event *event);
+
+/* Returns false unless the object has an id under the key. */
+bool ff_fact_read_id(yyjson_val *object, const char *key, ff_id *out);
 
 #endif

@@ -7,5 +7,5 @@ void ff_violate(ff_findings *findings, ff_audit_check check, const char *format,
     va_end(arguments);
     findings->counts->violations++;
     findings->options->report(findings->options->context,
-                              &(ff_violation){check, findings->position, detail});
+                              &(ff_violation){check, findings->city, findings->position, detail});
 }

@@ -7,7 +7,9 @@
 typedef struct {
     const ff_audit_options *options;
     ff_audit_counts *counts;
-    int64_t position; /* Of the event at hand. */
+    /* Of the event at hand. */
+    const char *city;
+    int64_t position;
 } ff_findings;
 
 void ff_violate(ff_findings *findings, ff_audit_check check, const char *format, ...)

@@ -14,6 +14,7 @@
 enum { GRACE_MS = 60 * 1000 };
 
 typedef struct {
+    const char *name; /* Interned. */
     int64_t epoch;
     int64_t now_ms;
     /* The instant before now at which it last stored anything. A city that was held up and then
@@ -28,10 +29,11 @@ typedef struct {
 typedef struct {
     ff_ride_fact fact;
     const city_model *city;
-    GSList *claims;      /* Those that hold it: one at most, if all is well. */
-    GSList *refusers;    /* Drivers' ids. */
-    int64_t released_ms; /* When its last claim closed: it cannot give up before. */
-    bool stranded;       /* Has been reported as such. */
+    ff_onset booked, claimed; /* The latter by its last claim. */
+    GSList *claims;           /* Those that hold it: one at most, if all is well. */
+    GSList *refusers;         /* Drivers' ids. */
+    int64_t released_ms;      /* When its last claim closed: it cannot give up before. */
+    bool stranded;            /* Has been reported as such. */
 } ride_model;
 
 struct ff_replay {
@@ -41,6 +43,7 @@ struct ff_replay {
     GHashTable *archive;
     GHashTable *riders; /* Id to the id of their live ride. */
     ff_slots slots;
+    ff_crossings *crossings;
 };
 
 #define BIT(state) (1u << (state))
@@ -55,7 +58,23 @@ static const unsigned offer_successors[FF_OFFER_STATE_COUNT] = {
 static const unsigned with_driver =
     BIT(FF_RIDE_MATCHED) | BIT(FF_RIDE_ARRIVED) | BIT(FF_RIDE_IN_PROGRESS);
 
+static ff_onset onset_in(const ff_replay *replay, const city_model *city) {
+    return (ff_onset){city->name, replay->findings.position, city->now_ms};
+}
+
+static void note_rider(ff_replay *replay, const ride_model *ride, bool has_ended) {
+    ff_crossings_add(replay->crossings, &(ff_person){FF_RIDER, ride->fact.rider_id}, ride->booked,
+                     ride->city->now_ms, has_ended);
+}
+
+static void note_driver(ff_replay *replay, const ride_model *ride, const ff_offer_fact *claim,
+                        bool has_ended) {
+    ff_crossings_add(replay->crossings, &(ff_person){FF_DRIVER, claim->driver_id}, ride->claimed,
+                     ride->city->now_ms, has_ended);
+}
+
 static void release_claim(ff_replay *replay, ride_model *ride, ff_offer_fact *claim) {
+    note_driver(replay, ride, claim, true);
     ff_slots_free(&replay->slots, claim);
     ride->claims = g_slist_remove(ride->claims, claim);
     ride->released_ms = ride->city->now_ms;
@@ -163,7 +182,9 @@ static ride_model *find_ride(ff_replay *replay, const city_model *city, const ff
         return ride;
     }
     ride = g_new(ride_model, 1);
-    *ride = (ride_model){.fact = {.id = fact->id, .rider_id = fact->rider_id}, .city = city};
+    *ride = (ride_model){.fact = {.id = fact->id, .rider_id = fact->rider_id},
+                         .city = city,
+                         .booked = onset_in(replay, city)};
     if (!ff_archive_take(replay->archive, &fact->id, &ride->fact)) {
         admit_ride(replay, fact);
     }
@@ -207,9 +228,16 @@ static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_
     } else if (ride->fact.status == FF_RIDE_IN_PROGRESS) {
         ff_slots_note_trip(&replay->slots, &ride->fact.driver_id, city->now_ms);
     }
+    if (ff_ride_is_live(ride->fact.status) && !ff_ride_is_live(fact->status)) {
+        note_rider(replay, ride, true);
+    }
     adopt(ride, fact);
 
-    check_driver_has_claim(replay, ride);
+    /* A restored ride comes before its claim. */
+    replay->findings.counts->restored += fact->news == FF_NEWS_RESTORED;
+    if (fact->news != FF_NEWS_RESTORED) {
+        check_driver_has_claim(replay, ride);
+    }
     while (!(BIT(fact->status) & with_driver) && ride->claims != NULL) {
         release_left_claim(replay, ride);
     }
@@ -220,24 +248,35 @@ static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_
 
 /* Offers. */
 
+static void check_refusals(ff_replay *replay, const ride_model *ride, const ff_offer_fact *offer) {
+    for (const GSList *refuser = ride->refusers; refuser != NULL; refuser = refuser->next) {
+        if (strcmp(refuser->data, offer->driver_id.text) == 0) {
+            ff_violate(&replay->findings, FF_REFUSAL_IGNORED,
+                       "ride %s was offered to %s, who had refused it", offer->ride_id.text,
+                       offer->driver_id.text);
+            return;
+        }
+    }
+}
+
 static void open_offer(ff_replay *replay, ride_model *ride, const ff_offer_fact *offer) {
     const char *driver = offer->driver_id.text;
     if (ride->claims != NULL) {
         ff_violate(&replay->findings, FF_RIDE_HELD_TWICE,
                    "ride %s was offered to %s while %s held it", offer->ride_id.text, driver,
                    ((ff_offer_fact *)ride->claims->data)->driver_id.text);
-    } else if (ride->fact.status != FF_RIDE_SEARCHING) {
+    } else if (offer->restored && ride->fact.news != FF_NEWS_RESTORED) {
+        ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION,
+                   "offer %s was restored, and its ride %s was not", offer->id.text,
+                   offer->ride_id.text);
+    } else if (!offer->restored && ride->fact.status != FF_RIDE_SEARCHING) {
         ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION, "ride %s was offered while %s",
                    offer->ride_id.text, ff_ride_status_names[ride->fact.status]);
     }
-    for (const GSList *refuser = ride->refusers; refuser != NULL; refuser = refuser->next) {
-        if (strcmp(refuser->data, driver) == 0) {
-            ff_violate(&replay->findings, FF_REFUSAL_IGNORED,
-                       "ride %s was offered to %s, who had refused it", offer->ride_id.text,
-                       driver);
-            break;
-        }
+    if (!offer->restored) {
+        check_refusals(replay, ride, offer);
     }
+    ride->claimed = onset_in(replay, ride->city);
     ff_offer_fact *claim = g_memdup2(offer, sizeof *offer);
     ff_slots_take(&replay->slots, claim);
     ff_slots_check_queued(&replay->slots, claim, FF_NEVER);
@@ -283,7 +322,7 @@ static void advance_offer(ff_replay *replay, ride_model *ride, ff_offer_fact *cl
 
 static void apply_offer(ff_replay *replay, const ff_offer_fact *offer, bool promoted) {
     const char *state = promoted ? "promoted" : ff_offer_state_names[offer->state];
-    bool opens = !promoted && offer->state == FF_OFFER_OPEN;
+    bool opens = !promoted && (offer->state == FF_OFFER_OPEN || offer->restored);
     replay->findings.counts->offers += opens;
     ride_model *ride = g_hash_table_lookup(replay->rides, offer->ride_id.text);
     if (ride == NULL) {
@@ -319,6 +358,7 @@ static city_model *find_city(ff_replay *replay, const char *name) {
     city_model *city = g_hash_table_lookup(replay->cities, name);
     if (city == NULL) {
         city = g_new0(city_model, 1);
+        city->name = g_intern_string(name);
         g_hash_table_insert(replay->cities, g_strdup(name), city);
     }
     return city;
@@ -350,6 +390,12 @@ static void check_at_rest(ff_replay *replay, ride_model *ride) {
         ((ff_offer_fact *)ride->claims->data)->state == FF_OFFER_ACCEPTED) {
         release_left_claim(replay, ride);
     }
+    if (ff_ride_is_live(ride->fact.status)) {
+        note_rider(replay, ride, false);
+    }
+    if (ride->claims != NULL) {
+        note_driver(replay, ride, ride->claims->data, false);
+    }
 }
 
 static void move_clock(city_model *city, int64_t at_ms) {
@@ -364,7 +410,7 @@ static void move_clock(city_model *city, int64_t at_ms) {
 }
 
 static void advance_city(ff_replay *replay, city_model *city, const ff_event *event, bool taken) {
-    if (event->epoch - taken != city->epoch) {
+    if (taken ? event->epoch <= city->epoch : event->epoch != city->epoch) {
         ff_violate(&replay->findings, FF_WRONG_EPOCH,
                    "event %s is of epoch %" PRId64 ", after epoch %" PRId64, event->id,
                    event->epoch, city->epoch);
@@ -387,6 +433,7 @@ static void advance_city(ff_replay *replay, city_model *city, const ff_event *ev
 
 void ff_replay_event(void *context, int64_t position, const ff_event *event) {
     ff_replay *replay = context;
+    replay->findings.city = g_intern_string(event->city);
     replay->findings.position = position;
     replay->findings.counts->events++;
     ff_fact fact = ff_fact_read(event);
@@ -394,6 +441,9 @@ void ff_replay_event(void *context, int64_t position, const ff_event *event) {
         ff_violate(&replay->findings, FF_UNREADABLE_EVENT, "event %s is not a well-formed \"%s\"",
                    event->id, event->type);
         return;
+    }
+    if (replay->findings.options->testimony != NULL) {
+        ff_testimony_compare(replay->findings.options->testimony, &fact);
     }
     city_model *city = find_city(replay, event->city);
     advance_city(replay, city, event, fact.kind == FF_FACT_EPOCH);
@@ -407,6 +457,8 @@ void ff_replay_event(void *context, int64_t position, const ff_event *event) {
 
 void ff_replay_finish(ff_replay *replay, const ff_lease *lease) {
     city_model *city = find_city(replay, lease->city);
+    replay->findings.city = city->name;
+    replay->findings.position = lease->position;
     if (city->epoch != lease->epoch) {
         ff_violate(&replay->findings, FF_WRONG_EPOCH,
                    "the city %s is in epoch %" PRId64 ", and its events end in epoch %" PRId64,
@@ -423,10 +475,12 @@ static void free_ride(void *context) {
     g_free(ride);
 }
 
-ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *counts) {
+ff_replay *ff_replay_create(const ff_audit_options *options, ff_crossings *crossings,
+                            ff_audit_counts *counts) {
     ff_replay *replay = g_new(ff_replay, 1);
     *replay = (ff_replay){
         .findings = {.options = options, .counts = counts},
+        .crossings = crossings,
         .cities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .rides = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_ride),
         .archive = ff_archive_create(),

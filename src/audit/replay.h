@@ -2,12 +2,13 @@
 #ifndef FF_AUDIT_REPLAY_H
 #define FF_AUDIT_REPLAY_H
 
-#include "audit/audit.h"
+#include "audit/crossings.h"
 
 typedef struct ff_replay ff_replay;
 
-/* The options and the counts must outlive it. */
-ff_replay *ff_replay_create(const ff_audit_options *options, ff_audit_counts *counts);
+/* Of one database. The arguments must outlive it. The crossings are NULL if there is no other. */
+ff_replay *ff_replay_create(const ff_audit_options *options, ff_crossings *crossings,
+                            ff_audit_counts *counts);
 void ff_replay_destroy(ff_replay *replay);
 
 /* An ff_event_visitor, whose context is the replay. */

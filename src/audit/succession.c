@@ -68,9 +68,29 @@ static void check_promotion(ff_findings *findings, const ff_ride_fact *was,
     }
 }
 
+/* A digest brings a live ride forward, with the driver that it has if it has one. */
+static void check_restoration(ff_findings *findings, const ff_ride_fact *was,
+                              const ff_ride_fact *now) {
+    const char *id = now->id.text;
+    if (now->replaces != was->version || now->version <= was->version) {
+        ff_violate(findings, FF_VERSION_GAP,
+                   "ride %s was restored from version %" PRId64 " to %" PRId64 ", and was %s", id,
+                   now->replaces, now->version, was->version == 0 ? "not live" : "at another");
+    } else if (now->status < MAX(was->status, FF_RIDE_MATCHED) || !ff_ride_is_live(now->status) ||
+               !ff_id_equal(&was->rider_id, &now->rider_id)) {
+        ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s was restored as %s for rider %s", id,
+                   ff_ride_status_names[now->status], now->rider_id.text);
+    } else if (ff_id_is_set(&was->driver_id) && !ff_id_equal(&was->driver_id, &now->driver_id)) {
+        ff_violate(findings, FF_RIDE_HELD_TWICE, "ride %s was restored to driver %s, and had %s",
+                   id, now->driver_id.text, was->driver_id.text);
+    }
+}
+
 static void check_life(ff_findings *findings, const ff_ride_fact *was, const ff_ride_fact *now) {
     const char *id = now->id.text;
-    if (was->version == 0 && now->version != 1) {
+    if (now->news == FF_NEWS_RESTORED) {
+        check_restoration(findings, was, now);
+    } else if (was->version == 0 && now->version != 1) {
         ff_violate(findings, FF_VERSION_GAP,
                    "ride %s is %s at version %" PRId64 ", and was not live", id,
                    ff_ride_status_names[now->status], now->version);

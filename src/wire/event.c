@@ -71,6 +71,9 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
     if (ride->status == FF_RIDE_SEARCHING) {
         ff_json_add_time(doc, doc->root, "give_up_at", ride->give_up_ms);
     }
+    if (restored && change->replaces != 0) {
+        yyjson_mut_obj_add_uint(doc, doc->root, "replaces_version", change->replaces);
+    }
     /* The terms are long, so they stand only where they are agreed and where they are applied. */
     if (ride->version == 1 || restored || !ff_ride_is_live(ride->status)) {
         add_terms(doc, &ride->terms);
@@ -196,6 +199,7 @@ static const char *const optional_ride_fields[] = {
     "/picked_up_at",
     "/ended_at",
     "/give_up_at",
+    "/replaces_version",
     "/rider/name",
     "/rider/picture_url",
     "/rider/rating",

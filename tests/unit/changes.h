@@ -68,6 +68,13 @@ static inline ff_change promoted(ff_change change) {
     return change;
 }
 
+/* The same ride or offer, rebuilt from a digest. A ride follows that version, if it is not zero. */
+static inline ff_change restored(uint32_t replaces, ff_change change) {
+    change.news = FF_NEWS_RESTORED;
+    change.replaces = replaces;
+    return change;
+}
+
 /* The same change, this long after the start. */
 static inline ff_change after(int64_t ms, ff_change change) {
     change.at_ms = START_MS + ms;

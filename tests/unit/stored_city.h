@@ -10,7 +10,10 @@
 #include <libpq-fe.h>
 #include <sqlite3.h>
 
-typedef struct {
+typedef struct stored_city {
+    const char *name;
+    const ff_realm *realm;    /* NULL for a city alone. */
+    struct stored_city *next; /* Another city of the test, which is torn down with this one. */
     char *folder, *path;
     ff_store *store;
     ff_snapshot snapshot;
@@ -39,8 +42,11 @@ static inline void empty_postgres(const char *url) {
 
 static inline void take_city(stored_city *city) {
     ff_snapshot_clear(&city->snapshot);
-    assert_int_equal(ff_store_take_city(city->store, "porto", NULL, &city->snapshot, &city->error),
-                     FF_OK);
+    const ff_bid bid = {.node = {"test"}, .lease_ms = 60000, .realm = city->realm};
+    if (ff_store_take_city(city->store, city->name, city->realm != NULL ? &bid : NULL,
+                           &city->snapshot, &city->error) != FF_OK) {
+        fail_msg("%s", city->error.detail);
+    }
     city->group_number = 0;
 }
 
@@ -52,7 +58,7 @@ static inline ff_status reopen(stored_city *city, ff_store_mode mode) {
 static inline ff_status commit_at(stored_city *city, int64_t now_ms, const ff_change *changes,
                                   size_t count) {
     ff_group group = {city->snapshot.epoch, city->group_number + 1, now_ms, changes, count};
-    ff_status status = ff_store_commit(city->store, "porto", &group, &city->error);
+    ff_status status = ff_store_commit(city->store, city->name, &group, &city->error);
     city->group_number += status == FF_OK;
     return status;
 }
@@ -77,6 +83,7 @@ static inline void run_sql(const stored_city *city, const char *sql) {
 
 static inline int set_up_city(void **state) {
     stored_city *city = *state = g_new0(stored_city, 1);
+    city->name = "porto";
     city->folder = scratch_create();
     city->path = g_build_filename(city->folder, "flagfall.db", NULL);
     if (g_str_has_prefix(test_store_url(), "postgres")) {
@@ -89,8 +96,39 @@ static inline int set_up_city(void **state) {
     return 0;
 }
 
+/* A NULL URL is that of the test's store. The caller owns the result. */
+static inline ff_store *open_store(const stored_city *first, const char *url, ff_store_mode mode) {
+    ff_store *store = NULL;
+    ff_error error;
+    if (ff_store_open(url != NULL ? url : test_store_url(), first->folder, mode, &store, &error) !=
+        FF_OK) {
+        fail_msg("%s", error.detail);
+    }
+    return store;
+}
+
+/* Takes another city, of the first one's realm, and takes the store over. */
+static inline stored_city *add_city(stored_city *first, const char *name, ff_store *store) {
+    stored_city *city = g_new(stored_city, 1);
+    *city = (stored_city){.name = name, .realm = first->realm, .next = first->next, .store = store};
+    first->next = city;
+    take_city(city);
+    return city;
+}
+
+static inline stored_city *add_neighbour(stored_city *first, const char *name) {
+    return add_city(first, name, open_store(first, NULL, FF_STORE_WRITE));
+}
+
 static inline int tear_down_city(void **state) {
     stored_city *city = *state;
+    while (city->next != NULL) {
+        stored_city *other = city->next;
+        city->next = other->next;
+        ff_snapshot_clear(&other->snapshot);
+        ff_store_close(other->store);
+        g_free(other);
+    }
     ff_snapshot_clear(&city->snapshot);
     ff_store_close(city->store);
     scratch_destroy(city->folder);

@@ -48,7 +48,7 @@ static story *begin(void) {
     told->found = g_string_new("");
     told->options =
         (ff_audit_options){.ttl_ms = TTL_MS, .report = note_violation, .context = told->found};
-    told->replay = ff_replay_create(&told->options, &told->counts);
+    told->replay = ff_replay_create(&told->options, NULL, &told->counts);
     restart(told);
     tell(told, CHANGES(booking("r1", "ana")));
     return told;
@@ -129,6 +129,55 @@ TEST(an_offer_is_queued_only_while_a_trip_is_in_progress) {
     EXPECT("queued_without_trip", MATCH, booking("r2", "eva"), queued(NEXT_OFFER(OPEN)));
     EXPECT("queued_without_trip", QUEUE, DROP_OFF);
     EXPECT("queued_without_trip", OFFER_NEXT, DROP_OFF, after(1, promoted(NEXT_OFFER(OPEN))));
+}
+
+#define RESTORED_OFFER(driver) restored(0, SECOND_OFFER(ACCEPTED, driver))
+#define LOST_TRIP(rider, driver)                                                                   \
+    restored(0, ride_change("r2", 104, FF_RIDE_IN_PROGRESS, rider, driver)),                       \
+        restored(0, offer_change("o2", FF_OFFER_ACCEPTED, "r2", driver))
+
+TEST(honest_restorations_pass) {
+    EXPECT("", LOST_TRIP("eva", "rui"), NEXT_OFFER(FINISHED), NEXT_RIDE(105, COMPLETED, "rui"));
+    EXPECT("", OFFER(OPEN), OFFER(WITHDRAWN), restored(1, RIDE(103, ARRIVED, "rui")),
+           RESTORED_OFFER("rui"), RIDE(104, IN_PROGRESS, "rui"));
+    EXPECT("", MATCH, restored(2, RIDE(104, IN_PROGRESS, "rui")));
+}
+
+TEST(a_restoration_keeps_the_promises) {
+    EXPECT("rider_live_twice", LOST_TRIP("ana", "rui"));
+    EXPECT("driver_held_twice", OFFER(OPEN), LOST_TRIP("eva", "rui"));
+    EXPECT("driver_without_claim", restored(1, RIDE(103, ARRIVED, "rui")));
+    EXPECT("ride_held_twice ride_held_twice", MATCH, restored(2, RIDE(103, ARRIVED, "ivo")),
+           RESTORED_OFFER("ivo"));
+    EXPECT("illegal_transition", PICK_UP, restored(4, RIDE(104, ARRIVED, "rui")));
+    EXPECT("illegal_transition", restored(1, RIDE(104, SEARCHING, "")));
+    EXPECT("illegal_transition", RESTORED_OFFER("rui"), RIDE(2, MATCHED, "rui"));
+    EXPECT("version_gap", MATCH, restored(3, RIDE(104, IN_PROGRESS, "rui")));
+    EXPECT("version_gap", RIDE(2, CANCELLED, ""), restored(2, RIDE(104, IN_PROGRESS, "rui")),
+           RESTORED_OFFER("rui"));
+    ff_change dearer = restored(2, RIDE(104, IN_PROGRESS, "rui"));
+    dearer.ride.terms.tariff.per_km++;
+    EXPECT("terms_changed", MATCH, dearer);
+}
+
+/* The story goes on in Gaia, of the same database. */
+static void expect_in_gaia(story *told, const char *codes, const ff_change *changes, size_t count) {
+    tell_event(told, ff_event_of_epoch("gaia", 7, 0));
+    for (size_t i = 0; i < count; i++) {
+        tell_event(told,
+                   ff_event_of_change(&changes[i], &(ff_change_place){.city = "gaia", .epoch = 7}));
+    }
+    expect(told, codes);
+}
+
+TEST(the_promises_hold_across_cities) {
+    story *told = begin();
+    tell(told, CHANGES(PICK_UP));
+    expect_in_gaia(told, "rider_live_twice driver_held_twice",
+                   CHANGES(booking("r2", "ana"), NEXT_OFFER(OPEN)));
+    told = begin();
+    tell(told, CHANGES(PICK_UP, DROP_OFF));
+    expect_in_gaia(told, "", CHANGES(booking("r2", "ana"), NEXT_OFFER(OPEN)));
 }
 
 TEST(versions_have_no_gaps) {
@@ -329,6 +378,16 @@ TEST(a_fenced_owner_writes_nothing) {
     told = begin();
     told->epoch++;
     expect(told, "wrong_epoch");
+
+    told = begin();
+    told->epoch--;
+    restart(told);
+    expect(told, "wrong_epoch");
+
+    told = begin();
+    told->epoch += 1000; /* Epochs only have to rise. */
+    restart(told);
+    expect(told, "");
 }
 
 TEST(an_event_that_cannot_be_read_is_a_violation) {
@@ -357,11 +416,12 @@ static void a_store_is_read_in_parts_beside_its_writer(void **state) {
     assert_int_equal(commit_at(city, START_MS + HOUR_MS, NULL, 0), FF_OK);
 
     ff_store *reader;
-    assert_int_equal(ff_store_open("", city->folder, FF_STORE_READ, &reader, &city->error), FF_OK);
+    assert_int_equal(
+        ff_store_open(test_store_url(), city->folder, FF_STORE_READ, &reader, &city->error), FF_OK);
     g_autoptr(GString) found = g_string_new("");
     ff_audit_options options = {.ttl_ms = TTL_MS, .report = note_violation, .context = found};
     ff_audit_counts counts;
-    assert_int_equal(ff_audit_run(reader, &options, &counts, &city->error), FF_OK);
+    assert_int_equal(ff_audit_run(&reader, 1, &options, &counts, &city->error), FF_OK);
     ff_store_close(reader);
     assert_string_equal(found->str, "offer_stranded ");
     assert_int_equal(counts.violations, 1);
@@ -378,6 +438,9 @@ int main(void) {
         cmocka_unit_test(honest_queues_pass),
         cmocka_unit_test(a_driver_has_one_queued_offer_and_it_waits_its_turn),
         cmocka_unit_test(an_offer_is_queued_only_while_a_trip_is_in_progress),
+        cmocka_unit_test(honest_restorations_pass),
+        cmocka_unit_test(a_restoration_keeps_the_promises),
+        cmocka_unit_test(the_promises_hold_across_cities),
         cmocka_unit_test(versions_have_no_gaps),
         cmocka_unit_test(transitions_are_legal),
         cmocka_unit_test(time_never_runs_backwards),

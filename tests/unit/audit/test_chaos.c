@@ -233,7 +233,7 @@ static void no_run_of_events_breaks_a_promise(void **state) {
 
     ff_audit_options options = {.ttl_ms = w.rules.driver.ttl_ms, .report = fail_on};
     ff_audit_counts counts;
-    assert_int_equal(ff_audit_run(w.disk->store, &options, &counts, &w.disk->error), FF_OK);
+    assert_int_equal(ff_audit_run(&w.disk->store, 1, &options, &counts, &w.disk->error), FF_OK);
     assert_true(w.promotions[false] > 0 && w.promotions[true] > 0 && w.releases > 0);
 
     ff_batch_destroy(w.batch);

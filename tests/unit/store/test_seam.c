@@ -7,13 +7,6 @@ static ff_change with_key(const char *key, ff_change change) {
     return change;
 }
 
-static ff_change standing(ff_change_kind kind, const char *driver, bool offline, double share) {
-    return (ff_change){.kind = kind,
-                       .at_ms = START_MS,
-                       .author = {FF_OPERATOR, ff_id_of("desk")},
-                       .standing = {ff_id_of(driver), offline, share, -180000}};
-}
-
 static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
     stored_city *city = *state;
     /* Static, so that the padding is zero too. */
@@ -70,6 +63,7 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
 
 static void a_new_owner_loads_what_is_live(void **state) {
     stored_city *city = *state;
+    int64_t first_epoch = city->snapshot.epoch;
     assert_int_equal(city->snapshot.now_ms, 0);
     commit(city, CHANGES(booking("r1", "zoe"), booking("r2", "eva"), booking("r3", "ana"),
                          offer_change("o1", FF_OFFER_OPEN, "r3", "rui"),
@@ -87,7 +81,7 @@ static void a_new_owner_loads_what_is_live(void **state) {
     take_city(city);
 
     const ff_snapshot *loaded = &city->snapshot;
-    assert_int_equal(loaded->epoch, 2);
+    assert_true(loaded->epoch > first_epoch);
     assert_int_equal(loaded->now_ms, START_MS + 500);
     assert_int_equal(loaded->ride_count, 2);
     assert_string_equal(loaded->rides[0].id.text, "r1");
@@ -104,7 +98,7 @@ static void a_new_owner_loads_what_is_live(void **state) {
 
     ff_snapshot other;
     assert_int_equal(ff_store_take_city(city->store, "braga", NULL, &other, &city->error), FF_OK);
-    assert_int_equal(other.epoch, 1);
+    assert_true(other.epoch > 0);
     assert_int_equal(other.ride_count + other.offer_count + other.standing_count, 0);
     ff_snapshot_clear(&other);
 }
@@ -112,9 +106,11 @@ static void a_new_owner_loads_what_is_live(void **state) {
 static void only_the_newest_owners_next_group_is_stored(void **state) {
     stored_city *city = *state;
     commit(city, CHANGES(booking("r1", "ana")));
+    int64_t old = city->snapshot.epoch;
     take_city(city);
     commit(city, CHANGES(booking("r2", "eva")));
-    const int64_t wrong[][2] = {{1, 2}, {2, 1}, {2, 3}, {3, 2}};
+    int64_t epoch = city->snapshot.epoch;
+    const int64_t wrong[][2] = {{old, 2}, {epoch, 1}, {epoch, 3}, {epoch + 1, 2}};
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
         ff_group group = {.epoch = wrong[i][0], .number = wrong[i][1]};
         assert_int_equal(ff_store_commit(city->store, "porto", &group, &city->error), FF_CONFLICT);
@@ -209,21 +205,9 @@ static void a_key_belongs_to_one_ride_of_one_rider(void **state) {
     assert_int_equal(found.ride.version, 0);
 }
 
-/* The ids of every page, with a bar after each. */
 static void assert_history(stored_city *city, ff_role role, const char *id, const char *expected) {
-    g_autoptr(GString) seen = g_string_new("");
-    g_autofree ff_ride_page *page = g_new0(ff_ride_page, 1);
-    do {
-        ff_page_request request = {.limit = 2, .cursor = page->next_cursor};
-        assert_int_equal(ff_store_list_rides(city->store, &(ff_person){role, ff_id_of(id)}, request,
-                                             page, &city->error),
-                         FF_OK);
-        for (size_t i = 0; i < page->count; i++) {
-            g_string_append(seen, page->rides[i].id.text);
-        }
-        g_string_append_c(seen, '|');
-    } while (page->next_cursor != 0);
-    assert_string_equal(seen->str, expected);
+    assert_pages(city->store, (ff_person){role, ff_id_of(id)}, (ff_page_request){.limit = 2},
+                 expected);
 }
 
 static void history_is_ones_own_and_newest_first(void **state) {
@@ -277,16 +261,20 @@ static void every_change_but_a_standing_is_an_event(void **state) {
                          standing(FF_CHANGE_STANDING, "ivo", false, 1),
                          standing(FF_CHANGE_DUTY, "ivo", true, 1),
                          profile(FF_RIDER, "ana", (ff_profile){.name = "Ana"})));
+    long long first = city->snapshot.epoch;
     take_city(city);
+    long long second = city->snapshot.epoch;
     take_city(city);
     g_autoptr(GString) list = g_string_new("");
     assert_int_equal(ff_store_read_events(city->store, 1, 6, list_event, list, &city->error),
                      FF_OK);
-    assert_string_equal(list->str, "2 r1_v1 ride.searching rider:ana\n"
-                                   "3 o1_open offer.open system:\n"
-                                   "4 porto_e1_1_3 driver.offline operator:desk\n"
-                                   "5 porto_e1_1_4 rider.profile_changed system:\n"
-                                   "6 porto_e2 city.taken system:\n");
+    g_autofree char *expected = g_strdup_printf("2 r1_v1 ride.searching rider:ana\n"
+                                                "3 o1_open offer.open system:\n"
+                                                "4 porto_e%lld_1_3 driver.offline operator:desk\n"
+                                                "5 porto_e%lld_1_4 rider.profile_changed system:\n"
+                                                "6 porto_e%lld city.taken system:\n",
+                                                first, first, second);
+    assert_string_equal(list->str, expected);
 }
 
 TEST(an_unknown_scheme_is_named_and_its_password_is_not) {
@@ -296,6 +284,16 @@ TEST(an_unknown_scheme_is_named_and_its_password_is_not) {
                      FF_BAD_USAGE);
     assert_contains(error.detail, "\"mysql\"");
     assert_null(strstr(error.detail, "hunter2"));
+}
+
+TEST(a_named_file_stays_in_the_data_folder) {
+    const char *const urls[] = {"sqlite:", "sqlite:../x.db", "sqlite:///x.db", "sqlite:.."};
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
+        ff_store *store;
+        ff_error error;
+        assert_int_equal(ff_store_open(urls[i], "", FF_STORE_READ, &store, &error), FF_BAD_USAGE);
+        assert_contains(error.detail, "name of a file");
+    }
 }
 
 int main(void) {
@@ -312,6 +310,7 @@ int main(void) {
         STORE_TEST(a_long_search_goes_a_page_at_a_time_and_misses_nothing),
         STORE_TEST(every_change_but_a_standing_is_an_event),
         cmocka_unit_test(an_unknown_scheme_is_named_and_its_password_is_not),
+        cmocka_unit_test(a_named_file_stays_in_the_data_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

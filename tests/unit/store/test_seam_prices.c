@@ -107,10 +107,6 @@ static void a_cell_is_stored_while_it_surges(void **state) {
     assert_true(kept->multiplier == 150 && kept->demand == 90 && kept->supply == 24);
 }
 
-static ff_change rating(ff_role role, const char *id, int64_t stars) {
-    return (ff_change){.kind = FF_CHANGE_RATING, .rating = {{role, ff_id_of(id)}, stars}};
-}
-
 static void only_ratings_change_a_reputation(void **state) {
     stored_city *city = *state;
     const ff_profile boastful = {.name = "Rui", .reputation = {100, 500}};

@@ -1,5 +1,6 @@
 /* The SQLite file when things go wrong with it. */
 #include "store/sqlite_query.h"
+#include "store/sqlite_schema.h"
 #include "store/sqlite_statements.h"
 #include "stored_city.h"
 
@@ -156,6 +157,63 @@ static void it_recovers_from_a_full_disk(void **state) {
     commit(city, CHANGES(booking("r2", "eva")));
 }
 
+static void the_second_schema_is_brought_up_to_date(void **state) {
+    stored_city *city = *state;
+    g_clear_pointer(&city->store, ff_store_close);
+    assert_int_equal(unlink(city->path), 0);
+    run_sql(city, ff_sqlite_migrations[0]);
+    run_sql(city, ff_sqlite_migrations[1]);
+    run_sql(city, "PRAGMA application_id = 0x466c6167; PRAGMA user_version = 2;"
+                  "INSERT INTO standings VALUES ('rui', 'porto', 1, 0.5, 0)");
+    assert_int_equal(reopen(city, FF_STORE_WRITE), FF_OK);
+    city->realm = &(ff_realm){.cities = {{.name = "porto"}}, .count = 1};
+    take_city(city);
+    assert_int_equal(city->snapshot.resident_count, 1);
+}
+
+enum { RUSH_SIZE = 200, QUIET_GROUPS = 20 };
+
+typedef struct {
+    stored_city *city;
+    gint is_over;
+    ff_status status;
+} rush;
+
+/* Asks for the file again the moment that it has let go of it. */
+static void *keep_writing(void *context) {
+    rush *busy = context;
+    ff_change *changes = g_new(ff_change, RUSH_SIZE);
+    for (size_t i = 0; i < RUSH_SIZE; i++) {
+        changes[i] = (ff_change){.kind = FF_CHANGE_STANDING, .standing = {.id = {"rui"}}};
+    }
+    while (busy->status == FF_OK && !g_atomic_int_get(&busy->is_over)) {
+        busy->status = commit_at(busy->city, START_MS, changes, RUSH_SIZE);
+    }
+    g_free(changes);
+    return NULL;
+}
+
+static void a_rush_in_some_cities_locks_no_other_out(void **state) {
+    stored_city *quiet = *state;
+    rush rushes[] = {{.city = add_neighbour(quiet, "gaia")},
+                     {.city = add_neighbour(quiet, "maia")}};
+    GThread *threads[G_N_ELEMENTS(rushes)];
+    for (size_t i = 0; i < G_N_ELEMENTS(rushes); i++) {
+        threads[i] = g_thread_new("rush", keep_writing, &rushes[i]);
+    }
+    ff_status status = FF_OK;
+    for (int i = 0; i < QUIET_GROUPS && status == FF_OK; i++) {
+        status = i % 2 == 0 ? commit_at(quiet, START_MS, NULL, 0)
+                            : ff_store_set_bookmark(quiet->store, "porto", "log", i, &quiet->error);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(rushes); i++) {
+        g_atomic_int_set(&rushes[i].is_over, true);
+        g_thread_join(threads[i]);
+    }
+    assert_int_equal(status, FF_OK);
+    assert_true(rushes[0].status == FF_OK && rushes[1].status == FF_OK);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_newer_store_is_refused),
@@ -168,6 +226,8 @@ int main(void) {
         STORE_TEST(no_statement_reads_the_whole_history),
         STORE_TEST(a_reader_creates_and_changes_nothing),
         STORE_TEST(it_recovers_from_a_full_disk),
+        STORE_TEST(the_second_schema_is_brought_up_to_date),
+        STORE_TEST(a_rush_in_some_cities_locks_no_other_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
