@@ -16,7 +16,7 @@ void ledger_init(ledger *l);
 void ledger_clear(ledger *l);
 void ledger_commit(ledger *l, const char *city, const ff_group *group);
 ff_recollection ledger_recall(ledger *l, const ff_lookup *lookup);
-void ledger_enrol(ledger *l, const char *city, ff_enrolment *person);
+void ledger_enrol(ledger *l, const char *city, ff_enrolment *out);
 ff_snapshot ledger_load(ledger *l, const char *city);
 
 const char *ledger_city_of(const ledger *l, ff_role role, const char *id); /* Or "". */

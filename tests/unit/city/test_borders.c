@@ -355,6 +355,13 @@ WORLD_TEST(the_next_pings_heal_a_lost_welcome_and_hint) {
     w->loses_post = false;
     assert_driver_in(w, "rui", "mid");
     assert_int_equal(world_count_cars(w, WEST) + world_count_cars(w, MID), 0);
+    /* Each names the other, and yet a ping does not go round and round. */
+    size_t before = w->referrals;
+    world_ping(w, "rui", 400);
+    for (int i = 0; i < 10; i++) {
+        world_carry(w, 0);
+    }
+    assert_int_equal(w->referrals - before, 1);
     stand(w, "rui", 400, 2);
     assert_int_equal(world_count_cars(w, MID), 1);
     size_t referrals = w->referrals;
