@@ -23,6 +23,7 @@ static const struct {
     {"meter", ff_cli_meter, "Measure the distance driven along recorded trails"},
     {"token", ff_cli_token, "Make a token for a rider, a driver or an operator"},
     {"audit", ff_cli_audit, "Recheck the promises from the stored events"},
+    {"copy", ff_cli_copy, "Copy an SQLite store into PostgreSQL"},
     {"settings", ff_cli_settings, "List the settings, or check a file of them"},
 };
 
