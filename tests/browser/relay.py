@@ -25,6 +25,10 @@ class Relay:
             while self._ends:
                 _hang_up(self._ends.pop())
 
+    def lead_to(self, url: str) -> None:
+        """For a server that has restarted at another address."""
+        self._server = urlsplit(url)
+
     def mend(self) -> None:
         self._is_cut = False
 

@@ -7,7 +7,7 @@
 
 /**
  * @typedef {"tab" | "q" | "status" | "state" | "product" | "from" | "to" | "at" | "ride" | "driver"
- *   | "book" | "pickup" | "destination"} Key
+ *   | "book" | "pickup" | "destination" | "city"} Key
  */
 /** @typedef {Partial<Record<Key, string>>} Changes An empty value removes its key. */
 
@@ -50,6 +50,24 @@ export class Address {
     const url = this.#with({ ...NO_PANEL, ...panel });
     if (url !== this.#with({})) history.pushState(null, "", url);
     this.#announce();
+  }
+
+  /**
+   * Keeps the address naming the page's city. Every part of the page is of that one, so the page
+   * loads afresh when the address names another.
+   * @param {string} city
+   */
+  pin(city) {
+    this.set({ city });
+    this.watch(() => {
+      if (this.get("city") !== city) location.reload();
+    });
+  }
+
+  /** @param {string} city Back undoes it. */
+  moveTo(city) {
+    history.pushState(null, "", this.#with({ ...NO_PANEL, at: "", product: "", city }));
+    location.reload();
   }
 
   /** @param {() => void} listener Called now, and after each change. */

@@ -17,7 +17,9 @@ async function fetchSheet(api, query, onProgress) {
   /** @type {string | null} */
   let cursor = null;
   do {
-    const reply = await api.request("GET", "/v1/rides.csv", { query: { ...query, cursor } });
+    const reply = await api.request("GET", "/v1/rides.csv", {
+      query: { ...query, city: api.city, cursor },
+    });
     sheet = new Blob([sheet, await reply.blob()], { type: "text/csv" });
     cursor = reply.headers.get("Flagfall-Next-Cursor");
     onProgress(sheet.size);

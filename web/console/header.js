@@ -1,5 +1,6 @@
 /** The bar along the top: the city, its clock, the connection, and the way to a new booking. */
 
+import { citySelect } from "../lib/city-select.js";
 import { fill, h, icon, iconButton } from "../lib/dom.js";
 import { time } from "../lib/format.js";
 import { themeButton } from "../lib/theme.js";
@@ -20,7 +21,7 @@ function pageLink(path, text) {
  * @param {HTMLElement} element
  * @param {Desk} desk
  */
-export function showHeader(element, { api, address, feed, city, demo, id, signOut }) {
+export function showHeader(element, { api, address, feed, city, cities, demo, id, signOut }) {
   const clock = h("span", { class: "clock", title: "The city's time" });
   const tick = () => {
     const pace = api.clock.rate === 1 ? "" : ` · ${api.clock.rate}× speed`;
@@ -54,7 +55,9 @@ export function showHeader(element, { api, address, feed, city, demo, id, signOu
     element,
     h("img", { src: "/web/icon.svg", alt: "", width: 28, height: 28 }),
     h("h1", null, "Flagfall"),
-    h("span", { class: "city clip" }, city),
+    cities.length > 1
+      ? citySelect({ city, cities }, (other) => address.moveTo(other))
+      : h("span", { class: "city clip" }, city),
     connection,
     clock,
     h("span", { class: "grow" }),

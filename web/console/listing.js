@@ -38,6 +38,8 @@ export class Listing {
   #pages = 0;
   #loading = false;
   #selected = "";
+  /** @type {Set<string>} */
+  #doubted = new Set();
   #reading = new AbortController();
   #kind;
   #list;
@@ -102,9 +104,15 @@ export class Listing {
   update(item) {
     const { idOf, versionOf = () => 0, draw } = this.#kind;
     const entry = this.#entries.get(idOf(item));
-    if (!entry || versionOf(item) < versionOf(entry.item)) return;
+    if (!entry) return;
+    if (!this.#doubted.delete(idOf(item)) && versionOf(item) < versionOf(entry.item)) return;
     entry.item = item;
     redraw(entry.button, ...draw(item));
+  }
+
+  /** A store that has lost writes goes back to older versions, so the next copy of each wins. */
+  forgetVersions() {
+    this.#doubted = new Set(this.#entries.keys());
   }
 
   /** @param {string} id Marks its row, which is then the one that Tab reaches. */

@@ -57,7 +57,11 @@ export function showLists(element, desk) {
   const searchRides = (wanted) =>
     rides.search(async (cursor, signal) => {
       /** @type {Rides} */
-      const page = await api.get("/v1/rides", { ...wanted, limit: PAGE_SIZE, cursor }, { signal });
+      const page = await api.get(
+        "/v1/rides",
+        { ...wanted, city: api.city, limit: PAGE_SIZE, cursor },
+        { signal },
+      );
       return { items: page.rides, cursor: page.next_cursor };
     });
   /** @param {Query} wanted */
@@ -121,6 +125,7 @@ export function showLists(element, desk) {
     (ofDrivers() ? searchDrivers : searchRides)(wanted);
   });
   feed.on("ride", (ride) => rides.update(ride));
+  feed.on("online", () => rides.forgetVersions());
   poll(feed, REFRESH_MS, () => shown().refresh());
   return filters.search;
 }

@@ -121,6 +121,7 @@ const session = await signIn("operator");
 const map = await openMap(byId("map"), session);
 /** @type {Desk} */
 const desk = { ...session, map, address: new Address(), feed: new Feed(session.api) };
+if (session.cities.length > 1) desk.address.pin(session.city);
 showHeader(byId("header"), desk);
 showFigures(byId("figures"), desk);
 bindKeys(desk, showLists(byId("lists"), desk));

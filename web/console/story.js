@@ -39,6 +39,7 @@ function describe({ type, author, reason, queued }, driver) {
     "offer.withdrawn": [`Offer to ${driver} withdrawn`, "neutral"],
     "ride.matched": [`${driver} accepted${queued ? ", for after their trip" : ""}`, "info"],
     "ride.promoted": [`${driver} finished that trip, and set off`, "info"],
+    "ride.restored": [`Rebuilt from the phone of ${driver}`, "info"],
     "ride.arrived": ["Car at the pickup", "info"],
     "ride.in_progress": ["Picked up", "info"],
     "ride.completed": ["Dropped off", "good"],

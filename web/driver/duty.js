@@ -6,6 +6,7 @@ import { isLive, money } from "../lib/format.js";
 import { findLatest } from "../phone/ended.js";
 import { Kept } from "../phone/kept.js";
 import { pointOf } from "../phone/path.js";
+import { Digest } from "./digest.js";
 
 /** @import { Session } from "../lib/session.js" */
 /** @import { DriverState, DriverStreamMessage, Offer, Point, Ride, Suggestion } from "../lib/types.js" */
@@ -37,6 +38,8 @@ export class Duty {
   #wanted;
   #rideId;
   #pending;
+  #digest;
+  #states = 0;
   /** @type {Map<string, Ride>} The latest version of each recent ride. */
   #heard = new Map();
   #lapses = { offer: 0, suggestion: 0 };
@@ -56,6 +59,7 @@ export class Duty {
     this.#onChange = onChange;
     // The server takes whoever never went offline for online. The page tracks only those who ask.
     this.#wanted = new Kept(session, "online", false);
+    this.#digest = new Digest(session);
     this.#rideId = new Kept(session, "trip", "");
     this.#pending = new Kept(
       session,
@@ -164,7 +168,13 @@ export class Duty {
       this.#pinger.ping();
       await this.#pinger.flush();
       const path = `/v1/driver/trips/${pending.id}/status`;
-      this.#hearRide(await this.#api.post(path, { status: pending.step }));
+      const post = async () => this.#hearRide(await this.#api.post(path, { status: pending.step }));
+      await post().catch(async (error) => {
+        // The server may have lost the trip, or the step before this one.
+        if (![404, 409].includes(error.status) || !(await this.#restore())) throw error;
+        await this.#pinger.flush();
+        await post();
+      });
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (error.transient) {
@@ -175,6 +185,38 @@ export class Duty {
     }
     if (this.#pending.value === pending) this.#pending.value = null;
     this.#onChange();
+  }
+
+  /** Presents the digest, and returns whether the trip stands. It fails if that is still unknown. */
+  async #restore() {
+    const id = this.#digest.rideId;
+    const ride = await this.#digest.present();
+    if (ride) {
+      await this.#pinger.rewind();
+      this.#hearRide(ride);
+    } else if (id && this.trip?.request_id === id) {
+      this.#heard.delete(id); // The server's word holds, whatever its version.
+    }
+    return ride !== null;
+  }
+
+  /**
+   * Settles a trip that the server's state lacks or is behind on, and returns whether it stands.
+   * @param {() => boolean} isCurrent
+   */
+  async #recover(isCurrent) {
+    while (this.#digest.rideId && isCurrent()) {
+      try {
+        const known = await findLatest(this.#api, this.#digest.rideId);
+        if (!known || isLive(known)) return await this.#restore();
+        this.#heard.delete(known.request_id);
+        this.#hearRide(known); // Most often, it just ended while the page was away.
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+    return false;
   }
 
   /** @param {DriverStreamMessage} message */
@@ -240,6 +282,7 @@ export class Duty {
     if (before && (ride.version < before.version || !isLive(before))) return;
     if (ride.version === before?.version && !ride.queued) return;
     this.#heard.set(id, ride);
+    this.#digest.note(ride);
     if (this.#heard.size > RIDES_REMEMBERED) this.#heard.delete([...this.#heard.keys()][0]);
 
     const isMine = isLive(ride) && ride.status !== "searching";
@@ -254,6 +297,7 @@ export class Duty {
     }
     if (!isMine && this.trip && id !== this.trip.request_id) return;
     if (ride.status !== "matched" && ride.status !== "arrived") this.riderAt = null;
+    if (!this.#digest.rideId) this.#pinger.forgetTrip();
     if (ride.status === "searching") {
       this.#loseRide();
       return;
@@ -287,10 +331,23 @@ export class Duty {
     if (this.leaving) this.#wanted.value = false;
     if (offer) this.#hearOffer(offer);
     else this.offer = null;
-    if (ride) this.#hearRide(ride);
     if (this.next && !next_ride) toast("You no longer have a next ride.");
     this.next = next_ride;
     this.#hearSuggestion(suggestion);
+
+    const turn = ++this.#states;
+    const isCurrent = () => turn === this.#states;
+    if (!this.#digest.isAheadOf(ride)) {
+      // What follows on the stream is newer, so this holds even if the store went back in time.
+      if (ride) this.#heard.delete(ride.request_id);
+    } else if (await this.#recover(isCurrent)) {
+      ride = this.trip;
+    }
+    if (!isCurrent()) return;
+    if (ride) {
+      this.#hearRide(ride);
+      this.#digest.note(this.#heard.get(ride.request_id) ?? ride);
+    }
     if (this.#pending.value?.id !== ride?.request_id) this.#pending.value = null;
 
     const id = this.#rideId.value;

@@ -8,6 +8,7 @@ import { Guide } from "../phone/guide.js";
 import { Kept } from "../phone/kept.js";
 import { openScene } from "../phone/scene.js";
 import { bar, closePages, setConnected, show } from "../phone/shell.js";
+import { Travel } from "../phone/travel.js";
 import { chime, keepAwake } from "./alerts.js";
 import { Autopilot } from "./autopilot.js";
 import { Duty } from "./duty.js";
@@ -23,6 +24,7 @@ const EARNINGS_EVERY_MS = 20_000;
 const session = await signIn("driver");
 const { api } = session;
 const scene = await openScene(api);
+const travel = new Travel(session, scene);
 const guide = new Guide(api, drawMap);
 const gps = new Gps(api.clock, moved);
 const autopilot = new Autopilot(session, scene, guide, moved);
@@ -137,6 +139,8 @@ function drawMap() {
 
 /** The car has a new position, or has lost it. */
 function moved() {
+  const { pose } = car();
+  if (pose && !duty.trip) travel.pass(pose);
   drawMap();
   pinger.feed();
 }
@@ -153,6 +157,7 @@ function update() {
   const [key, make] = currentView();
   if (key !== shown) {
     shown = key;
+    travel.enter(duty.trip?.city);
     show(make());
     scene.recentre();
     surge.show(!duty.trip && !duty.offer);

@@ -20,6 +20,7 @@ export class Pinger {
   /** @type {Promise<void> | null} */
   #sending = null;
   #backlog;
+  #sent;
   #api;
   #read;
   #onVerdict;
@@ -34,6 +35,7 @@ export class Pinger {
     this.#read = read;
     this.#onVerdict = onVerdict;
     this.#backlog = new Kept(session, "backlog", /** @type {Ping[]} */ ([]));
+    this.#sent = new Kept(session, "trail", /** @type {Ping[]} */ ([]));
   }
 
   get unsent() {
@@ -76,11 +78,23 @@ export class Pinger {
     return this.#sending;
   }
 
+  /** Puts what was sent of this trip back in line, for a server that has lost it. */
+  async rewind() {
+    await this.#sending?.catch(() => {}); // It may be on its way to where there was no trip.
+    this.#backlog.value = [...this.#sent.value, ...this.#backlog.value].slice(-BACKLOG_MAX);
+    this.forgetTrip();
+  }
+
+  forgetTrip() {
+    this.#sent.value = [];
+  }
+
   async #drain() {
     while (this.unsent > 0) {
       const batch = this.#backlog.value.slice(0, BATCH_MAX);
       await this.#send(batch, this.#api.clock.now() - batch[0].ts > 2 * this.#intervalMs);
       this.#backlog.value = this.#backlog.value.filter((ping) => !batch.includes(ping));
+      this.#sent.value = [...this.#sent.value, ...batch].slice(-BACKLOG_MAX);
     }
   }
 

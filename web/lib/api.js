@@ -15,6 +15,9 @@
 const RETRY_DELAYS_MS = [400, 1500];
 const REQUEST_TIMEOUT_MS = 20_000;
 const LONGEST_RECONNECT_MS = 5000;
+/** The routes that are about one city, whoever asks. */
+const OF_A_CITY =
+  /^\/v1\/(status|products|surge|stats|drivers|fleet\/stream|map|map\/(streets|route))(\?|$)/;
 
 /** A refusal, with the API's `code`. If no reply came, `status` is 0 and `code` is "offline". */
 export class ApiError extends Error {
@@ -104,6 +107,8 @@ export class Clock {
 
 export class Api {
   clock = new Clock();
+  /** Which city the page is about. Empty if there is only one. */
+  city = "";
 
   /**
    * @param {string} token
@@ -115,6 +120,14 @@ export class Api {
   }
 
   /**
+   * @param {string} path
+   * @param {Query} [query] Its own `city` wins, even an empty one.
+   */
+  #withCity(path, query) {
+    return OF_A_CITY.test(path) ? { city: this.city, ...query } : query;
+  }
+
+  /**
    * @param {string} method
    * @param {string} path
    * @param {Options} [options]
@@ -122,9 +135,10 @@ export class Api {
    */
   async request(method, path, options = {}) {
     const retry = options.retry ?? (method !== "POST" || options.key !== undefined);
+    const query = this.#withCity(path, options.query);
     for (let attempt = 0; ; attempt++) {
       try {
-        return await fetchOnce(method, path, { ...options, token: this.token });
+        return await fetchOnce(method, path, { ...options, query, token: this.token });
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         if (error.status === 401) this.onSignedOut();
@@ -177,15 +191,16 @@ export class Api {
 
   /**
    * Holds a WebSocket open until `close`, or until the server ends it for good (code 1000).
-   * `onStatus` hears true at each opening and false at each loss.
+   * `onStatus` hears true at each opening and false at each loss, and `onEnd` of such an end.
    * @template M
    * @param {string} path
-   * @param {{onMessage(message: M): void, onStatus?(online: boolean): void, silenceMs?: number}} listener
+   * @param {{onMessage(message: M): void, onStatus?(online: boolean): void, onEnd?(): void,
+   *     silenceMs?: number}} listener
    *     With `silenceMs`, a stream that is quiet for so long counts as lost.
    * @returns {Stream}
    */
-  stream(path, { onMessage, onStatus, silenceMs }) {
-    const url = urlOf(path, { token: this.token });
+  stream(path, { onMessage, onStatus, onEnd, silenceMs }) {
+    const url = urlOf(path, this.#withCity(path, { token: this.token }));
     url.protocol = url.protocol.replace("http", "ws");
     /** @type {WebSocket | null} */
     let socket = null;
@@ -223,7 +238,11 @@ export class Api {
         watch();
         onMessage(JSON.parse(event.data));
       };
-      socket.onclose = (event) => (event.code === 1000 ? close() : lost());
+      socket.onclose = (event) => {
+        if (event.code !== 1000) return lost();
+        close();
+        onEnd?.();
+      };
     };
     // A failed handshake hides its cause, so a request goes first. It tells an expired token from
     // a lost network, and resets the clock, which a restarted demo will have moved.

@@ -36,12 +36,12 @@ const LAND_WIDTHS = [7, 15, 110];
  * @param {L.Map} leaflet
  * @param {import("./map.js").MapInfo} info
  * @param {import("./map.js").Get} get
- * @returns {{restyle: () => void}}
+ * @returns {{restyle: () => void, remove: () => void}}
  */
 export function createStreets(leaflet, info, get) {
   if (info.tile_url) {
-    L.tileLayer(info.tile_url, { maxZoom: 19, className: "map-raster" }).addTo(leaflet);
-    return { restyle() {} };
+    const tiles = L.tileLayer(info.tile_url, { maxZoom: 19, className: "map-raster" });
+    return Object.assign(tiles.addTo(leaflet), { restyle() {} });
   }
   return new StreetLayer(leaflet, info.has_streets ? get : null).addTo(leaflet);
 }

@@ -36,6 +36,8 @@ export { pointsOf } from "./map-marks.js";
 /**
  * The reply of GET /v1/map.
  * @typedef {object} MapInfo
+ * @property {string} city
+ * @property {{name: string, bounds: Bounds | null}[]} cities
  * @property {boolean} has_streets
  * @property {Bounds | null} bounds
  * @property {string} attribution
@@ -62,6 +64,17 @@ const MAX_ZOOM = 19;
 const FIT_MARGIN_PX = 44;
 
 /**
+ * @param {Bounds} bounds
+ * @param {Point} point
+ * @param {number} [margin] In degrees.
+ */
+export function contains({ south, west, north, east }, { lat, lng }, margin = 0) {
+  const eastOfEdge = (/** @type {number} */ of) => (of - west + margin + 360) % 360;
+  const inBand = lat > south - margin && lat < north + margin;
+  return inBand && eastOfEdge(lng) < eastOfEdge(east) + margin;
+}
+
+/**
  * Rejects if /v1/map does, and then leaves the element untouched.
  * @param {HTMLElement} element
  * @param {Get} get
@@ -78,6 +91,9 @@ export class CityMap {
   #clickListeners = [];
   /** @type {Insets} */
   #insets = {};
+  /** @type {{streets: ReturnType<typeof createStreets>, attribution: L.Control | null}} */
+  #base;
+  #get;
 
   /**
    * @param {HTMLElement} element
@@ -102,11 +118,8 @@ export class CityMap {
     });
     this.home();
     if (zoomButtons) L.control.zoom({ position: "topright" }).addTo(this.leaflet);
-    const blank = !info.has_streets && !info.tile_url;
-    const note = blank ? "This server has no street map" : info.attribution;
-    if (note) addAttribution(this.leaflet, note);
-
-    const streets = createStreets(this.leaflet, info, get);
+    this.#get = get;
+    this.#base = this.#createBase();
     /** Surge hexagons, and their legend. */
     this.surge = new SurgeLayer(this.leaflet, legendPosition);
     /** Hexagons that count cars, for when there are too many to draw. */
@@ -121,16 +134,27 @@ export class CityMap {
     this.#followSize(element);
     this.#cleanups.push(
       watchTheme(() => {
-        streets.restyle();
+        this.#base.streets.restyle();
         this.counts.restyle();
         this.cars.restyle();
       }),
     );
   }
 
+  /** @param {MapInfo} info Of another city, whose streets replace these. The view stays. */
+  showCity(info) {
+    this.info = info;
+    this.#base.streets.remove();
+    this.#base.attribution?.remove();
+    this.#base = this.#createBase();
+  }
+
   /** Shows the whole city, or the world if there is no map. */
   home() {
-    const { bounds } = this.info;
+    const { city, cities } = this.info;
+    // Neighbours may share a map, of which each is a part.
+    const own = cities.length > 1 && cities.find(({ name }) => name === city)?.bounds;
+    const bounds = own || this.info.bounds;
     if (!bounds) {
       this.leaflet.setView([25, 0], 2, { animate: false });
       return;
@@ -242,6 +266,15 @@ export class CityMap {
     this.leaflet.remove();
   }
 
+  #createBase() {
+    const { has_streets, tile_url, attribution } = this.info;
+    const note = !has_streets && !tile_url ? "This server has no street map" : attribution;
+    return {
+      attribution: note ? addAttribution(this.leaflet, note) : null,
+      streets: createStreets(this.leaflet, this.info, this.#get),
+    };
+  }
+
   /** From the element's middle to that of the part that is not covered. */
   #shift() {
     const { top = 0, right = 0, bottom = 0, left = 0 } = this.#insets;
@@ -274,5 +307,5 @@ function addAttribution(leaflet, text) {
     element.textContent = text;
     return element;
   };
-  control.addTo(leaflet);
+  return control.addTo(leaflet);
 }

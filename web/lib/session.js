@@ -10,7 +10,9 @@ import { setTimeZone } from "./format.js";
  * @property {Api} api With its clock set.
  * @property {string} id
  * @property {boolean} demo
- * @property {string} city
+ * @property {Role} role
+ * @property {string} city The one that the page is about.
+ * @property {string[]} cities
  * @property {import("./types.js").Product[]} products The first is the default.
  * @property {() => void} signOut
  */
@@ -125,25 +127,51 @@ async function untilReached(screen, work) {
   }
 }
 
+/** @param {Role} role */
+const cityKey = (role) => `flagfall.${role}.city`;
+
 /**
+ * Makes the session one of this city: its requests, its products and its time zone.
+ * @param {Omit<Session, "demo">} session
+ * @param {string} city
+ */
+export async function enterCity(session, city) {
+  const named = session.cities.length > 1 ? city : "";
+  /** @type {import("./types.js").Products} */
+  const { time_zone, products } = await session.api.get("/v1/products", { city: named });
+  setTimeZone(time_zone);
+  Object.assign(session, { city, products });
+  session.api.city = named;
+  if (named) localStorage.setItem(cityKey(session.role), city);
+}
+
+/**
+ * The one that the address names, or else the last one, or else the first.
+ * @param {Role} role
+ * @param {string[]} cities
+ */
+function chooseCity(role, cities) {
+  const find = (/** @type {string | null} */ wanted) =>
+    cities.find((name) => name.toLowerCase() === wanted?.toLowerCase());
+  const linked = new URLSearchParams(location.hash.slice(1)).get("city");
+  return find(linked) ?? find(localStorage.getItem(cityKey(role))) ?? cities[0];
+}
+
+/**
+ * @param {Role} role
  * @param {string} token
  * @param {() => void} signOut
  */
-async function open(token, signOut) {
+async function open(role, token, signOut) {
   const api = new Api(token, () => {});
-  const status = await api.status();
-  /** @type {import("./types.js").Products} */
-  const { time_zone, products } = await api.get("/v1/products");
-  setTimeZone(time_zone);
+  const cities = (await api.status()).cities.map(({ name }) => name);
+  const id = claimsOf(token)?.sub ?? "";
+  const session = { api, id, role, city: "", cities, products: [], signOut };
+  await enterCity(session, chooseCity(role, cities));
+  if (session.city !== cities[0]) await api.status(); // Each city has its own clock.
   // The token stays, so that signing in tries it again and shows why it is refused.
   api.onSignedOut = () => location.reload();
-  return {
-    api,
-    id: claimsOf(token)?.sub ?? "",
-    city: status.cities[0]?.name ?? "",
-    products,
-    signOut,
-  };
+  return session;
 }
 
 /**
@@ -181,7 +209,7 @@ export async function signIn(role) {
     fault = faultOf(token, role);
     if (fault) continue;
     try {
-      const session = await untilReached(screen, open.bind(null, token, signOut));
+      const session = await untilReached(screen, open.bind(null, role, token, signOut));
       // A demo's token is not kept: the next demo at this address may have another secret.
       if (!ready) localStorage.setItem(key, token);
       screen.remove();

@@ -28,6 +28,8 @@
  * @property {string} [reason]
  * @property {boolean} queued Matched, behind the trip that its driver is finishing.
  * @property {number} version
+ * @property {string} [city]
+ * @property {string} [digest] For its driver.
  * @property {Point} pickup
  * @property {Point} destination
  * @property {string} ride_type

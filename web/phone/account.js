@@ -1,5 +1,6 @@
 /** One's own profile, the theme, and signing out. */
 
+import { citySelect } from "../lib/city-select.js";
 import { errorState, field, fill, h, skeleton, toast, whileBusy } from "../lib/dom.js";
 import { productName } from "../lib/format.js";
 import { themeButton } from "../lib/theme.js";
@@ -19,13 +20,22 @@ const FIELDS = /** @type {const} */ ({
 /**
  * @param {Session} session
  * @param {Side} side
+ * @param {(city: string) => void} [onCity] If given, the page offers a choice of city.
  */
-export function openAccount({ api, id, demo, signOut }, side) {
+export function openAccount({ api, id, demo, city, cities, signOut }, side, onCity) {
   const path = `/v1/${side}s/${id}`;
   const slot = h("div", { class: "stack" });
   const page = openPage(
     "Account",
     slot,
+    onCity &&
+      cities.length > 1 &&
+      h(
+        "div",
+        { class: "setting row" },
+        h("span", { class: "grow" }, "City"),
+        citySelect({ city, cities }, onCity),
+      ),
     h(
       "div",
       { class: "setting row" },

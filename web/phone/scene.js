@@ -2,7 +2,7 @@
 
 import { ApiError } from "../lib/api.js";
 import { h, iconButton, messageOf } from "../lib/dom.js";
-import { createMap } from "../lib/map.js";
+import { contains, createMap } from "../lib/map.js";
 import { findWay } from "./guide.js";
 import { action, backdrop, bar, sheet, show } from "./shell.js";
 
@@ -69,7 +69,7 @@ export class Scene {
     this.#api = api;
     this.map = map;
     this.#line = map.addLine("route", []);
-    this.#home();
+    this.home();
     this.#sight.hidden = true;
     backdrop.append(this.#sight);
     backdrop.role = "application";
@@ -87,12 +87,11 @@ export class Scene {
   }
 
   /** @param {Point} point */
-  covers({ lat, lng }) {
-    const { bounds } = this.map.info;
-    if (!bounds) return true;
-    const eastOfEdge = (/** @type {number} */ of) => (of - bounds.west + MARGIN_DEG + 360) % 360;
-    const inBand = lat > bounds.south - MARGIN_DEG && lat < bounds.north + MARGIN_DEG;
-    return inBand && eastOfEdge(lng) < eastOfEdge(bounds.east) + MARGIN_DEG;
+  covers(point) {
+    const { info } = this.map;
+    return [info, ...info.cities].some(
+      ({ bounds }) => !bounds || contains(bounds, point, MARGIN_DEG),
+    );
   }
 
   /** @param {Picture} picture */
@@ -203,7 +202,7 @@ export class Scene {
     return x > left && x < innerWidth && y > top && y < innerHeight - bottom;
   }
 
-  #home() {
+  home() {
     this.map.home();
     if (this.map.info.bounds)
       this.map.panTo(this.map.leaflet.getCenter(), { zoom: DISTRICT_ZOOM, animate: false });
@@ -221,6 +220,6 @@ export class Scene {
     const only = points[0] ?? me;
     if (points.length > 1) this.map.fit(points);
     else if (only) this.map.panTo(only, { zoom: car ? DISTRICT_ZOOM : STREET_ZOOM });
-    else if (asked) this.#home();
+    else if (asked) this.home();
   }
 }

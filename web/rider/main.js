@@ -12,6 +12,7 @@ import { pointOf } from "../phone/path.js";
 import { mayLocate, watchPosition } from "../phone/position.js";
 import { openScene } from "../phone/scene.js";
 import { bar, closePages, openPage, setConnected, show } from "../phone/shell.js";
+import { Travel } from "../phone/travel.js";
 import { pickingView, quotesView, startView, unconfirmedView } from "./booking-views.js";
 import { Plan } from "./plan.js";
 import { endedView, liveView } from "./ride-views.js";
@@ -29,6 +30,7 @@ const NEARBY = { limit: 30, radius_m: 3000 };
 const session = await signIn("rider");
 const { api } = session;
 const scene = await openScene(api);
+const travel = new Travel(session, scene);
 const guide = new Guide(api, drawMap);
 const plan = new Plan(session, redraw);
 const followed = new Kept(session, "ride", "");
@@ -69,11 +71,12 @@ function pick(end) {
  * @param {End} end
  * @param {Spot} spot
  */
-function place(end, spot) {
+async function place(end, spot) {
   if (!scene.covers(spot)) {
     toast("That is outside the area that this service covers.", "bad");
     return;
   }
+  if (end === "pickup") await travel.visit(spot); // The products are those of its city.
   picking = null;
   plan.move({ [end]: spot });
   if (!plan.draft.pickup || !plan.draft.destination) scene.reveal(spot);
@@ -100,7 +103,22 @@ function follow(ride) {
   plan.settle();
   picking = null;
   followed.value = ride.request_id;
-  trip = new Trip(api, ride, update);
+  trip = new Trip(api, ride, update, mourn);
+  travel.enter(ride.city);
+}
+
+function mourn() {
+  toast("A fault at our end has lost your ride. Please book again.", "bad");
+  dismiss(true);
+}
+
+/** @param {string} city */
+async function moveTo(city) {
+  await travel.enter(city);
+  closePages();
+  plan.move({ pickup: null, destination: null });
+  scene.home();
+  poll();
 }
 
 /** @param {boolean} again */
@@ -266,7 +284,7 @@ function redraw() {
 }
 
 bar.append(
-  iconButton("user", "Account", () => openAccount(session, "rider")),
+  iconButton("user", "Account", () => openAccount(session, "rider", trip ? undefined : moveTo)),
   iconButton("clock", "Your rides", () => openPage("Your rides", historyList(api, "rider"))),
   scene.recentreButton,
 );

@@ -1,11 +1,16 @@
 /** One ride, as its stream tells it. No drawing. */
 
+import { ApiError } from "../lib/api.js";
 import { isLive } from "../lib/format.js";
 import { pointsOf } from "../lib/map.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { DrivenRoute, Point, Ride, RideStreamMessage } from "../lib/types.js" */
 /** @typedef {Point & {heading?: number | null, seen_at?: string}} Car */
+
+const REOPEN_MS = 1000;
+/** How long the driver's phone gets to bring back a ride that the server has lost. */
+const RESTORE_MS = 60_000;
 
 export class Trip {
   connected = true;
@@ -18,24 +23,24 @@ export class Trip {
   #api;
   #stream;
   #onChange;
+  #onLost;
+  #reopening = 0;
+  #missingSince = 0;
+  #closed = false;
 
   /**
    * @param {Api} api
    * @param {Ride} ride
    * @param {() => void} onChange
+   * @param {() => void} onLost
    */
-  constructor(api, ride, onChange) {
+  constructor(api, ride, onChange, onLost) {
     this.ride = ride;
     this.#api = api;
     this.#onChange = onChange;
+    this.#onLost = onLost;
     this.#hearRide(ride);
-    this.#stream = api.stream(`/v1/rides/${ride.request_id}/stream`, {
-      onMessage: (message) => this.#hear(message),
-      onStatus: (connected) => {
-        this.connected = connected;
-        onChange();
-      },
-    });
+    this.#stream = this.#open();
   }
 
   /** Where the car is going now. */
@@ -56,7 +61,43 @@ export class Trip {
   }
 
   close() {
+    this.#closed = true;
+    clearTimeout(this.#reopening);
     this.#stream.close();
+  }
+
+  /** @returns {import("../lib/api.js").Stream} */
+  #open() {
+    return this.#api.stream(`/v1/rides/${this.ride.request_id}/stream`, {
+      onMessage: (message) => this.#hear(message),
+      onStatus: (connected) => this.#setConnected(connected),
+      // A rider's stream ends only if the server no longer has the ride.
+      onEnd: () => {
+        this.#reopening = window.setTimeout(() => {
+          this.#stream = this.#open();
+        }, REOPEN_MS);
+        this.#setConnected(false);
+      },
+    });
+  }
+
+  /** @param {boolean} connected */
+  #setConnected(connected) {
+    if (connected) this.#missingSince = 0;
+    else if (!this.connected && navigator.onLine) this.#lookForRide();
+    this.connected = connected;
+    this.#onChange();
+  }
+
+  /** A failed handshake hides its cause. */
+  async #lookForRide() {
+    try {
+      await this.#api.get(`/v1/rides/${this.ride.request_id}`, {}, { retry: false });
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status !== 404 || this.#closed) return;
+      this.#missingSince ||= Date.now();
+      if (Date.now() - this.#missingSince > RESTORE_MS) this.#onLost();
+    }
   }
 
   /** @param {RideStreamMessage} message */
