@@ -7,6 +7,7 @@
 
 enum {
     COMPLAINT_GAP_US = 30 * G_USEC_PER_SEC,
+    RELAPSE_GAP_US = 5 * G_USEC_PER_SEC,
     REVIVAL_GAP_US = G_USEC_PER_SEC,
     GRACE_MS = 2000,
     GRACE_WHILE_AWAY_MS = 200,
@@ -69,16 +70,23 @@ static void note_success(ff_kafka *kafka) {
     }
     if (kafka->complained) {
         kafka->complained = false;
+        g_mutex_lock(&kafka->lock);
+        kafka->quiet_until_us = g_get_monotonic_time() + RELAPSE_GAP_US;
+        g_mutex_unlock(&kafka->lock);
         ff_say(FF_INFO, "kafka_recovered", "Kafka, topic %s: records are flowing",
                kafka->topic_name);
     }
 }
 
-/* CONFWARN is of a producer's property in a consumer's URL or the reverse, and they share one. */
+/* These would crowd out real troubles. CONFWARN is of a producer's property in a consumer's URL or
+ * the reverse, and they share one; GETPID is of a retry that every new cluster asks for. */
+static const char *const harmless_facilities[] = {"CONFWARN", "GETPID", NULL};
+
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *text) {
     if (level == LOG_DEBUG) { /* Only with debug= in the URL. */
         ff_say(FF_INFO, "kafka_debug", "%s: %s", facility, text);
-    } else if (level <= LOG_WARNING && handle != NULL && strcmp(facility, "CONFWARN") != 0) {
+    } else if (level <= LOG_WARNING && handle != NULL &&
+               !g_strv_contains(harmless_facilities, facility)) {
         complain(rd_kafka_opaque(handle), text);
     }
 }
