@@ -352,6 +352,37 @@ def test_audit_finds_tampering(stopped_city, tampering, check):
     assert f": {check}: " in flagfall("audit", "--data", stopped_city.data).stdout
 
 
+def test_audit_holds_the_store_to_what_clients_were_told(stopped_city, tmp_path):
+    with connect(stopped_city) as db:
+        ride_id, rider_id = db.execute("SELECT id, rider_id FROM rides").fetchone()
+    booked = {"type": "ride", "version": 1, "status": "searching", "rider_id": rider_id}
+    told = tmp_path / "told.jsonl"
+    command = ("audit", *stopped_city.arguments, "--told", told)
+
+    told.write_text(json.dumps(booked | {"request_id": ride_id}))
+    assert flagfall(*command).returncode == 0
+
+    lines = [booked | {"request_id": "gone", "version": version} for version in (1, 2)]
+    told.write_text("\n".join(map(json.dumps, lines)))
+    assert "version 2 of ride gone" in flagfall(*command).stdout
+    result = flagfall(*command, "--json")
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["violations"], report["told"]["lost"]) == (1, 0, 2)
+    assert report["told"]["lost_rides"] == ["gone"]
+    assert report["told"]["findings"][0]["check"] == "acknowledged_change_lost"
+
+
+def test_audit_reads_every_database(stopped_city):
+    with connect(stopped_city) as db:
+        db.execute("VACUUM INTO ?", [str(stopped_city.data / "braga.db")])
+    settings = ["city.porto.area=41,-9,42,-8", "city.braga.area=51,-9,52,-8"]
+    settings += ["city.braga.store_url=sqlite:braga.db"]
+    result = flagfall(
+        "audit", "--data", stopped_city.data, "--json", *(f"--set={each}" for each in settings)
+    )
+    assert json.loads(result.stdout)["rides"] == 2
+
+
 def test_audit_fails_where_there_is_no_store(tmp_path):
     result = flagfall("audit", "--data", tmp_path)
     assert (result.returncode, result.stdout) == (1, "")
