@@ -222,6 +222,18 @@ static bool is_driver_of(const ff_residence *residence, const char *city) {
     return residence->person.role == FF_DRIVER && strcmp(residence->city, city) == 0;
 }
 
+/* What is known here is later than home's copy, unless the driver has been away since. Even then
+ * only its estimates are old, as home says whether they are offline. */
+static const ff_standing *merge_standing(split_store *store, const ff_standing *at_home) {
+    ff_standing *known = g_hash_table_lookup(store->standings, at_home->id.text);
+    if (known == NULL) {
+        remember(store, at_home);
+        return at_home;
+    }
+    known->offline = at_home->offline;
+    return known;
+}
+
 static ff_status enrol(ff_store *base, const char *city, ff_enrolment *people, size_t count,
                        ff_error *error) {
     split_store *store = split(base);
@@ -231,14 +243,13 @@ static ff_status enrol(ff_store *base, const char *city, ff_enrolment *people, s
         if (!is_driver_of(residence, city)) {
             continue;
         }
-        /* Of a driver who has not left since, home has only a copy. */
         const ff_standing *latest =
-            g_hash_table_lookup(store->standings, residence->person.id.text);
+            people[i].has_standing
+                ? merge_standing(store, &people[i].standing)
+                : g_hash_table_lookup(store->standings, residence->person.id.text);
         if (latest != NULL) {
             people[i].standing = *latest;
             people[i].has_standing = true;
-        } else if (people[i].has_standing) {
-            remember(store, &people[i].standing);
         }
     }
     return FF_OK;
@@ -301,20 +312,13 @@ static ff_status enrol_strangers(split_store *store, const char *city, const ff_
     return FF_OK;
 }
 
-/* Own's is the later, unless the driver has been away since. Then only the estimates in it are old,
- * as home says whether they are offline. */
 static void merge_standings(split_store *store, const ff_snapshot *own, const ff_snapshot *home) {
     g_hash_table_remove_all(store->standings);
     for (size_t i = 0; i < own->standing_count; i++) {
         remember(store, &own->standings[i]);
     }
     for (size_t i = 0; i < home->standing_count; i++) {
-        ff_standing *known = g_hash_table_lookup(store->standings, home->standings[i].id.text);
-        if (known != NULL) {
-            known->offline = home->standings[i].offline;
-        } else {
-            remember(store, &home->standings[i]);
-        }
+        merge_standing(store, &home->standings[i]);
     }
 }
 

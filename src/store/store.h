@@ -75,6 +75,8 @@ bool ff_store_is_shared(const ff_store *store);
 /* Commits a new epoch for the city, which fences off every earlier owner and settles any commit
  * whose outcome was unknown, and then loads it. The caller clears *out. In a shared store it fails
  * with FF_CONFLICT, changing nothing, while another node's lease runs; a NULL bid overrides that.
+ * With a realm it first claims the people whom its rides hold, and the unlisted drivers who have a
+ * standing in it, as a city that ran alone kept no directory.
  */
 ff_status ff_store_take_city(ff_store *store, const char *city, const ff_bid *bid, ff_snapshot *out,
                              ff_error *error);

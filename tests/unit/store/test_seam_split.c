@@ -63,6 +63,13 @@ static void a_standing_follows_its_driver_between_databases(void **state) {
     found = enrol(all.braga, FF_DRIVER, "rui");
     assert_true(!found.standing.offline && found.standing.acceptance == 0.25);
     assert_drivers(all.braga, "rui | rui:on | Rui");
+
+    /* What a city stores of a driver who has left does not put them back on duty. */
+    commit(all.braga, CHANGES(move(FF_DRIVER, "rui", "gaia", 4),
+                              standing(FF_CHANGE_STANDING, "rui", false, 1)));
+    commit(all.gaia,
+           CHANGES(standing(FF_CHANGE_DUTY, "rui", true, 1), move(FF_DRIVER, "rui", "braga", 5)));
+    assert_true(enrol(all.braga, FF_DRIVER, "rui").standing.offline);
 }
 
 static void a_database_that_stood_alone_brings_its_people(void **state) {
