@@ -171,7 +171,7 @@ static bool wait_for(ff_pg_link *link, const request *r, int descriptor) {
             const request *late = g_queue_peek_head(&link->unanswered);
             char cause[120];
             g_snprintf(cause, sizeof cause,
-                       "no answer in %" PRId64 " ms; is it, or its synchronous standby, down?",
+                       "no answer in %" PRId64 " ms (it, or its synchronous standby, may be down)",
                        late->patience_ms);
             link->is_doubted = true;
             hang_up(link, cause);

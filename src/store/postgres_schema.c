@@ -2,6 +2,7 @@
 
 #include "store/postgres_procedures.h"
 #include "store/postgres_sql.h"
+#include "sys/say.h"
 
 #include <inttypes.h>
 
@@ -232,6 +233,8 @@ static ff_status migrate(ff_pg_link *link, ff_error *error) {
                            "IF to_regproc(quote_ident(current_schema()) || '.%s_commit') IS NULL "
                            "THEN\n%sEND IF;\nCOMMIT;\nEND $migration$",
                            ff_pg_build_name(), ff_pg_procedures());
+    ff_say(FF_INFO, "store_migrating",
+           "creating or upgrading the PostgreSQL store, which waits for any synchronous standby");
     ff_error cause;
     if (ff_pg_ask(link, (ff_pg_question){.sql = sql->str, .patience_ms = FF_PG_BUILDING_MS}, NULL,
                   &cause) != FF_OK) {

@@ -63,7 +63,7 @@ static inline ff_status renew(stored_city *city) {
 
 /* Another node on the same database. */
 static inline stored_city join(const char *url) {
-    stored_city node = {0};
+    stored_city node = {.name = "porto"};
     if (ff_store_open(url, "", FF_STORE_WRITE, &node.store, &node.error) != FF_OK) {
         fail_msg("%s", node.error.detail);
     }

@@ -135,7 +135,7 @@ static void play_a_group(chooser *c, stored_city *city) {
 
 static void a_group_does_what_its_changes_would_do_one_by_one(void **state) {
     static const ff_realm realm = {.cities = {{.name = "porto"}}, .count = 1};
-    stored_city *city = *state, oracle = {0};
+    stored_city *city = *state, oracle = {.name = "porto"};
     assert_int_equal(ff_store_open("", city->folder, FF_STORE_WRITE, &oracle.store, &oracle.error),
                      FF_OK);
     ff_bid bid = bid_of("a");
