@@ -45,11 +45,13 @@ def start_city(request, tmp_path_factory):
     kind = City
     if request.config.getoption("cluster"):
         servers = [request.getfixturevalue(name) for name in ("postgres", "valkey", "kafka")]
-        kind = functools.partial(ClusterCity, *servers, direct=cluster_fit.is_direct(request.node))
+        kind = functools.partial(ClusterCity, *servers, door=cluster_fit.door_of(request.node))
     with contextlib.ExitStack() as cities:
 
         def start(settings=None, **options):
             city = kind(tmp_path_factory.mktemp("city"), settings, **options)
+            if kind is not City:
+                cities.callback(city.postgres.drop_database, city.database)
             cities.callback(city.close)
             city.start()
             return city
@@ -87,4 +89,4 @@ def database(postgres):
     """The name of an empty database, as in postgres.url(database)."""
     name = postgres.create_database()
     yield name
-    postgres.sql(f"DROP DATABASE {name} WITH (FORCE)")
+    postgres.drop_database(name)

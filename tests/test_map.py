@@ -59,6 +59,8 @@ def test_the_map_gives_its_bounds_and_credits_its_source(rider):
         "bounds": pytest.approx(edges, abs=1e-6),
         "attribution": "© OpenStreetMap contributors",
         "tile_url": None,
+        "city": "city",
+        "cities": [{"name": "city", "bounds": described["bounds"]}],
     }
 
 
@@ -73,6 +75,7 @@ def test_an_operators_own_tiles_are_credited_too(start_city, grid):
 def test_without_a_map_every_route_still_answers(city):
     rider = city.rider()
     nothing = {"has_streets": False, "bounds": None, "attribution": "", "tile_url": None}
+    nothing |= {"city": "city", "cities": [{"name": "city", "bounds": None}]}
     assert rider.get("/v1/map").expect() == nothing
     assert rider.get("/v1/map/streets", **tile_at(STATION, 14))["streets"] == []
     assert rider.get("/v1/map/places", q="rua")["places"] == []

@@ -90,8 +90,8 @@ class Cluster:
         self.balancer.wait_for(*self._balanced)
 
     def end(self, how: signal.Signals) -> dict[str, int]:
-        """Signals every node that is up, and returns their exit statuses."""
-        ending = [node for node in self.nodes.values() if node.running]
+        """Signals every node that is up, the last first, and returns their exit statuses."""
+        ending = [node for node in reversed(self.nodes.values()) if node.running]
         for node in ending:
             os.kill(node.pid, how)
         return {node.name: node.wait() for node in ending}

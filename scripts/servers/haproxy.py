@@ -40,6 +40,12 @@ class HAProxy(Daemon):
 
         self._wait_until(are_up, f"{', '.join(names)} to be ready")
 
+    def _is_ready(self) -> bool:
+        try:
+            return super()._is_ready() and bool(self.statistics())
+        except OSError:
+            return False
+
     def _command(self) -> Arguments:
         settings = deployed("haproxy/haproxy.cfg")
         for line, ours in {

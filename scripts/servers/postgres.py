@@ -75,6 +75,9 @@ class Postgres(Daemon):
         self.sql(f"CREATE DATABASE {name} OWNER flagfall")
         return name
 
+    def drop_database(self, name: str) -> None:
+        self.sql(f"DROP DATABASE {name} WITH (FORCE)")
+
     def sql(self, script: str, database: str = "postgres", **variables: str) -> list[list[str]]:
         """Runs statements as the superuser, and returns their rows, with NULL as ''."""
         options = ["-XAtq", "-F", "\x1f", "-R", "\x1e", "--set=ON_ERROR_STOP=1"]

@@ -37,17 +37,17 @@ class ClusterCity(City):
 
     Clients come through HAProxy to a gateway-only node, so all that they say and hear crosses
     Valkey. They all use that one gateway, because a test may expect a push to have come by the
-    time a reply has, which holds only within a node. With `direct`, they bypass HAProxy.
+    time a reply has, which holds only within a node. `door` names a node to use directly.
     """
 
     NODES = {"owner": "all", "gateway": "none"}
     BALANCED = ["gateway"]
 
-    def __init__(self, postgres, valkey, kafka, folder, settings=None, direct=False, **options):
+    def __init__(self, postgres, valkey, kafka, folder, settings=None, door=None, **options):
         super().__init__(folder, settings, **options)
         self.postgres = postgres
         self.database = postgres.create_database()
-        self._direct = direct
+        self._door = door
         self._name = f"flagfall-{secrets.token_hex(4)}"
         self._given_secret = self._given_secret or secrets.token_hex(32)
         self.data.mkdir()
@@ -59,7 +59,7 @@ class ClusterCity(City):
 
     @property
     def url(self):
-        return self.nodes["gateway"].url if self._direct else self.cluster.balancer.url
+        return (self.nodes[self._door] if self._door else self.cluster.balancer).url
 
     @property
     def log(self):
@@ -81,9 +81,14 @@ class ClusterCity(City):
 
     def call(self, method, target, body=None, token=None, headers=None):
         """A city's metrics are its owner's, which Prometheus would ask directly."""
-        if target == "/metrics":
+        if target == "/metrics" and not self._door:
             return self.doors["owner"].call(method, target, body, token)
         return super().call(method, target, body, token, headers)
+
+    def open(self, target, token=None):
+        stream = super().open(target, token)
+        stream.wait_for_city = lambda: self.rider("passer-by").get("/v1/rider")
+        return stream
 
     @contextlib.contextmanager
     def store_blocked(self):
@@ -104,8 +109,6 @@ class ClusterCity(City):
             for node in self.nodes.values():
                 print(f"--- {node.name}\n{node.log[-20_000:]}")  # Shown if the test fails.
             self.cluster.close()
-            if self.postgres.running:
-                self.postgres.sql(f"DROP DATABASE {self.database} WITH (FORCE)")
 
     def _urls(self, valkey, kafka):
         return {

@@ -8,19 +8,35 @@ SQLITE = "it opens the SQLite file"
 LOG_FILES = "it reads the log's files, where a cluster has Kafka"
 
 NOT_APPLYING = {
+    "test_access.py::test_without_a_secret_*": "a cluster's key is given, never generated",
+    "test_back_to_back.py::test_a_store_from_before_*": SQLITE,
+    "test_back_to_back.py::test_the_audit_finds_*": SQLITE,
+    "test_learn.py::test_a_server_s_log_*": LOG_FILES,
     "test_log.py::*": LOG_FILES,
+    "test_pages.py::test_the_logs_are_json_*": "it lists every line that one process logs",
+    "test_storage.py::test_a_second_server_*": "nodes share a store, and lock no folder",
+    "test_storage.py::test_audit_counts_*": SQLITE,
+    "test_storage.py::test_the_schema_refuses_*": SQLITE,
 }
 
-# They send bytes that HAProxy would refuse or rewrite, and so test it in place of Flagfall.
-DIRECT = ["test_http.py::*"]
+# These come to a node directly, and not through HAProxy.
+DOORS = {
+    # HAProxy would refuse or rewrite their bytes, and be tested in place of Flagfall.
+    "test_http.py::*": "gateway",
+    # It expects a dead server to drop the connection, where HAProxy answers 503.
+    "test_storage.py::test_kill_9_under_load_*": "gateway",
+    # These hold the node that they ask to be the city's owner.
+    "test_monitoring.py::*": "owner",
+    "test_openapi.py::test_the_server_describes_itself": "owner",
+}
 
 
 def _matches(item, pattern):
     return fnmatchcase(f"{item.path.name}::{item.originalname}", pattern)
 
 
-def is_direct(item):
-    return any(_matches(item, pattern) for pattern in DIRECT)
+def door_of(item):
+    return next((node for pattern, node in DOORS.items() if _matches(item, pattern)), None)
 
 
 def select(config, items):

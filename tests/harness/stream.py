@@ -21,6 +21,7 @@ class Stream:
         self._route = spec.route_of("GET", target)
         self._unread = []
         self.close_code = None
+        self.wait_for_city = None  # Where the city is not on the gateway's thread: a call to it.
         try:
             self.socket = websocket.create_connection(
                 url.replace("http", "ws", 1) + target,
@@ -49,9 +50,11 @@ class Stream:
             place += 1
 
     def drain(self):
-        """Takes all that has been pushed so far. The answer to an unknown message marks the end."""
-        self.send("end_of_drain")
-        self.next("error", code="invalid_field")
+        """Takes all that has been pushed so far."""
+        self._wait_for_gateway()
+        if self.wait_for_city:
+            self.wait_for_city()
+            self._wait_for_gateway()
         messages, self._unread = self._unread, []
         return messages
 
@@ -69,6 +72,11 @@ class Stream:
     def drop(self):
         """Closes without a word, as a phone that loses its network."""
         self.socket.shutdown()
+
+    def _wait_for_gateway(self):
+        """It answers an unknown message by itself."""
+        self.send("end_of_drain")
+        self.next("error", code="invalid_field")
 
     def _receive(self):
         opcode, data = self.socket.recv_data()
