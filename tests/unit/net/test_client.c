@@ -140,6 +140,50 @@ TEST(replies_are_read_in_every_framing) {
     script_stop(&play);
 }
 
+typedef struct {
+    const ff_client *client;
+    int64_t seconds; /* Negative until it has been told. */
+} advice;
+
+static void note_advice_on_closed(void *context, G_GNUC_UNUSED int status) {
+    advice *told = context;
+    told->seconds = ff_client_retry_after_s(told->client);
+}
+
+static void note_advice(void *context, int status, G_GNUC_UNUSED ff_text body) {
+    note_advice_on_closed(context, status);
+}
+
+TEST(a_refusal_says_when_to_try_again) {
+    static const struct {
+        const char *header;
+        int64_t seconds;
+    } cases[] = {
+        {"Retry-After: 7", 7}, {"Retry-After: Fri, 1 Jan 2100 00:00:00 GMT", 0}, {"A: b", 0}};
+    script play;
+    script_start(&play);
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        advice told = {play.client, -1};
+        if (i % 2 == 0) {
+            ff_client_call(play.client, &(ff_call){.method = "GET", .target = "/"}, note_advice,
+                           &told);
+        } else {
+            ff_client_stream_open(
+                play.client, "/", NULL,
+                (ff_client_stream_handlers){.on_closed = note_advice_on_closed, .context = &told});
+        }
+        g_autofree char *reply = g_strdup_printf(
+            "HTTP/1.1 503 No\r\n%s\r\nConnection: close\r\nContent-Length: 0\r\n\r\n",
+            cases[i / 2].header);
+        wire *line = script_next_request(&play);
+        wire_say(line, reply);
+        wire_close(line);
+        RUN_UNTIL(told.seconds >= 0);
+        assert_int_equal(told.seconds, cases[i / 2].seconds);
+    }
+    script_stop(&play);
+}
+
 TEST(a_call_that_meets_a_closing_connection_is_sent_again) {
     const char *reply = "HTTP/1.1 204 No Content\r\n\r\n";
     script play;
@@ -267,6 +311,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(many_calls_share_few_connections),
         RIG_TEST(replies_are_read_in_every_framing),
+        RIG_TEST(a_refusal_says_when_to_try_again),
         RIG_TEST(a_call_that_meets_a_closing_connection_is_sent_again),
         RIG_TEST(calls_in_flight_calls_in_the_queue_and_handshakes_time_out),
         RIG_TEST(a_server_that_has_stopped_is_reported_later_not_at_once),

@@ -43,6 +43,17 @@ TEST(stories_that_disagree_are_caught) {
     expect_broken(ride(4, FF_RIDE_IN_PROGRESS, "a"), ride(5, FF_RIDE_SEARCHING, ""), "went back");
 }
 
+TEST(a_store_that_went_back_may_tell_another_story_but_only_one) {
+    ff_ride_news lost = ride(2, FF_RIDE_MATCHED, "a"), anew = ride(2, FF_RIDE_MATCHED, "b");
+    anew.history = 1;
+    ff_witness *witness = ff_witness_create();
+    assert_null(ff_witness_see_ride(witness, &lost));
+    assert_null(ff_witness_see_ride(witness, &anew));
+    lost.history = 1;
+    assert_non_null(ff_witness_see_ride(witness, &lost));
+    ff_witness_destroy(witness);
+}
+
 static ff_ride_news billed(uint32_t version, ff_bill_status status, int64_t fare_cents) {
     ff_ride_news news = ride(version, FF_RIDE_COMPLETED, "a");
     news.bill = (ff_bill){.status = status, .fare_cents = fare_cents};
@@ -107,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ride_may_change_hands_and_be_seen_in_any_order),
         cmocka_unit_test(stories_that_disagree_are_caught),
+        cmocka_unit_test(a_store_that_went_back_may_tell_another_story_but_only_one),
         cmocka_unit_test(only_a_provisional_fare_may_change),
         cmocka_unit_test(a_driver_holds_one_thing_at_a_time),
         cmocka_unit_test(a_driver_may_queue_one_ride_behind_their_trip),
