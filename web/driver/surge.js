@@ -14,7 +14,8 @@ const LEAST_MS = 2000;
  * @param {Session} session
  * @param {Scene} scene
  */
-export function watchSurge({ api, id }, scene) {
+export function watchSurge(session, scene) {
+  const { api, id } = session;
   const summary = h("small", { class: "row muted" });
   /** @type {Surge | null} */
   let surge = null;
@@ -25,7 +26,9 @@ export function watchSurge({ api, id }, scene) {
   const draw = () => scene.map.surge.set(wanted ? surge : null);
   const load = async () => {
     product ??= /** @type {DriverProfile} */ (await api.get(`/v1/drivers/${id}`)).product;
-    surge = /** @type {Surge} */ (await api.get("/v1/surge", { product }, { retry: false }));
+    // The driver may since have come to a city with other products.
+    const { name } = session.products.find((each) => each.name === product) ?? session.products[0];
+    surge = /** @type {Surge} */ (await api.get("/v1/surge", { product: name }, { retry: false }));
     const highest = Math.max(1, ...surge.features.map((cell) => cell.properties.multiplier));
     const words =
       highest > 1
