@@ -138,23 +138,23 @@ static ff_status begin_epoch(ff_pg_store *store, const char *city, const ff_bid 
     return FF_OK;
 }
 
-ff_status ff_pg_take_city(ff_store *base, const char *city, const ff_bid *given, ff_snapshot *out,
+ff_status ff_pg_take_city(ff_store *base, const char *city, const ff_bid *bid, ff_snapshot *out,
                           ff_error *error) {
     ff_pg_store *store = ff_pg_own(base);
-    ff_bid bid = given != NULL ? *given : (ff_bid){0}; /* One that names no node always wins. */
-    bid.lease_ms = bid.lease_ms > 0 ? bid.lease_ms : 2 * FF_PG_ERRAND_MS;
-    store->realm = bid.realm;
-    store->patience_ms = bid.lease_ms / 2;
+    ff_bid terms = bid != NULL ? *bid : (ff_bid){0}; /* One that names no node always wins. */
+    terms.lease_ms = terms.lease_ms > 0 ? terms.lease_ms : 2 * FF_PG_ERRAND_MS;
+    store->realm = terms.realm;
+    store->patience_ms = terms.lease_ms / 2;
     if (ff_pg_backlog(store->link) > 0) {
         ff_pg_abandon(store->link);
     }
-    FF_TRY(begin_epoch(store, city, &bid, out, error));
+    FF_TRY(begin_epoch(store, city, &terms, out, error));
 
     keeper k = {.url = store->url,
                 .renewal = {ff_pg_sql(store, NULL, "CALL {build}_renew($1, $2)"),
                             FF_PG_VALUES(ff_pg_text(city), ff_pg_int(out->epoch)),
                             store->patience_ms},
-                .interval_ms = bid.lease_ms / 4,
+                .interval_ms = terms.lease_ms / 4,
                 .stop = g_async_queue_new()};
     GThread *thread = g_thread_new("lease", keep_lease, &k);
     ff_status status = load(store, city, out, error);

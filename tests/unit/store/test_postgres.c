@@ -187,7 +187,7 @@ static void *rate_everyone(void *name) {
         return g_strdup(error.detail);
     }
     ff_status status = ff_store_take_city(store, name, NULL, &snapshot, &error);
-    g_autofree ff_change *ratings = g_new0(ff_change, RATED);
+    ff_change ratings[RATED];
     for (int round = 1; round <= ROUNDS && status == FF_OK; round++) {
         for (int i = 0; i < RATED; i++) {
             int whom = (*(char *)name % 2 == 0 ? i : RATED - 1 - i) + round;
