@@ -42,7 +42,7 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
     } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
         refuse(gateway, waiter->peer, &error, NULL);
     } else if (reply->kind == FF_MESSAGE_VITALS) {
-        ff_respond_with_metrics(gateway->services.server, waiter->peer, reply);
+        ff_respond_with_metrics(&gateway->services, waiter->peer, reply);
     } else if (route->document != NULL) {
         ff_respond_with_document(gateway->services.server, waiter->peer, route->document, reply);
     } else {

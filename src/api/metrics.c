@@ -12,6 +12,7 @@ typedef struct {
     GString *text;
     const ff_vitals *vitals; /* Of the city at hand. */
     ff_bus_counts bus;
+    ff_ingest_counts ingested;
     ff_server_counts server;
 } page;
 
@@ -20,8 +21,7 @@ typedef void sampler(page *p, const metric *m);
 struct metric {
     const char *name, *type, *help;
     sampler *sample;
-    size_t
-        offset; /* Of its value in the vitals or the bus's counts, or of the first of an array. */
+    size_t offset; /* Of its value in the vitals or the page, or of the first of an array. */
     /* An array has a sample for each index in a range, labelled with that index's name. */
     const char *label;
     const char *const *names;
@@ -117,8 +117,8 @@ static void sample_tenure(page *p, const metric *m) {
     }
 }
 
-static void sample_bus_number(page *p, const metric *m) {
-    const void *value = (const char *)&p->bus + m->offset;
+static void sample_node_number(page *p, const metric *m) {
+    const void *value = (const char *)p + m->offset;
     add_line(p, m, "", "", (double)*(const uint64_t *)value);
 }
 
@@ -156,7 +156,7 @@ static const char *const logged_names[FF_LOGGED_COUNT] = {
 #define NUMBER(field) sample_number, .offset = offsetof(ff_vitals, field)
 #define HISTOGRAM(field) sample_histogram, .offset = offsetof(ff_vitals, field)
 #define ARRAY(field, ...) sample_array, offsetof(ff_vitals, field), __VA_ARGS__
-#define BUS(field) sample_bus_number, .offset = offsetof(ff_bus_counts, field)
+#define NODE(field) sample_node_number, .offset = offsetof(page, field)
 
 static const metric city_metrics[] = {
     {"match_latency_seconds", "histogram",
@@ -236,12 +236,15 @@ static const metric city_metrics[] = {
 
 static const metric node_metrics[] = {
     {"bus_up", "gauge", "1 unless this node is cut off from Valkey.", .sample = sample_bus_up},
-    {"bus_sent_total", "counter", "Parcels sent to other threads and nodes.", BUS(sent)},
-    {"bus_dropped_total", "counter", "Parcels that could not be sent.", BUS(dropped)},
-    {"bus_losses_total", "counter", "Gaps in what was received.", BUS(losses)},
-    {"bus_queued_bytes", "gauge", "Bytes that wait to be sent or read.", BUS(queued_bytes)},
+    {"bus_sent_total", "counter", "Parcels sent to other threads and nodes.", NODE(bus.sent)},
+    {"bus_dropped_total", "counter", "Parcels that could not be sent.", NODE(bus.dropped)},
+    {"bus_losses_total", "counter", "Gaps in what was received.", NODE(bus.losses)},
+    {"bus_queued_bytes", "gauge", "Bytes that wait to be sent or read.", NODE(bus.queued_bytes)},
     {"bus_parked_commands", "gauge", "Commands that wait for their city to have an owner.",
-     BUS(parked_commands)},
+     NODE(bus.parked_commands)},
+    {"ingest_pings_total", "counter", "Pings taken from ingest.topic.", NODE(ingested.pings)},
+    {"ingest_refused_total", "counter", "Records of that topic that could not be read.",
+     NODE(ingested.bad_records)},
 
     {"connections", "gauge", "Open connections.", .sample = sample_connections},
     {"http_responses_total", "counter", "HTTP replies, by class of status.",
@@ -254,9 +257,14 @@ static void add_heading(page *p, const metric *m) {
                            m->help, m->name, m->type);
 }
 
-void ff_respond_with_metrics(ff_server *server, ff_peer request, const ff_message *reply) {
+void ff_respond_with_metrics(const ff_services *services, ff_peer request,
+                             const ff_message *reply) {
+    ff_server *server = services->server;
     g_autoptr(GString) text = g_string_new(NULL);
     page p = {.text = text, .server = ff_server_count(server)};
+    if (services->site.ingested != NULL) {
+        p.ingested = *services->site.ingested;
+    }
     if (reply->vitals.bus != NULL) {
         p.bus = *reply->vitals.bus;
     }

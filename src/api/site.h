@@ -3,6 +3,7 @@
 #define FF_API_SITE_H
 
 #include "city/realm.h"
+#include "city/vitals.h"
 #include "roads/roads.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
         bool credits_osm;      /* The roads are OpenStreetMap's. */
     } maps[FF_CITIES_MAX];
     ff_id node;                              /* Empty outside a cluster. */
+    const ff_ingest_counts *ingested;        /* Or NULL. */
     const char *tile_url, *tile_attribution; /* Empty for none. */
     bool is_demo;                            /* Anyone may have a token. */
 } ff_site;

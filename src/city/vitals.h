@@ -73,6 +73,11 @@ struct ff_vitals {
     uint64_t log_written[FF_LOGGED_COUNT], log_dropped[FF_LOGGED_COUNT];
 };
 
+/* Of what a node has taken from an operator's own topic. */
+typedef struct {
+    uint64_t pings, bad_records;
+} ff_ingest_counts;
+
 /* What passes between a node's threads, and between it and other nodes, since it started. */
 struct ff_bus_counts {
     bool is_clustered, is_connected; /* To Valkey. */

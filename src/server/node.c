@@ -2,7 +2,7 @@
 
 #include "api/gateway.h"
 #include "base/check.h"
-#include "log/ingest.h"
+#include "server/ingest.h"
 #include "server/station.h"
 
 #include <errno.h>
@@ -28,6 +28,7 @@ struct ff_node {
     ff_bus *bus;
     ff_gateway *gateway;
     ff_ingest *ingest;
+    ff_ingest_counts ingested;
     char *url;
 };
 
@@ -128,6 +129,7 @@ static ff_status start_gateway(ff_node *node, GBytes *secret, ff_error *error) {
     ff_site site = {.listen = settings->listen,
                     .secret = secret,
                     .realm = &node->realm,
+                    .ingested = &node->ingested,
                     .node = ff_id_of(is_clustered(node) ? node->id.text : ""),
                     .tile_url = settings->tile_url,
                     .tile_attribution = settings->tile_attribution,
@@ -187,7 +189,8 @@ static ff_status start_ingest(ff_node *node, ff_error *error) {
                                                                         : settings->log_url,
                                  .topic = settings->ingest.topic,
                                  .group = settings->ingest.group,
-                                 .log = &log};
+                                 .log = &log,
+                                 .counts = &node->ingested};
     return ff_ingest_start(&node->loop, &options, node->bus, &node->ingest, error);
 }
 

@@ -58,13 +58,9 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
                                 [FF_NEWS_RATED] = "rated",
                                 [FF_NEWS_RESTORED] = "restored"};
     bool restored = change->news == FF_NEWS_RESTORED;
-    /* An event of the same version may have been published before the store lost it. */
-    if (restored) {
-        snprintf(event->id, sizeof event->id, "%s_v%" PRIu32 "_restored_e%" PRId64, ride->id.text,
-                 ride->version, event->epoch);
-    } else {
-        snprintf(event->id, sizeof event->id, "%s_v%" PRIu32, ride->id.text, ride->version);
-    }
+    /* Another event of this version may have been published before a failover lost it. */
+    snprintf(event->id, sizeof event->id, "%s_v%" PRIu32 "%s_e%" PRId64, ride->id.text,
+             ride->version, restored ? "_restored" : "", event->epoch);
     event->ride_id = ride->id;
     set_type(event, "ride", news[change->news]);
     ff_json_add_ride(doc, doc->root, ride, NULL);

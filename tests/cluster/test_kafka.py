@@ -24,7 +24,8 @@ def settings_for(kafka, *topics):
 def ride_and_cancel(city):
     ride = city.rider().book(STATION, AIRPORT)
     ride.cancel()
-    return [f"{ride.id}_v1", f"{ride.id}_v2"]
+    [epoch] = [each["epoch"] for each in city.operator().get("/v1/status").expect()["cities"]]
+    return [f"{ride.id}_v1_e{epoch}", f"{ride.id}_v2_e{epoch}"]
 
 
 def event_ids(kafka, city):
@@ -96,6 +97,8 @@ def test_pings_are_taken_from_a_topic_from_its_end_on(start_city, kafka):
     assert wait_until(send_and_look, "the consumer") == ["rui"]
     wait_until(lambda: "lat must be a number" in city.log, "a warning")
     assert city.log.count("ingest_refused") == 1
+    metrics = Scrape(city)
+    assert metrics("ingest_pings_total") > 0 < metrics("ingest_refused_total")
 
 
 def test_a_wrong_password_is_said_once_and_never_shown(start_city, kafka):

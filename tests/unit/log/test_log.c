@@ -72,7 +72,7 @@ static void pings_and_ride_events_become_lines(void **state) {
     g_autofree char *events = read_series(folder, "events");
     yyjson_doc *doc = yyjson_read(events, strlen(events) - 1, YYJSON_READ_NOFLAG);
     const char *const expected[][2] = {
-        {"/id", "r1_v1"},
+        {"/id", "r1_v1_e1"},
         {"/type", "ride.searching"},
         {"/timestamp", "2023-11-14T22:13:20.007Z"},
         {"/author/id", "ana"},

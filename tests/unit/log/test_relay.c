@@ -77,7 +77,7 @@ static void assert_relayed(const mock_kafka *kafka, size_t count) {
         const record *each = records->pdata[i];
         yyjson_doc *doc = yyjson_read(each->text, strlen(each->text), YYJSON_READ_NOFLAG);
         int64_t version = yyjson_get_sint(yyjson_doc_ptr_get(doc, "/data/version"));
-        g_autofree char *id = g_strdup_printf("%s_v%d", each->key, (int)version);
+        g_autofree char *id = g_strdup_printf("%s_v%d_e%d", each->key, (int)version, 0);
         assert_true(yyjson_equals_str(yyjson_doc_ptr_get(doc, "/id"), id));
         assert_in_range(version, last[version % RIDES] + 1, count);
         last[version % RIDES] = version;

@@ -171,7 +171,7 @@ static void more_than_the_sockets_hold_may_be_in_flight_both_ways(void **state) 
         ff_store_read_events(city->store, 2, INT64_MAX, list_event, events, &city->error), FF_OK);
     g_auto(GStrv) lines = g_strsplit(events->str, "\n", -1);
     assert_int_equal(g_strv_length(lines), BOOKINGS + 1);
-    assert_contains(lines[BOOKINGS - 1], " r3999_v1 ");
+    assert_contains(lines[BOOKINGS - 1], " r3999_v1_e");
 }
 
 /* Many at once. */

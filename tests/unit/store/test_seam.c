@@ -268,12 +268,12 @@ static void every_change_but_a_standing_is_an_event(void **state) {
     g_autoptr(GString) list = g_string_new("");
     assert_int_equal(ff_store_read_events(city->store, 1, 6, list_event, list, &city->error),
                      FF_OK);
-    g_autofree char *expected = g_strdup_printf("2 r1_v1 ride.searching rider:ana\n"
+    g_autofree char *expected = g_strdup_printf("2 r1_v1_e%lld ride.searching rider:ana\n"
                                                 "3 o1_open offer.open system:\n"
                                                 "4 porto_e%lld_1_3 driver.offline operator:desk\n"
                                                 "5 porto_e%lld_1_4 rider.profile_changed system:\n"
                                                 "6 porto_e%lld city.taken system:\n",
-                                                first, first, second);
+                                                first, first, first, second);
     assert_string_equal(list->str, expected);
 }
 

@@ -31,8 +31,8 @@ static void a_lost_ride_is_restored_once_and_goes_on(void **state) {
     g_autofree char *expected = g_strdup_printf("r1_v104_restored_e%lld ride.restored\n"
                                                 "o1_restored offer.restored\n"
                                                 "o1_finished offer.finished\n"
-                                                "r1_v105 ride.completed\n",
-                                                epoch);
+                                                "r1_v105_e%lld ride.completed\n",
+                                                epoch, (long long)city->snapshot.epoch);
     assert_string_equal(list->str, expected);
 }
 
@@ -230,7 +230,10 @@ static void a_citys_ride_events_are_read_a_few_at_a_time(void **state) {
                          FF_OK);
         g_string_append_c(ids, '|');
     }
-    assert_string_equal(ids->str, "r1_v1 r3_v1 |r3_v2 ||");
+    long long epoch = porto->snapshot.epoch;
+    g_autofree char *expected =
+        g_strdup_printf("r1_v1_e%lld r3_v1_e%lld |r3_v2_e%lld ||", epoch, epoch, epoch);
+    assert_string_equal(ids->str, expected);
 }
 
 static int64_t bookmark(stored_city *city, const char *name, const char *reader) {

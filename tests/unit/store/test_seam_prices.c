@@ -235,9 +235,12 @@ static void a_final_fare_and_a_rating_are_events_and_their_parts_are_not(void **
     g_autoptr(GString) list = g_string_new("");
     assert_int_equal(ff_store_read_events(city->store, 3, 99, list_event, list, &city->error),
                      FF_OK);
-    assert_string_equal(list->str, "4 r1_v3 ride.completed rider:ana\n"
-                                   "5 r1_v4 ride.fare_final rider:ana\n"
-                                   "6 r1_v5 ride.rated rider:ana\n");
+    long long epoch = city->snapshot.epoch;
+    g_autofree char *expected = g_strdup_printf("4 r1_v3_e%lld ride.completed rider:ana\n"
+                                                "5 r1_v4_e%lld ride.fare_final rider:ana\n"
+                                                "6 r1_v5_e%lld ride.rated rider:ana\n",
+                                                epoch, epoch, epoch);
+    assert_string_equal(list->str, expected);
 }
 
 int main(void) {

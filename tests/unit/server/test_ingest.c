@@ -1,6 +1,6 @@
 #include "changes.h"
-#include "log/ingest.h"
-#include "mock_kafka.h"
+#include "log/mock_kafka.h"
+#include "server/ingest.h"
 
 static void collect(void *context, const ff_command *command) {
     assert_int_equal(command->kind, FF_COMMAND_PINGS);
@@ -51,12 +51,13 @@ static void records_become_pings_and_bad_ones_are_counted(void **state) {
     g_autofree char *url = g_strconcat(kafka->url, "&auto.offset.reset=earliest", NULL);
     ff_ingest *ingest;
     ff_error error;
-    ff_ingest_options options = {url, "fleet", "flagfall", &kafka->options};
+    ff_ingest_counts counts = {0};
+    ff_ingest_options options = {url, "fleet", "flagfall", &kafka->options, &counts};
     assert_int_equal(ff_ingest_start(&loop, &options, bus, &ingest, &error), FF_OK);
     wait_until(uv_run(&loop, UV_RUN_NOWAIT) && pings->len >= 2 + FF_PINGS_MAX);
 
-    assert_int_equal(ff_ingest_count(ingest).pings, 2 + FF_PINGS_MAX);
-    assert_int_equal(ff_ingest_count(ingest).bad_records, G_N_ELEMENTS(bad));
+    assert_int_equal(counts.pings, 2 + FF_PINGS_MAX);
+    assert_int_equal(counts.bad_records, G_N_ELEMENTS(bad));
     assert_ping(pings, 0, "rui", START_MS + 1500);
     assert_int_equal(g_array_index(pings, ff_ping, 0).pose.heading, 90);
     assert_ping(pings, 1, "eva", START_MS);
@@ -74,7 +75,7 @@ static void our_own_topics_are_refused(void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
         ff_ingest *ingest;
         ff_error error;
-        ff_ingest_options options = {kafka->url, topics[i][0], "flagfall", &kafka->options};
+        ff_ingest_options options = {kafka->url, topics[i][0], "flagfall", &kafka->options, NULL};
         assert_int_equal(ff_ingest_start(NULL, &options, NULL, &ingest, &error), FF_BAD_USAGE);
         assert_contains(error.detail, topics[i][1]);
     }

@@ -1,7 +1,7 @@
 /* Takes pings from an operator's own Kafka topic, and sends them down the bus as an operator would.
  * The event loop's thread only. */
-#ifndef FF_LOG_INGEST_H
-#define FF_LOG_INGEST_H
+#ifndef FF_SERVER_INGEST_H
+#define FF_SERVER_INGEST_H
 
 #include "bus/bus.h"
 #include "log/log.h"
@@ -13,17 +13,12 @@ typedef struct {
     const char *topic;
     const char *group;         /* The nodes of one share the topic's partitions. */
     const ff_log_options *log; /* Whose topics it refuses to read. May be NULL. */
+    ff_ingest_counts *counts;  /* Which it adds to, until it is stopped. */
 } ff_ingest_options;
-
-typedef struct {
-    uint64_t pings, bad_records;
-} ff_ingest_counters;
 
 /* The bus must outlive it. Fails only for bad options: brokers that are down are tried for ever. */
 ff_status ff_ingest_start(uv_loop_t *loop, const ff_ingest_options *options, ff_bus *bus,
                           ff_ingest **out, ff_error *error);
-
-ff_ingest_counters ff_ingest_count(const ff_ingest *ingest);
 
 /* It sends nothing more, and frees itself as the loop runs on. Accepts NULL. */
 void ff_ingest_stop(ff_ingest *ingest);

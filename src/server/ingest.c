@@ -1,4 +1,4 @@
-#include "log/ingest.h"
+#include "server/ingest.h"
 
 #include "api/readers.h"
 #include "log/kafka.h"
@@ -21,7 +21,7 @@ struct ff_ingest {
     uv_work_t leaving;
     ff_bus *bus;
     ff_kafka *kafka;
-    ff_ingest_counters counters;
+    ff_ingest_counts *counts;
     uint64_t quiet_until_ms;
     ff_ping pings[TURN_PINGS + FF_PINGS_MAX];
 };
@@ -58,7 +58,7 @@ static ff_status read_record(const rd_kafka_message_t *record, ff_ping *pings, s
 }
 
 static void refuse(ff_ingest *ingest, const rd_kafka_message_t *record, const ff_error *why) {
-    ingest->counters.bad_records++;
+    ingest->counts->bad_records++;
     uint64_t now_ms = uv_now(ingest->turn.loop);
     if (now_ms >= ingest->quiet_until_ms) {
         ingest->quiet_until_ms = now_ms + COMPLAINT_GAP_MS;
@@ -66,7 +66,7 @@ static void refuse(ff_ingest *ingest, const rd_kafka_message_t *record, const ff
                "skipped the record at offset %" PRId64 " of %s, partition %d (%" PRIu64
                " so far): %s",
                record->offset, rd_kafka_topic_name(record->rkt), (int)record->partition,
-               ingest->counters.bad_records, why->detail);
+               ingest->counts->bad_records, why->detail);
     }
 }
 
@@ -87,7 +87,7 @@ static void take_turn(uv_timer_t *turn) {
         }
         rd_kafka_message_destroy(record);
     }
-    ingest->counters.pings += count;
+    ingest->counts->pings += count;
     for (size_t sent = 0; sent < count; sent += FF_PINGS_MAX) {
         ff_command command = {
             .kind = FF_COMMAND_PINGS,
@@ -144,15 +144,12 @@ ff_status ff_ingest_start(uv_loop_t *loop, const ff_ingest_options *options, ff_
     ff_ingest *ingest = g_new0(ff_ingest, 1);
     ingest->bus = bus;
     ingest->kafka = kafka;
+    ingest->counts = options->counts;
     uv_timer_init(loop, &ingest->turn);
     ingest->turn.data = ingest->leaving.data = ingest;
     uv_timer_start(&ingest->turn, take_turn, TURN_MS, TURN_MS);
     *out = ingest;
     return FF_OK;
-}
-
-ff_ingest_counters ff_ingest_count(const ff_ingest *ingest) {
-    return ingest->counters;
 }
 
 /* On libuv's pool, as it waits for the brokers. */
