@@ -7,6 +7,7 @@ import pytest
 
 from harness import STATION, wait_until
 from servers import Kafka
+from test_monitoring import Scrape
 
 AIRPORT = STATION.moved(north_m=3000)
 
