@@ -4,6 +4,8 @@
 
 #include "store/store.h"
 
+typedef ff_status ff_store_task(void *context, ff_error *error);
+
 typedef struct {
     void (*close)(ff_store *store);
     ff_status (*take_city)(ff_store *store, const char *city, const ff_bid *bid, ff_snapshot *out,
@@ -31,6 +33,9 @@ typedef struct {
     /* These may be NULL. */
     ff_status (*yield_city)(ff_store *store, const char *city, int64_t epoch,
                             const ff_id *successor, ff_error *error);
+    /* Does a task, however long, and renews the lease of the last bid meanwhile. */
+    ff_status (*keep_lease)(ff_store *store, const char *city, int64_t epoch, ff_store_task *task,
+                            void *context, ff_error *error);
     void (*expect_commit)(ff_store *store, const char *city, const ff_group *group);
     void (*expect_recall)(ff_store *store, const ff_lookup *lookup);
     bool (*await)(ff_store *store, int descriptor);

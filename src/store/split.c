@@ -10,6 +10,7 @@ enum { ENROLLED_AT_ONCE = 256 };
 /* A call that has been announced. */
 typedef struct {
     GArray *changes;     /* Own's part of a group that has something for home; otherwise NULL. */
+    ff_lookup for_home;  /* Home's part of a lookup. */
     bool awaits_home;    /* Announced to home too. */
     bool surprises_home; /* Will call home unannounced, so nothing may be announced there yet. */
 } expectation;
@@ -57,6 +58,24 @@ static expectation meet_expectation(split_store *store) {
     }
     store->surprise_count -= call->surprises_home;
     return *call;
+}
+
+/* After a group, the recalls behind it may be announced to home. Otherwise each recall that was
+ * kept from home would keep the next from it, for as long as the city is busy. */
+static void catch_up_with_home(split_store *store) {
+    for (GList *link = store->expected.head; link != NULL && store->surprise_count > 0;
+         link = link->next) {
+        expectation *call = link->data;
+        if (call->changes != NULL) {
+            return;
+        }
+        if (call->surprises_home) {
+            ff_store_expect_recall(store->home, &call->for_home);
+            call->awaits_home = true;
+            call->surprises_home = false;
+            store->surprise_count--;
+        }
+    }
 }
 
 static bool await(ff_store *base, int descriptor) {
@@ -170,8 +189,12 @@ static ff_status commit(ff_store *base, const char *city, const ff_group *group,
         changes = own_changes(group);
     }
     ff_group part = with_changes(*group, changes);
-    FF_TRY(ff_store_commit(store->own, city, &part, error));
-    return commit_home(store, city, group, error);
+    ff_status status = ff_store_commit(store->own, city, &part, error);
+    if (status == FF_OK) {
+        status = commit_home(store, city, group, error);
+    }
+    catch_up_with_home(store);
+    return status;
 }
 
 /* Recalling. */
@@ -196,8 +219,9 @@ static void expect_recall(ff_store *base, const ff_lookup *lookup) {
     if (announced) {
         ff_store_expect_recall(store->home, &part);
     }
-    expect(store,
-           (expectation){.awaits_home = announced, .surprises_home = asks_home && !announced});
+    expect(store, (expectation){.for_home = part,
+                                .awaits_home = announced,
+                                .surprises_home = asks_home && !announced});
 }
 
 static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection *out,
@@ -375,32 +399,58 @@ static ff_status combine(split_store *store, const char *city, const ff_realm *r
     return FF_OK;
 }
 
-/* Own's lease decides. At home every node bids under one name, and so is never refused. */
+typedef struct {
+    split_store *store;
+    const char *city;
+    const ff_bid *bid;
+    ff_snapshot *out;
+} takeover;
+
+/* At home every node bids under one name, and so is never refused. */
+static ff_status take_at_home(void *context, ff_error *error) {
+    const takeover *t = context;
+    ff_bid bid = {.node = {"split"}};
+    if (t->bid != NULL) {
+        bid.lease_ms = t->bid->lease_ms;
+        bid.realm = t->bid->realm;
+    }
+    ff_snapshot home;
+    ff_status status =
+        ff_store_take_city(t->store->home, t->city, t->bid != NULL ? &bid : NULL, &home, error);
+    if (status == FF_CONFLICT && t->bid != NULL) {
+        /* The lease there is from when the city had no database of its own. */
+        return FF_FAIL(error, FF_IO_FAILED, "another node still holds the city %s in store.url",
+                       t->city);
+    }
+    if (status == FF_OK) {
+        status = combine(t->store, t->city, bid.realm, &home, t->out, error);
+    }
+    ff_snapshot_clear(&home);
+    return status;
+}
+
+/* Own's lease decides. */
 static ff_status take_city(ff_store *base, const char *city, const ff_bid *bid, ff_snapshot *out,
                            ff_error *error) {
     split_store *store = split(base);
     g_queue_clear_full(&store->expected, free_expectation);
     store->surprise_count = 0;
+    /* A node that cannot reach home must not bid, or its tries would keep the lease from those that
+     * can. */
+    ff_recollection nothing;
+    FF_TRY(ff_store_recall(store->home, &(ff_lookup){0}, &nothing, error));
+
     ff_bid own_bid = bid != NULL ? *bid : (ff_bid){0};
-    const ff_bid home_bid = {
-        .node = {"split"}, .lease_ms = own_bid.lease_ms, .realm = own_bid.realm};
     own_bid.realm = NULL;
     FF_TRY(ff_store_take_city(store->own, city, bid != NULL ? &own_bid : NULL, out, error));
     store->home_epoch = 0;
 
-    ff_snapshot home;
-    ff_status status =
-        ff_store_take_city(store->home, city, bid != NULL ? &home_bid : NULL, &home, error);
-    if (status == FF_CONFLICT && bid != NULL) {
-        /* The lease there is from when the city had no database of its own. */
-        return FF_FAIL(error, FF_IO_FAILED, "another node still holds the city %s in store.url",
-                       city);
-    }
-    if (status == FF_OK) {
-        status = combine(store, city, home_bid.realm, &home, out, error);
-    }
-    ff_snapshot_clear(&home);
-    return status;
+    /* Were the lease to run out during this, two nodes could take it from each other for ever. */
+    takeover t = {store, city, bid, out};
+    const ff_store_backend *own = store->own->backend;
+    return own->keep_lease != NULL
+               ? own->keep_lease(store->own, city, out->epoch, take_at_home, &t, error)
+               : take_at_home(&t, error);
 }
 
 static void close_store(ff_store *base) {

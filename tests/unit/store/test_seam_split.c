@@ -1,6 +1,7 @@
 /* A city with a database of its own. The store under test plays each role in turn, and a SQLite
  * file the other. */
 #include "people.h"
+#include "store/backend.h"
 
 static const char *own_url, *home_url;
 
@@ -142,6 +143,98 @@ static void a_recall_that_is_sent_ahead_sees_the_groups_before_it(void **state) 
     }
 }
 
+/* Two databases that only note what they are asked, in order. */
+
+typedef struct {
+    ff_store base;
+    char name; /* O for own, H for home. */
+    bool is_down;
+    GString *diary;
+} spy;
+
+static ff_status note(ff_store *base, const char *deed, ff_error *error) {
+    spy *store = (spy *)base;
+    g_string_append_printf(store->diary, "%c.%s ", store->name, deed);
+    return store->is_down ? FF_FAIL(error, FF_IO_FAILED, "down") : FF_OK;
+}
+
+static void spy_close(G_GNUC_UNUSED ff_store *store) {
+}
+
+static ff_status spy_take(ff_store *store, G_GNUC_UNUSED const char *city,
+                          G_GNUC_UNUSED const ff_bid *bid, ff_snapshot *out, ff_error *error) {
+    out->epoch = 1;
+    return note(store, "take", error);
+}
+
+static ff_status spy_keep(ff_store *store, G_GNUC_UNUSED const char *city,
+                          G_GNUC_UNUSED int64_t epoch, ff_store_task *task, void *context,
+                          ff_error *error) {
+    FF_TRY(note(store, "keep", error));
+    FF_TRY(task(context, error));
+    return note(store, "kept", error);
+}
+
+static ff_status spy_commit(ff_store *store, G_GNUC_UNUSED const char *city,
+                            G_GNUC_UNUSED const ff_group *group, ff_error *error) {
+    return note(store, "commit", error);
+}
+
+static ff_status spy_recall(ff_store *store, G_GNUC_UNUSED const ff_lookup *lookup,
+                            G_GNUC_UNUSED ff_recollection *out, ff_error *error) {
+    return note(store, "recall", error);
+}
+
+static void spy_expect(ff_store *store, G_GNUC_UNUSED const ff_lookup *lookup) {
+    note(store, "expect", &(ff_error){0});
+}
+
+static const ff_store_backend spy_backend = {.close = spy_close,
+                                             .take_city = spy_take,
+                                             .keep_lease = spy_keep,
+                                             .commit = spy_commit,
+                                             .recall = spy_recall,
+                                             .expect_recall = spy_expect};
+
+static void assert_diary(GString *diary, const char *expected) {
+    assert_string_equal(diary->str, expected);
+    g_string_truncate(diary, 0);
+}
+
+static void
+the_lease_is_bid_for_only_with_home_in_reach_and_kept_while_home_loads(G_GNUC_UNUSED void **state) {
+    g_autoptr(GString) diary = g_string_new("");
+    spy own = {{.backend = &spy_backend}, 'O', false, diary};
+    spy home = {{.backend = &spy_backend}, 'H', true, diary};
+    stored_city braga = {.name = "braga", .store = ff_store_split(&own.base, &home.base)};
+    assert_int_equal(ff_store_take_city(braga.store, "braga", NULL, &braga.snapshot, &braga.error),
+                     FF_IO_FAILED);
+    assert_diary(diary, "H.recall ");
+    home.is_down = false;
+    take_city(&braga);
+    assert_diary(diary, "H.recall O.take O.keep H.take O.kept ");
+    ff_snapshot_clear(&braga.snapshot);
+    ff_store_close(braga.store);
+}
+
+static void recalls_go_ahead_to_home_again_once_a_group_has_been_there(G_GNUC_UNUSED void **state) {
+    g_autoptr(GString) diary = g_string_new("");
+    spy own = {{.backend = &spy_backend}, 'O', false, diary};
+    spy home = {{.backend = &spy_backend}, 'H', false, diary};
+    stored_city braga = {.name = "braga", .store = ff_store_split(&own.base, &home.base)};
+    take_city(&braga);
+    g_string_truncate(diary, 0);
+    const ff_change star = rating(FF_RIDER, "ana", 1);
+    const ff_lookup lookup = {.rider_id = {"ana"}};
+    ff_store_expect_commit(braga.store, "braga", &(ff_group){1, 1, START_MS, &star, 1});
+    ff_store_expect_recall(braga.store, &lookup);
+    commit(&braga, &star, 1);
+    ff_store_expect_recall(braga.store, &lookup);
+    assert_diary(diary, "O.expect O.commit H.commit H.expect O.expect H.expect ");
+    ff_snapshot_clear(&braga.snapshot);
+    ff_store_close(braga.store);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(rides_are_in_its_own_database_and_people_at_home),
@@ -151,6 +244,8 @@ int main(void) {
         STORE_TEST(a_replaced_owner_writes_to_neither),
         STORE_TEST(a_refusal_at_home_leaves_the_outcome_unknown_until_the_city_is_taken),
         STORE_TEST(a_recall_that_is_sent_ahead_sees_the_groups_before_it),
+        cmocka_unit_test(the_lease_is_bid_for_only_with_home_in_reach_and_kept_while_home_loads),
+        cmocka_unit_test(recalls_go_ahead_to_home_again_once_a_group_has_been_there),
     };
     own_url = "sqlite:own.db";
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
