@@ -43,6 +43,11 @@ static contact *find(const ff_contacts *contacts, const ff_id *node) {
     return g_hash_table_lookup(contacts->by_node, node->text);
 }
 
+bool ff_contacts_is_there(const ff_contacts *contacts, const ff_id *node) {
+    const contact *other = find(contacts, node);
+    return other != NULL && other->is_there;
+}
+
 bool ff_contacts_reach(const ff_contacts *contacts, const ff_id *node, const char *box,
                        ff_lane lane) {
     const contact *other = find(contacts, node);

@@ -16,6 +16,8 @@ typedef struct ff_contacts ff_contacts;
 ff_contacts *ff_contacts_create(const ff_id *own_node);
 void ff_contacts_destroy(ff_contacts *contacts);
 
+bool ff_contacts_is_there(const ff_contacts *contacts, const ff_id *node);
+
 /* Whether the node is there, and has not said that this mailbox is too full. */
 bool ff_contacts_reach(const ff_contacts *contacts, const ff_id *node, const char *box,
                        ff_lane lane);

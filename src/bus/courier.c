@@ -455,6 +455,13 @@ void ff_courier_wake(ff_courier *courier) {
     }
 }
 
+bool ff_courier_hears(ff_courier *courier, const ff_id *node) {
+    uv_mutex_lock(&courier->lock);
+    bool is_there = ff_contacts_is_there(courier->contacts, node);
+    uv_mutex_unlock(&courier->lock);
+    return is_there;
+}
+
 /* The caller may have woken before the courier, which has then yet to notice. */
 bool ff_courier_was_paused(const ff_courier *courier, int64_t came_ms) {
     int64_t now_ms = monotonic_ms();

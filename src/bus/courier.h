@@ -27,6 +27,8 @@ void ff_courier_stop(ff_courier *courier);
 bool ff_courier_send(ff_courier *courier, const ff_parcel *parcel, ff_lane lane);
 void ff_courier_wake(ff_courier *courier);
 
+bool ff_courier_hears(ff_courier *courier, const ff_id *node);
+
 /* Whether the process has been paused since a parcel came. If so, a loss is reported after it. */
 bool ff_courier_was_paused(const ff_courier *courier, int64_t came_ms);
 

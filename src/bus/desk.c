@@ -26,6 +26,7 @@ typedef struct {
     ff_bus bus;
     const char *city;
     ff_id node;
+    const ff_post *post;
     ff_mailbox *mailbox;
     uv_timer_t tick;
     uint64_t now_ms; /* Counted in ticks, so that a stall expires nobody. */
@@ -45,10 +46,11 @@ typedef struct {
 
 /* Sending. */
 
+/* A node that has gone is owed nothing: few come back, and the post tells those that do. */
 static gboolean pay(void *node, G_GNUC_UNUSED void *value, void *context) {
     const desk *d = context;
     ff_post_address to = ff_address_of(node, "");
-    return ff_envelope_signal(d->mailbox, &to, FF_PARCEL_LOST, 0);
+    return !ff_post_hears(d->post, node) || ff_envelope_signal(d->mailbox, &to, FF_PARCEL_LOST, 0);
 }
 
 /* Its switchboard will fail what it waits for, and ask anew for what it follows. */
@@ -375,6 +377,7 @@ ff_bus *ff_bus_create_desk(uv_loop_t *loop, ff_post *post, const ff_realm *realm
     *d = (desk){.bus = {.send = hand_to_runner, .publish = publish, .destroy = destroy},
                 .city = realm->cities[city].name,
                 .node = *ff_post_node(post),
+                .post = post,
                 .decoder = ff_decoder_create(),
                 .parcel = g_byte_array_new(),
                 .callers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),

@@ -149,6 +149,11 @@ const ff_id *ff_post_node(const ff_post *post) {
     return &post->node;
 }
 
+bool ff_post_hears(const ff_post *post, const ff_id *node) {
+    return ff_id_equal(node, &post->node) ||
+           (post->courier != NULL && ff_courier_hears(post->courier, node));
+}
+
 ff_bus_counts ff_post_count(const ff_post *post) {
     ff_bus_counts counts = {.sent = post->sent, .dropped = post->dropped, .losses = post->losses};
     uv_rwlock_rdlock(post->lock);

@@ -50,6 +50,9 @@ void ff_post_close(ff_post *post);
 const ff_id *ff_post_node(const ff_post *post);
 ff_bus_counts ff_post_count(const ff_post *post);
 
+/* False for a node that has left or is silent. If it comes back, it is told of a loss. */
+bool ff_post_hears(const ff_post *post, const ff_id *node);
+
 /* What comes for a box that is not open is dropped. A mailbox frees itself as the loop runs on. */
 ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
                             ff_mailbox_handlers handlers);

@@ -11,6 +11,8 @@ struct ff_post {
     bool refuses[2]; /* To send to another node, by lane. */
     bool is_cut;     /* What it exchanges with other nodes vanishes. */
     bool is_held;    /* What it sends to other nodes waits. */
+    ff_id departed;  /* A node that it hears no more. */
+    size_t refusals;
 };
 
 struct ff_mailbox {
@@ -32,6 +34,10 @@ static GQueue fake_mailboxes, fake_parcels;
 
 const ff_id *ff_post_node(const ff_post *post) {
     return &post->node;
+}
+
+bool ff_post_hears(const ff_post *post, const ff_id *node) {
+    return !ff_id_is_set(node) || !ff_id_equal(node, &post->departed);
 }
 
 ff_bus_counts ff_post_count(const ff_post *post) {
@@ -67,8 +73,10 @@ void ff_mailbox_close(ff_mailbox *mailbox) {
 
 bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,
                      const uint8_t *bytes, size_t length) {
-    const ff_post *post = mailbox->post;
-    bool refused = post->refuses[lane] && !ff_id_equal(&to->node, &post->node);
+    ff_post *post = mailbox->post;
+    bool refused = (post->refuses[lane] && !ff_id_equal(&to->node, &post->node)) ||
+                   !ff_post_hears(post, &to->node);
+    post->refusals += refused;
     for (GList *link = fake_mailboxes.head; link != NULL; link = link->next) {
         ff_mailbox *other = link->data;
         bool is_meant = strcmp(other->address.box, to->box) == 0 &&

@@ -175,6 +175,17 @@ STORY(a_push_that_is_lost_or_cannot_be_sent_brings_a_resync) {
     }
 }
 
+STORY(a_desk_stops_calling_after_a_node_that_has_gone) {
+    node *a = add_owner("a"), *g = add_node("g");
+    ask(g, ride_stream("west-1"));
+    a->post.departed = g->post.node;
+    fake_report_loss(&a->post, &g->post);
+    pass_ms(EXCHANGE_TICK_MS);
+    size_t refusals = a->post.refusals;
+    pass_ms(1000);
+    assert_int_equal(a->post.refusals, refusals);
+}
+
 STORY(a_stream_follows_its_driver_to_another_city) {
     node *a = add_owner("a"), *g = add_node("g");
     runner *west = &a->runners[WEST], *east = &a->runners[EAST];
@@ -250,6 +261,7 @@ int main(void) {
         TOLD(a_new_epoch_or_a_reload_resyncs_that_city_s_topics_alone),
         TOLD(a_resync_with_a_request_in_flight_does_not_bring_another),
         TOLD(a_push_that_is_lost_or_cannot_be_sent_brings_a_resync),
+        TOLD(a_desk_stops_calling_after_a_node_that_has_gone),
         TOLD(a_stream_follows_its_driver_to_another_city),
         TOLD(a_move_that_cannot_be_announced_still_reaches_the_follower),
         TOLD(the_list_of_all_cities_misses_nothing_that_happens_while_it_is_made),

@@ -109,13 +109,14 @@ TEST(the_largest_parcels_arrive_whole) {
 TEST(a_node_that_leaves_is_heard_out_and_then_lost) {
     node a = start("a"), b = start("b");
     greet(a, b);
+    assert_true(ff_post_hears(b.post, &(ff_id){"a"}));
     assert_true(send_number(a.porto, b.porto->address, FF_LANE_MAIN, 1, 4 * MIB));
     assert_true(tell(a.porto, address_of("", "porto"), "gone"));
     stop(a);
     RUN_UNTIL(&loop, has(b.porto, "lost") && has(b.gateway, "lost"));
     assert_int_equal(b.porto->numbered, 1);
     assert_string_equal(b.porto->diary->str, "a/porto:gone lost:a ");
-    assert_false(reaches(b, "a"));
+    assert_false(reaches(b, "a") || ff_post_hears(b.post, &(ff_id){"a"}));
     stop(b);
 }
 
