@@ -306,7 +306,7 @@ static const ff_shape command_bodies[FF_COMMAND_COUNT] = {
     [FF_COMMAND_GET_VITALS] = NOTHING,
     [FF_COMMAND_RESTORE] = SHAPE([1] = STRUCT(digest, digest)),
     [FF_COMMAND_UNFOLLOW] = NOTHING,
-    [FF_COMMAND_RELEASE] = SHAPE([1] = TEXT(move_to)),
+    [FF_COMMAND_RELEASE] = SHAPE([1] = TEXT(release.to), [2] = INT(release.lost_trip_ms)),
     [FF_COMMAND_WELCOME] = SHAPE([1] = STRUCT(whereabouts, whereabouts)),
     [FF_COMMAND_LEND] =
         SHAPE([1] = TEXT(loan.city), [2] = STRUCT(loan.pickup, point), [3] = TEXT(loan.product),

@@ -57,9 +57,14 @@ static void send_to(pursuit *p, int city) {
 }
 
 static void release_from(pursuit *p, int city) {
-    ff_command release = {FF_COMMAND_RELEASE, .author = p->command.author, .subject = p->stranger};
-    memcpy(release.move_to, ff_board_name_of(p->board, p->city), sizeof release.move_to);
-    ask(p, city, &release, on_released);
+    ff_command command = {FF_COMMAND_RELEASE, .author = p->command.author, .subject = p->stranger,
+                          .release = {.lost_trip_ms = 0}};
+    memcpy(command.release.to, ff_board_name_of(p->board, p->city), sizeof command.release.to);
+    if (p->command.kind == FF_COMMAND_RESTORE) {
+        command.release.lost_trip_ms =
+            ff_digest_held_since_ms(&p->command.digest, p->stranger.role);
+    }
+    ask(p, city, &command, on_released);
 }
 
 static void on_released(void *context, int from, ff_message *reply) {

@@ -153,12 +153,14 @@ ff_status ff_admission_check(const ff_city *city, const ff_command *command,
                        "it cannot be told just now which city has this person; try again shortly");
     }
     if (command->kind != FF_COMMAND_RELEASE ||
-        g_ascii_strcasecmp(residence->city, command->move_to) != 0) {
+        g_ascii_strcasecmp(residence->city, command->release.to) != 0) {
         ff_residence_tell(reply, FF_MESSAGE_ELSEWHERE, residence);
     }
     return FF_OK;
 }
 
+/* There is no residence if a ride held them when the command came. They then stay, and the next try
+ * looks them up. */
 static ff_status release_rider(ff_city *city, const ff_person *rider, const ff_residence *residence,
                                int to, ff_error *error) {
     const ff_live_ride *ride = ff_ride_of_rider(city, &rider->id);
@@ -172,12 +174,15 @@ static ff_status release_rider(ff_city *city, const ff_person *rider, const ff_r
     return FF_OK;
 }
 
-static ff_status release_driver(ff_city *city, ff_driver *driver, int to, ff_error *error) {
+/* A phone drops a digest that is refused, so one that must only wait gets FF_UNAVAILABLE. */
+static ff_status release_driver(ff_city *city, ff_driver *driver, int to, bool is_for_digest,
+                                ff_error *error) {
     if (driver == NULL || driver->stranger) {
         return FF_OK;
     }
     if (!ff_driver_can_move(driver)) {
-        return FF_FAIL(error, FF_CONFLICT, "city: the driver cannot leave %s %s", city->rules.name,
+        return FF_FAIL(error, is_for_digest ? FF_UNAVAILABLE : FF_CONFLICT,
+                       "city: the driver cannot leave %s %s", city->rules.name,
                        driver->claim != NULL ? "while they hold an offer or a ride"
                                              : "until the fare of their last ride is final");
     }
@@ -190,15 +195,19 @@ static ff_status release_driver(ff_city *city, ff_driver *driver, int to, ff_err
 ff_status ff_handle_release(ff_city *city, const ff_command *command,
                             const ff_recollection *recalled, ff_message *reply, ff_error *error) {
     const ff_person *who = &command->subject;
-    int to = ff_realm_find(city->realm, command->move_to);
+    int to = ff_realm_find(city->realm, command->release.to);
     if (to == FF_NO_CITY) {
-        return FF_FAIL(error, FF_INVALID_FIELD, "city: there is none named '%s'", command->move_to);
+        return FF_FAIL(error, FF_INVALID_FIELD, "city: there is none named '%s'",
+                       command->release.to);
     }
     reply->kind = FF_MESSAGE_DONE;
     if (to == city->place) {
         return FF_OK;
     }
+    int64_t lost_trip_ms = command->release.lost_trip_ms;
+    bool made_room = lost_trip_ms != 0 && ff_restore_make_room(city, who, lost_trip_ms);
     return who->role == FF_DRIVER
-               ? release_driver(city, ff_roster_find(&city->drivers, who->id.text), to, error)
+               ? release_driver(city, ff_roster_find(&city->drivers, who->id.text), to, made_room,
+                                error)
                : release_rider(city, who, find_residence(city, who, recalled), to, error);
 }

@@ -67,8 +67,8 @@ typedef enum {
     FF_COMMAND_GET_VITALS,     /* -> VITALS */
     FF_COMMAND_RESTORE,        /* digest -> RIDE */
     FF_COMMAND_UNFOLLOW,       /* The target ride, or else the fleet. -> DONE */
-    /* Sends the subject to the city in `move_to`, or fails if a ride or an offer holds them. */
-    FF_COMMAND_RELEASE, /* -> DONE, also if they are there already */
+    /* Sends the subject to another city, or fails if a ride or an offer holds them. */
+    FF_COMMAND_RELEASE, /* release -> DONE, also if they are there already */
     /* These come from other cities and nodes, and get no reply. */
     FF_COMMAND_WELCOME,   /* whereabouts, of the subject, who has been moved here */
     FF_COMMAND_LEND,      /* loan */
@@ -152,7 +152,12 @@ typedef struct {
         int64_t stars;                 /* 1 to 5, by the subject, who is a rider or a driver. */
         char product[FF_NAME_MAX + 1]; /* Empty for all. */
         ff_digest digest;
-        char move_to[FF_NAME_MAX + 1];
+        struct {
+            char to[FF_NAME_MAX + 1];
+            /* If it is for a digest: since when that trip has held the subject. What holds them
+             * from before then, or by a mere offer, gives way. */
+            int64_t lost_trip_ms;
+        } release;
         ff_whereabouts whereabouts;
         ff_loan loan;
         struct {

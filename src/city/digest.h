@@ -23,4 +23,9 @@ bool ff_digest_of(const ff_ride *ride, ff_digest *out);
 
 ff_ride ff_digest_ride(const ff_digest *digest); /* Its other fields are zero. */
 
+/* Since when the trip has held its rider, or its driver. */
+static inline int64_t ff_digest_held_since_ms(const ff_digest *digest, ff_role role) {
+    return role == FF_RIDER ? digest->requested_ms : digest->matched_ms;
+}
+
 #endif

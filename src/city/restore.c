@@ -173,6 +173,30 @@ static void clear_driver(const restoration *r) {
     }
 }
 
+/* The store may have lost their move along with the trip. The same rules then hold across the
+ * border, where only the person and the trip's beginning matter. */
+bool ff_restore_make_room(ff_city *city, const ff_person *person, int64_t lost_trip_ms) {
+    static const ff_recollection nothing;
+    const ff_digest digest = {
+        .rider_id = person->id, .requested_ms = lost_trip_ms, .matched_ms = lost_trip_ms};
+    restoration r = {.city = city, .digest = &digest, .recalled = &nothing};
+    if (person->role == FF_RIDER) {
+        if (has_rider_moved_on(&r)) {
+            return false;
+        }
+        clear_ride(&r);
+        return true;
+    }
+    r.driver = ff_roster_find(&city->drivers, person->id.text);
+    if (has_driver_moved_on(&r)) {
+        return false;
+    }
+    if (r.driver != NULL) {
+        clear_driver(&r);
+    }
+    return true;
+}
+
 /* Rebuilding. */
 
 /* This site's clock may be behind the lost one's, and no duration may come out negative. */

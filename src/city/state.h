@@ -269,6 +269,9 @@ ff_handler ff_handle_rate;
 
 /* restore.c */
 ff_handler ff_handle_restore;
+/* Frees a person of ours for another city's lost trip. Returns false if they have since moved on.
+ */
+bool ff_restore_make_room(ff_city *city, const ff_person *person, int64_t lost_trip_ms);
 
 /* rides.c */
 ff_handler ff_handle_get_ride, ff_handle_step;

@@ -162,7 +162,7 @@ static inline void answer_as_usual(runner *r, const ff_command *command) {
         return;
     }
     if (command->kind == FF_COMMAND_RELEASE) {
-        lodge(command->subject.id.text, ff_realm_find(&world.realm, command->move_to));
+        lodge(command->subject.id.text, ff_realm_find(&world.realm, command->release.to));
     }
     answer(r, command, &(ff_message){FF_MESSAGE_DONE, .omitted = (size_t)r->city});
 }

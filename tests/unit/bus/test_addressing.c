@@ -64,10 +64,22 @@ STORY(a_booking_or_a_named_city_has_the_person_released) {
     lodge("rita", WEST);
     lodge("ana", WEST);
     assert_int_equal(city_for(a, booking("rita", in_city[FAR])), FAR);
-    assert_string_equal(last_command(&a->runners[WEST])->move_to, "far");
+    assert_string_equal(last_command(&a->runners[WEST])->release.to, "far");
     assert_int_equal(city_for(a, in(EAST, of(FF_COMMAND_GET_STATE, driver("ana")))), WEST);
     assert_int_equal(city_for(a, in(EAST, of(FF_COMMAND_SET_DUTY, driver("ana")))), EAST);
     assert_int_equal(count_commands(&a->runners[WEST], FF_COMMAND_RELEASE), 2);
+}
+
+STORY(only_a_release_for_a_digest_names_a_lost_trip) {
+    node *a = add_owner("a");
+    lodge("rita", WEST);
+    city_for(a, booking("rita", in_city[FAR]));
+    assert_int_equal(last_command(&a->runners[WEST])->release.lost_trip_ms, 0);
+    lodge("ana", WEST);
+    ff_command restore = of(FF_COMMAND_RESTORE, driver("ana"));
+    restore.digest = (ff_digest){.id = {"far-1"}, .requested_ms = 5, .matched_ms = 7};
+    assert_int_equal(city_for(a, restore), FAR);
+    assert_int_equal(last_command(&a->runners[WEST])->release.lost_trip_ms, 7);
 }
 
 static bool hold_rider(runner *r, const ff_command *command) {
@@ -158,6 +170,7 @@ int main(void) {
         TOLD(a_city_that_is_down_holds_up_only_its_own_people),
         TOLD(a_late_hint_is_ignored_unless_the_person_s_own_city_sends_it),
         TOLD(a_booking_or_a_named_city_has_the_person_released),
+        TOLD(only_a_release_for_a_digest_names_a_lost_trip),
         TOLD(a_release_that_fails_is_the_answer),
         TOLD(a_restore_fetches_both_people),
         TOLD(cities_that_point_at_each_other_get_a_moment_and_no_more),

@@ -117,7 +117,7 @@ static span part_of_command(ff_command_kind kind) {
         COMMAND(VIEW, viewport),
         COMMAND(LIST_DRIVERS, driver_query),
         COMMAND(RESTORE, digest),
-        COMMAND(RELEASE, move_to),
+        COMMAND(RELEASE, release),
         COMMAND(WELCOME, whereabouts),
         COMMAND(LEND, loan),
         COMMAND(POSITIONS, positions),

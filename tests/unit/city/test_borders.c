@@ -78,7 +78,7 @@ static const char *ride_held_by(const world *w, const char *driver) {
 
 static ff_command release_of(ff_role role, const char *who, const char *to) {
     ff_command command = command_of(FF_COMMAND_RELEASE, role, who);
-    g_strlcpy(command.move_to, to, sizeof command.move_to);
+    g_strlcpy(command.release.to, to, sizeof command.release.to);
     return command;
 }
 
@@ -257,9 +257,8 @@ WORLD_TEST(a_single_citys_rides_hold_their_people_once_there_are_many) {
     take_step(w, FF_DRIVER, "rui", ride, FF_STEP_COMPLETE);
 }
 
-WORLD_TEST(a_lost_trip_is_rebuilt_only_with_both_of_its_people) {
-    appear(w, "rui", 400);
-    ff_id other = hail(w, "ana", 20000);
+/* Of a trip in the west that is matched now, and that the store lacks. */
+static ff_command lost_trip(const world *w) {
     ff_command restore = command_of(FF_COMMAND_RESTORE, FF_DRIVER, "rui");
     restore.digest = (ff_digest){.id = ff_id_of("west-lost"),
                                  .version = 2,
@@ -271,14 +270,66 @@ WORLD_TEST(a_lost_trip_is_rebuilt_only_with_both_of_its_people) {
                                  .destination = east(-2000),
                                  .requested_ms = w->now_ms,
                                  .matched_ms = w->now_ms};
-    assert_int_equal(outcome(world_ask(w, MID, restore)), FF_NOT_FOUND);
-    assert_elsewhere(world_ask(w, WEST, restore), "mid");
-    assert_int_equal(outcome(world_call(w, WEST, restore)), FF_RIDER_BUSY);
-    take_step(w, FF_RIDER, "ana", other, FF_STEP_CANCEL);
+    return restore;
+}
+
+static void fail_over(world *w) {
+    world_wait(w, 1000);
+    for (int place = 0; place < TOWN_COUNT; place++) {
+        world_restart(w, place);
+    }
+    world_settle(w);
+}
+
+static void assert_rebuilt(world *w, ff_command restore) {
     assert_int_equal(outcome(world_call(w, WEST, restore)), FF_OK);
     assert_string_equal(ride_held_by(w, "rui"), "west-lost");
     assert_driver_in(w, "rui", "west");
     assert_rider_in(w, "ana", "west");
+}
+
+WORLD_TEST(a_lost_trip_is_rebuilt_only_with_both_of_its_people) {
+    appear(w, "rui", 400);
+    ff_command restore = lost_trip(w);
+    ff_id other = hail(w, "ana", 20000);
+    assert_int_equal(outcome(world_ask(w, MID, restore)), FF_NOT_FOUND);
+    assert_elsewhere(world_ask(w, WEST, restore), "mid");
+    assert_int_equal(outcome(world_call(w, WEST, restore)), FF_RIDER_BUSY);
+    take_step(w, FF_RIDER, "ana", other, FF_STEP_CANCEL);
+    assert_rebuilt(w, restore);
+}
+
+WORLD_TEST(another_citys_offer_gives_way_to_a_lost_trip_and_its_later_match_does_not) {
+    ff_command restore = lost_trip(w);
+    fail_over(w);
+    appear(w, "rui", 4000);
+    ff_id taken = hail(w, "eva", 4000);
+    answer(w, "rui", true);
+    assert_int_equal(outcome(world_call(w, WEST, restore)), FF_CONFLICT);
+    assert_string_equal(ride_held_by(w, "rui"), taken.text);
+    take_step(w, FF_RIDER, "eva", taken, FF_STEP_CANCEL);
+
+    ff_id offered = hail(w, "ivo", 4000);
+    world_wait(w, 2000);
+    assert_string_equal(ride_held_by(w, "rui"), offered.text);
+    assert_rebuilt(w, restore);
+}
+
+WORLD_TEST(rides_whose_ends_were_lost_in_other_cities_give_way_to_a_lost_trip) {
+    ff_id driven = start_trip(w, "rui", "eva", 4000), booked = hail(w, "ana", 20000);
+    world_wait(w, 1000);
+    ff_command restore = lost_trip(w);
+    fail_over(w);
+    /* The phone must keep its digest until the earlier fare is final. */
+    assert_int_equal(outcome(world_call(w, WEST, restore)), FF_UNAVAILABLE);
+    world_wait(w, w->rules.driver.ttl_ms + 6000);
+    assert_rebuilt(w, restore);
+    assert_int_equal(
+        act(w, command_of(FF_COMMAND_GET_RIDE, FF_RIDER, "eva"), driven).ride.ride.status,
+        FF_RIDE_COMPLETED);
+    assert_int_equal(
+        act(w, command_of(FF_COMMAND_GET_RIDE, FF_RIDER, "ana"), booked).ride.ride.status,
+        FF_RIDE_CANCELLED);
 }
 
 /* Handing over. */
@@ -548,6 +599,8 @@ int main(void) {
         cmocka_unit_test(another_citys_ids_are_not_acted_on),
         cmocka_unit_test(a_single_citys_rides_hold_their_people_once_there_are_many),
         cmocka_unit_test(a_lost_trip_is_rebuilt_only_with_both_of_its_people),
+        cmocka_unit_test(another_citys_offer_gives_way_to_a_lost_trip_and_its_later_match_does_not),
+        cmocka_unit_test(rides_whose_ends_were_lost_in_other_cities_give_way_to_a_lost_trip),
         cmocka_unit_test(a_free_driver_is_handed_over_with_all_that_is_theirs),
         cmocka_unit_test(a_driver_on_the_border_stays_put),
         cmocka_unit_test(a_trip_ends_in_its_city_and_its_rating_follows_the_driver),

@@ -79,7 +79,8 @@ static void act_as_driver(chaos *c, guint number) {
         world_route(c->w, (int)pick(c, TOWN_COUNT), command);
     } else if (roll < 108) {
         command.kind = FF_COMMAND_RELEASE;
-        g_strlcpy(command.move_to, c->w->towns[pick(c, TOWN_COUNT)].name, sizeof command.move_to);
+        g_strlcpy(command.release.to, c->w->towns[pick(c, TOWN_COUNT)].name,
+                  sizeof command.release.to);
         world_route(c->w, (int)pick(c, TOWN_COUNT), command);
     }
 }

@@ -268,7 +268,11 @@ static void take_reply(world *w, const ff_message *reply) {
             next = (ff_command){.kind = FF_COMMAND_RELEASE,
                                 .ticket = reply->ticket,
                                 .subject = reply->residence.person};
-            g_strlcpy(next.move_to, w->towns[c->place].name, sizeof next.move_to);
+            g_strlcpy(next.release.to, w->towns[c->place].name, sizeof next.release.to);
+            next.release.lost_trip_ms =
+                c->command.kind == FF_COMMAND_RESTORE
+                    ? ff_digest_held_since_ms(&c->command.digest, next.subject.role)
+                    : 0;
         }
         take(&w->towns[ff_realm_find(&w->realm, reply->residence.city)], &next, false);
     } else {
