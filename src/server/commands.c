@@ -218,6 +218,9 @@ void ff_runner_take_command(void *context, const ff_command *command) {
     }
     if (command->kind == FF_COMMAND_GET_VITALS) {
         ff_runner_report_vitals(runner, command);
+    } else if (command->kind == FF_COMMAND_GET_ROUTE && !ff_city_is_loaded(runner->city)) {
+        /* Each would wait for the store in turn, ahead of the next bid. */
+        refuse(runner, command, "the store is not available");
     } else if (command->kind == FF_COMMAND_GET_ROUTE) {
         ff_errand *e = ff_errand_for(runner, command);
         e->lookup.ride_id = command->target;
