@@ -51,7 +51,7 @@ def start_city(request, tmp_path_factory):
         def start(settings=None, **options):
             city = kind(tmp_path_factory.mktemp("city"), settings, **options)
             if kind is not City:
-                cities.callback(city.postgres.drop_database, city.database)
+                cities.callback(city.drop_databases)
             cities.callback(city.close)
             city.start()
             return city

@@ -6,6 +6,8 @@ import pwd
 import secrets
 import shutil
 import signal
+import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -80,16 +82,25 @@ class Postgres(Daemon):
 
     def sql(self, script: str, database: str = "postgres", **variables: str) -> list[list[str]]:
         """Runs statements as the superuser, and returns their rows, with NULL as ''."""
-        options = ["-XAtq", "-F", "\x1f", "-R", "\x1e", "--set=ON_ERROR_STOP=1"]
-        options += [f"--set={name}={value}" for name, value in variables.items()]
-        command: Arguments = [self._bin / "psql", *options, self._conninfo("postgres", database)]
-        output = run(command, input=script, env=self._environment())
+        output = run(self._psql(database, variables), input=script, env=self._environment())
         rows = output.removesuffix("\n").split("\x1e") if output else []
         return [row.split("\x1f") for row in rows]
 
     def value(self, query: str, database: str = "postgres") -> str | None:
         rows = self.sql(query, database)
         return rows[0][0] if rows else None
+
+    @contextlib.contextmanager
+    def locked(self, tables: str, database: str) -> Iterator[None]:
+        """Meanwhile the tables can be read, and not written."""
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(self._psql(database, {}), env=self._environment(), **pipes) as psql:
+            assert psql.stdin and psql.stdout
+            script = f"BEGIN; LOCK {tables} IN EXCLUSIVE MODE; SELECT 'locked';"
+            print(script, file=psql.stdin, flush=True)
+            if psql.stdout.readline() != "locked\n":
+                raise ServerError(f"cannot lock {tables}")
+            yield
 
     def start(self, wait: bool = True) -> None:
         is_new = not self._data.exists()
@@ -186,6 +197,11 @@ class Postgres(Daemon):
 
     def _set(self, setting: str, value: str) -> None:
         self.sql(f"ALTER SYSTEM SET {setting} = '{value}'; SELECT pg_reload_conf()")
+
+    def _psql(self, database: str, variables: dict[str, str]) -> list[str]:
+        options = ["-XAtq", "-F", "\x1f", "-R", "\x1e", "--set=ON_ERROR_STOP=1"]
+        options += [f"--set={name}={value}" for name, value in variables.items()]
+        return [str(self._bin / "psql"), *options, self._conninfo("postgres", database)]
 
     def _conninfo(self, user: str, database: str) -> str:
         return f"host={HOST} port={self.port} user={user} dbname={database}"

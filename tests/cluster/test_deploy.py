@@ -94,8 +94,8 @@ def test_the_cluster_to_try_survives_a_kill_and_leaves_nothing_behind():
             url = read_until(r"Flagfall is listening on (.+)")
             token = read_until(r"Console .*token=(.+)")
             owner = read_until(r"west is owned by (.+)")
-            rows = re.findall(r"(?m)^(.+?) +(\d+) .* (/.+)/output.log$", "".join(said))
-            pids = {name: int(pid) for name, pid, _ in rows}
+            rows = re.findall(r"(?m)^(.{14}) *(\d+) .* (/.+)/output.log$", "".join(said))
+            pids = {name.strip(): int(pid) for name, pid, _ in rows}
             os.kill(pids[owner], signal.SIGKILL)
             read_until(rf"west is owned by (?!{owner})(.+)")
             with contextlib.closing(Client(url)) as client:

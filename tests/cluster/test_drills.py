@@ -71,7 +71,7 @@ def test_kill_valkey_and_stop_kafka_for_a_minute(start_drill, record_property):
     def flood_until_dropped(count):
         def dropped():
             insist(lambda: operator.post("/v1/driver/locations", pings)).expect()
-            return drill.scrape(owner)("log_dropped_total", kind="pings") >= count
+            return drill.scrape(owner)("log_dropped_total", kind="ping") >= count
 
         wait_until(dropped, "the log to drop pings", patience_s=120, every_s=0)
         return resident_mb(owner)

@@ -1,7 +1,8 @@
 """A City that is a cluster."""
 
-import contextlib
+import collections
 import copy
+import re
 import secrets
 import signal
 
@@ -46,7 +47,8 @@ class ClusterCity(City):
     def __init__(self, postgres, valkey, kafka, folder, settings=None, door=None, **options):
         super().__init__(folder, settings, **options)
         self.postgres = postgres
-        self.database = postgres.create_database()
+        self._database_names = collections.defaultdict(postgres.create_database)
+        self.database = self._database_names["flagfall.db"]
         self._door = door
         self._name = f"flagfall-{secrets.token_hex(4)}"
         self._given_secret = self._given_secret or secrets.token_hex(32)
@@ -71,6 +73,9 @@ class ClusterCity(City):
         return [*super().arguments, f"--set=store.url={self.variables['FLAGFALL_STORE_URL']}"]
 
     def start(self):
+        if self._config_path:  # A city's own SQLite file becomes a database of its own.
+            config = self._config_path.read_text()
+            self._config_path.write_text(re.sub(r"sqlite:(\S+)", self._url_in_place_of, config))
         arguments = [f"--set=cluster.name={self._name}", "--set=cluster.drain_ms=0"]
         arguments += super().arguments + (["--map", self.map_file] if self.map_file else [])
         self.cluster.start(arguments)
@@ -90,17 +95,8 @@ class ClusterCity(City):
         stream.wait_for_city = lambda: self.rider("passer-by").get("/v1/rider")
         return stream
 
-    @contextlib.contextmanager
     def store_blocked(self):
-        allow = f"ALTER DATABASE {self.database} ALLOW_CONNECTIONS"
-        self.postgres.sql(
-            f"{allow} false; SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
-            f" WHERE datname = '{self.database}'"
-        )
-        try:
-            yield
-        finally:
-            self.postgres.sql(f"{allow} true")
+        return self.postgres.locked("events, chunks", self.database)
 
     def close(self):
         try:
@@ -109,6 +105,13 @@ class ClusterCity(City):
             for node in self.nodes.values():
                 print(f"--- {node.name}\n{node.log[-20_000:]}")  # Shown if the test fails.
             self.cluster.close()
+
+    def drop_databases(self):
+        for name in self._database_names.values():
+            self.postgres.drop_database(name)
+
+    def _url_in_place_of(self, file):
+        return self.postgres.url(self._database_names[file[1]])
 
     def _urls(self, valkey, kafka):
         return {

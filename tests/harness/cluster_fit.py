@@ -5,15 +5,21 @@ from fnmatch import fnmatchcase
 import pytest
 
 SQLITE = "it opens the SQLite file"
+PUTS_BACK = "it puts an older SQLite file back; a drill does that with a standby"
 LOG_FILES = "it reads the log's files, where a cluster has Kafka"
 
 NOT_APPLYING = {
     "test_access.py::test_without_a_secret_*": "a cluster's key is given, never generated",
     "test_back_to_back.py::test_a_store_from_before_*": SQLITE,
     "test_back_to_back.py::test_the_audit_finds_*": SQLITE,
+    "test_cities.py::test_a_city_with_its_own_database_*": SQLITE,
     "test_learn.py::test_a_server_s_log_*": LOG_FILES,
     "test_log.py::*": LOG_FILES,
+    "test_monitoring.py::test_searches_replies_*": "it counts every request that one process gets",
     "test_pages.py::test_the_logs_are_json_*": "it lists every line that one process logs",
+    "test_restore.py::test_a_*": PUTS_BACK,
+    "test_restore.py::test_the_trip_before_*": PUTS_BACK,
+    "test_restore.py::test_whoever_*": PUTS_BACK,
     "test_storage.py::test_a_second_server_*": "nodes share a store, and lock no folder",
     "test_storage.py::test_audit_counts_*": SQLITE,
     "test_storage.py::test_the_schema_refuses_*": SQLITE,
@@ -23,6 +29,8 @@ NOT_APPLYING = {
 DOORS = {
     # HAProxy would refuse or rewrite their bytes, and be tested in place of Flagfall.
     "test_http.py::*": "gateway",
+    # HAProxy's own sockets would hold the frames that it expects to be skipped.
+    "test_fleet.py::test_a_client_that_stops_reading_*": "gateway",
     # It expects a dead server to drop the connection, where HAProxy answers 503.
     "test_storage.py::test_kill_9_under_load_*": "gateway",
     # These hold the node that they ask to be the city's owner.
