@@ -64,3 +64,11 @@ def test_an_address_in_use_exits_with_1(tmp_path):
         result = flagfall("serve", "--data", tmp_path, "--listen", address)
     assert (result.returncode, result.stdout) == (1, "")
     assert address in result.stderr
+
+
+@pytest.mark.parametrize("mistake", ["{}", "--store={}", "--set={}", "--config={}"])
+def test_a_misplaced_url_is_named_without_its_password(mistake):
+    result = flagfall("serve", mistake.format("postgresql://me:hunter2@db/flagfall"))
+    assert result.returncode == 2
+    assert "postgresql://...@db" in result.stderr
+    assert "hunter2" not in result.stderr

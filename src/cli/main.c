@@ -65,6 +65,16 @@ static ff_status run(char **arguments, ff_error *error) {
                    name);
 }
 
+/* It may quote a misplaced argument, and that may be a URL with a password. Our own examples stay.
+ */
+static void complain(const ff_error *error) {
+    g_autoptr(GRegex) login =
+        g_regex_new("(?<=://)(?!\\[?user:password@)\\S*@", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    char *detail = g_regex_replace_literal(login, error->detail, -1, 0, "...@", 0, NULL);
+    fprintf(stderr, "flagfall: %s\n", detail);
+    g_free(detail);
+}
+
 int main(int count, char **arguments) {
     if (count < 2) {
         print_usage(stderr);
@@ -79,6 +89,6 @@ int main(int count, char **arguments) {
     if (status == FF_OK) {
         return EXIT_SUCCESS;
     }
-    fprintf(stderr, "flagfall: %s\n", error.detail);
+    complain(&error);
     return status == FF_BAD_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }

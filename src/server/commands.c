@@ -3,6 +3,9 @@
 #include "server/residents.h"
 #include "sys/say.h"
 
+/* Renewals of the lease queue behind lookups, and must get through well within it. */
+enum { LOOKUPS_MAX = 4096 };
+
 void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message) {
     message->ticket = command->ticket;
     message->now_ms = ff_runner_now_ms(runner);
@@ -11,7 +14,7 @@ void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_mess
     }
 }
 
-static void refuse(const ff_runner *runner, const ff_command *command, const char *why) {
+void ff_runner_refuse(const ff_runner *runner, const ff_command *command, const char *why) {
     ff_message message = {.kind = FF_MESSAGE_ERROR};
     ff_error_set(&message.error, FF_UNAVAILABLE, "%s; try again shortly", why);
     ff_runner_reply(runner, command, &message);
@@ -32,7 +35,7 @@ ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command) {
 bool ff_errand_was_read(const ff_errand *e) {
     if (e->status != FF_OK) {
         ff_say(FF_ERROR, "store_unreadable", "%s", e->error.detail);
-        refuse(e->runner, &e->command, "the store cannot be read");
+        ff_runner_refuse(e->runner, &e->command, "the store cannot be read");
     }
     return e->status == FF_OK;
 }
@@ -90,7 +93,7 @@ static void enrolled(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     e->recalled = (ff_recollection){0};
     if (e->status != FF_OK) {
-        refuse(e->runner, &e->command, "the directory of people is not available");
+        ff_runner_refuse(e->runner, &e->command, "the directory of people is not available");
         ff_errand_end(e);
     } else if (ff_city_needs(e->runner->city, &e->command, &e->lookup)) {
         look_up(e, handle_recalled);
@@ -181,12 +184,33 @@ static void answer_route(ff_errand *e) {
 static void route_read(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     if (!ff_city_is_loaded(e->runner->city)) {
-        refuse(e->runner, &e->command, "the store is not available");
+        ff_runner_refuse(e->runner, &e->command, "the store is not available");
     } else if (ff_errand_was_read(e)) {
         answer_route(e);
     }
     g_array_unref(e->fixes);
     ff_errand_end(e);
+}
+
+/* If not, the command has been refused. While the store is down, lookups would each wait for it in
+ * turn, ahead of the next bid. */
+static bool may_look_up(const ff_runner *runner, const ff_command *command) {
+    bool is_swamped = ff_store_is_shared(runner->parts.store) &&
+                      ff_worker_backlog(runner->store_thread) >= LOOKUPS_MAX;
+    if (is_swamped || !ff_city_is_loaded(runner->city)) {
+        ff_runner_refuse(runner, command,
+                         is_swamped ? "the store is overloaded" : "the store is not available");
+        return false;
+    }
+    return true;
+}
+
+static void find_route(ff_runner *runner, const ff_command *command) {
+    if (may_look_up(runner, command)) {
+        ff_errand *e = ff_errand_for(runner, command);
+        e->lookup.ride_id = command->target;
+        ff_errand_send(e, runner->store_thread, read_route, route_read);
+    }
 }
 
 static void hand_to_city(ff_runner *runner, const ff_command *command) {
@@ -201,12 +225,12 @@ static void hand_to_city(ff_runner *runner, const ff_command *command) {
         ff_errand *e = ff_errand_for(runner, command);
         e->metering = metering;
         ff_errand_send(e, runner->meter_thread, ff_errand_meter, metered);
-    } else if (ff_city_needs(runner->city, command, &lookup)) {
+    } else if (!ff_city_needs(runner->city, command, &lookup)) {
+        ff_city_handle(runner->city, command, NULL, now_ms);
+    } else if (may_look_up(runner, command)) {
         ff_errand *e = ff_errand_for(runner, command);
         e->lookup = lookup;
         look_up(e, recalled);
-    } else {
-        ff_city_handle(runner->city, command, NULL, now_ms);
     }
     ff_runner_pump_soon(runner);
 }
@@ -218,13 +242,8 @@ void ff_runner_take_command(void *context, const ff_command *command) {
     }
     if (command->kind == FF_COMMAND_GET_VITALS) {
         ff_runner_report_vitals(runner, command);
-    } else if (command->kind == FF_COMMAND_GET_ROUTE && !ff_city_is_loaded(runner->city)) {
-        /* Each would wait for the store in turn, ahead of the next bid. */
-        refuse(runner, command, "the store is not available");
     } else if (command->kind == FF_COMMAND_GET_ROUTE) {
-        ff_errand *e = ff_errand_for(runner, command);
-        e->lookup.ride_id = command->target;
-        ff_errand_send(e, runner->store_thread, read_route, route_read);
+        find_route(runner, command);
     } else if (!ff_records_take(runner, command)) {
         hand_to_city(runner, command);
     }

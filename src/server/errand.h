@@ -102,6 +102,8 @@ bool ff_runner_admit(ff_runner *runner, const ff_command *command);
 /* commands.c */
 void ff_runner_take_command(void *context, const ff_command *command);
 void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message);
+void ff_runner_refuse(const ff_runner *runner, const ff_command *command,
+                      const char *why); /* 503 */
 ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command);
 bool ff_errand_was_read(const ff_errand *e); /* If not, the command has been refused. */
 

@@ -244,7 +244,7 @@ bool ff_lease_give_up(ff_runner *runner) {
     ff_tenancy *tenancy = &runner->tenancy;
     if (!ff_tenancy_may_hold(tenancy)) {
         tenancy->tenure = FF_TENURE_GONE;
-        announce(runner);
+        announce_if_new(runner);
         return true;
     }
     runner->lease.successor = ff_tenancy_successor(tenancy, real_ms());
@@ -296,10 +296,9 @@ bool ff_runner_admit(ff_runner *runner, const ff_command *command) {
                (is_for_any_node && !is_stopping)) {
         return true;
     } else {
-        ff_message refusal = {.kind = FF_MESSAGE_ERROR};
-        ff_error_set(&refusal.error, FF_UNAVAILABLE, "%s; try again shortly",
-                     is_stopping ? "the server is stopping" : "this node does not own the city");
-        ff_runner_reply(runner, command, &refusal);
+        ff_runner_refuse(runner, command,
+                         is_stopping ? "the server is stopping"
+                                     : "this node does not own the city");
     }
     return false;
 }

@@ -8,7 +8,22 @@
 /* No ride that ends within a period was booked longer than this before it. */
 enum { LONGEST_RIDE_MS = 2 * 24 * 60 * 60 * 1000 };
 
+enum { WAITING_MAX = 4096, PATIENCE_S = 15 };
+
+/* By then its client has had a 503, and to read on would keep the queue from ever clearing. */
+static bool is_overdue(ff_errand *e) {
+    bool overdue = uv_hrtime() - e->began_ns > PATIENCE_S * UINT64_C(1000000000);
+    if (overdue) {
+        e->status = FF_FAIL(&e->error, FF_UNAVAILABLE, "a question about past rides took over %d s",
+                            PATIENCE_S);
+    }
+    return overdue;
+}
+
 static void search(ff_errand *e, ff_ride_visitor *visit) {
+    if (is_overdue(e)) {
+        return;
+    }
     e->status = ff_store_search(e->runner->parts.archive, &e->command.subject, &e->command.search,
                                 visit, e, &e->found.next_cursor, &e->error);
 }
@@ -55,8 +70,10 @@ static void add_event(void *timeline, G_GNUC_UNUSED int64_t position, const ff_e
 static void tell_timeline(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     ff_timeline *timeline = ff_timeline_create();
-    e->status = ff_store_read_ride_events(e->runner->parts.archive, &e->command.target, add_event,
-                                          timeline, &e->error);
+    if (!is_overdue(e)) {
+        e->status = ff_store_read_ride_events(e->runner->parts.archive, &e->command.target,
+                                              add_event, timeline, &e->error);
+    }
     ff_timeline_finish(timeline, e->found.text = g_string_new(""));
 }
 
@@ -141,6 +158,10 @@ bool ff_records_take(ff_runner *runner, const ff_command *command) {
     };
     if (jobs[command->kind].work == NULL) {
         return false;
+    }
+    if (ff_worker_backlog(runner->archive_thread) >= WAITING_MAX) {
+        ff_runner_refuse(runner, command, "too many questions about past rides are waiting");
+        return true;
     }
     ff_errand *e = ff_errand_for(runner, command);
     if (command->kind == FF_COMMAND_GET_EARNINGS) {

@@ -20,7 +20,11 @@ static void solve(ff_job *job) {
 static void solved(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     ff_errand_time(e, &e->runner->counts.batch);
-    ff_city_apply(e->runner->city, e->batch, ff_runner_now_ms(e->runner));
+    if (e->runner->on_stopped == NULL) {
+        ff_city_apply(e->runner->city, e->batch, ff_runner_now_ms(e->runner));
+    } else {
+        ff_batch_destroy(e->batch);
+    }
     ff_errand_end(e);
 }
 
@@ -58,10 +62,11 @@ static void shut_down(ff_runner *runner) {
     uv_close((uv_handle_t *)&runner->tick, handle_closed);
 }
 
-static bool is_idle(const ff_runner *runner) {
-    return ff_worker_is_idle(runner->store_thread) && ff_worker_is_idle(runner->archive_thread) &&
-           ff_worker_is_idle(runner->matcher_thread) && ff_worker_is_idle(runner->meter_thread) &&
-           ff_worker_is_idle(runner->speeds_thread);
+/* The city goes on to its next owner as soon as nothing can change it here. */
+static bool has_wound_down(ff_runner *runner) {
+    return ff_worker_is_idle(runner->store_thread) && ff_worker_is_idle(runner->meter_thread) &&
+           ff_lease_give_up(runner) && ff_worker_is_idle(runner->archive_thread) &&
+           ff_worker_is_idle(runner->matcher_thread) && ff_worker_is_idle(runner->speeds_thread);
 }
 
 static void on_due(uv_timer_t *due) {
@@ -91,7 +96,7 @@ static void pump(uv_idle_t *soon) {
         int64_t city_due_ms = ff_city_due_ms(runner->city);
         uint64_t wait_ms = ff_clock_wait_ms(&runner->clock, MIN(city_due_ms, speeds_due_ms));
         uv_timer_start(&runner->due, on_due, wait_ms, 0);
-    } else if (is_idle(runner) && ff_lease_give_up(runner)) {
+    } else if (has_wound_down(runner)) {
         shut_down(runner);
         runner->on_stopped(runner->stop_context);
     }

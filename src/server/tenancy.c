@@ -33,9 +33,11 @@ void ff_tenancy_wake(ff_tenancy *tenancy, int64_t now_ms) {
     }
 }
 
+/* The store outranks any notice, whose epoch may have been lost in a failover. */
 static void note_proof(ff_tenancy *tenancy, int64_t sent_ms, int64_t now_ms) {
     tenancy->proved_ms = sent_ms;
-    if (!has_lapsed(tenancy, now_ms) && !tenancy->is_replaced) {
+    if (!has_lapsed(tenancy, now_ms)) {
+        tenancy->is_replaced = false;
         become(tenancy, FF_TENURE_SERVING);
     }
 }

@@ -23,7 +23,7 @@ ff_status ff_pg_each(ff_pg_store *store, const ff_table *table, const char *patt
                      ff_pg_values values, ff_pg_visitor *visit, void *context, ff_error *error) {
     g_autoptr(PGresult) result = NULL;
     ff_pg_question question = {ff_pg_sql(store, table, pattern), values,
-                               store->is_loading ? FF_PG_LOADING_MS : FF_PG_ERRAND_MS};
+                               store->is_loading ? FF_PG_LOADING_MS : store->patience_ms};
     FF_TRY(ff_pg_ask(store->link, question, &result, error));
     g_autoptr(GStringChunk) strings = g_string_chunk_new(64 * 1024);
     void *row = g_malloc0(table->row_size);
@@ -219,6 +219,7 @@ static const ff_store_backend postgres_backend = {
     .get_bookmark = ff_pg_get_bookmark,
     .set_bookmark = ff_pg_set_bookmark,
     .yield_city = ff_pg_yield_city,
+    .keep_lease = ff_pg_keep_lease,
     .expect_commit = expect_commit,
     .expect_recall = expect_recall,
     .await = await,

@@ -34,6 +34,8 @@ ff_status ff_pg_take_city(ff_store *base, const char *city, const ff_bid *bid, f
                           ff_error *error);
 ff_status ff_pg_yield_city(ff_store *base, const char *city, int64_t epoch, const ff_id *successor,
                            ff_error *error);
+ff_status ff_pg_keep_lease(ff_store *base, const char *city, int64_t epoch, ff_store_task *task,
+                           void *context, ff_error *error);
 
 /* postgres_history.c */
 ff_status ff_pg_list_rides(ff_store *base, const ff_person *person, ff_page_request request,

@@ -155,6 +155,10 @@ static const char closing[] =
     "  FROM unnest(in_events) AS event;\n"
     "  UPDATE cities SET last_position = lastval() WHERE name = in_city;\n"
     "END IF;\n"
+    /* Or a group that took long would commit with its lease already spent. */
+    "IF clock_timestamp() > statement_timestamp() + interval '100 ms' THEN\n"
+    "  UPDATE cities SET lease_ends = " FF_PG_LEASE_END("lease_ms") " WHERE name = in_city;\n"
+    "END IF;\n"
     "COMMIT;\n"
     "END $$;\n";
 /* clang-format on */

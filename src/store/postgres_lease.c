@@ -26,6 +26,22 @@ static void *keep_lease(void *context) {
     return NULL;
 }
 
+ff_status ff_pg_keep_lease(ff_store *base, const char *city, int64_t epoch, ff_store_task *task,
+                           void *context, ff_error *error) {
+    ff_pg_store *store = ff_pg_own(base);
+    keeper k = {.url = store->url,
+                .renewal = {ff_pg_sql(store, NULL, "CALL {build}_renew($1, $2)"),
+                            FF_PG_VALUES(ff_pg_text(city), ff_pg_int(epoch)), store->patience_ms},
+                .interval_ms = store->patience_ms / 2, /* A quarter of the lease. */
+                .stop = g_async_queue_new()};
+    GThread *thread = g_thread_new("lease", keep_lease, &k);
+    ff_status status = task(context, error);
+    g_async_queue_push(k.stop, &k);
+    g_thread_join(thread);
+    g_async_queue_unref(k.stop);
+    return status;
+}
+
 /* Loading. In each query $1 is the city, and $2 is when recent demand begins. */
 
 #define AMONG(numbers) " = ANY (ARRAY(" numbers "))"
@@ -102,7 +118,16 @@ static ff_status read_city(ff_pg_store *store, const char *city, ff_snapshot *ou
     return FF_OK;
 }
 
-static ff_status load(ff_pg_store *store, const char *city, ff_snapshot *out, ff_error *error) {
+typedef struct {
+    ff_pg_store *store;
+    const char *city;
+    ff_snapshot *out;
+} loading;
+
+static ff_status load(void *context, ff_error *error) {
+    const loading *job = context;
+    ff_pg_store *store = job->store;
+    const char *city = job->city;
     if (store->realm != NULL) {
         ff_pg_question adoption = {ff_pg_sql(store, NULL, "CALL {build}_adopt($1)"),
                                    FF_PG_VALUES(ff_pg_text(city)), FF_PG_LOADING_MS};
@@ -113,7 +138,7 @@ static ff_status load(ff_pg_store *store, const char *city, ff_snapshot *out, ff
     ff_status status = ff_pg_begin(store->link, begin, error);
     if (status == FF_OK) {
         store->is_loading = true;
-        status = read_city(store, city, out, error);
+        status = read_city(store, city, job->out, error);
         store->is_loading = false;
     }
     return ff_pg_end(store->link, status, error);
@@ -149,19 +174,7 @@ ff_status ff_pg_take_city(ff_store *base, const char *city, const ff_bid *bid, f
         ff_pg_abandon(store->link);
     }
     FF_TRY(begin_epoch(store, city, &terms, out, error));
-
-    keeper k = {.url = store->url,
-                .renewal = {ff_pg_sql(store, NULL, "CALL {build}_renew($1, $2)"),
-                            FF_PG_VALUES(ff_pg_text(city), ff_pg_int(out->epoch)),
-                            store->patience_ms},
-                .interval_ms = terms.lease_ms / 4,
-                .stop = g_async_queue_new()};
-    GThread *thread = g_thread_new("lease", keep_lease, &k);
-    ff_status status = load(store, city, out, error);
-    g_async_queue_push(k.stop, &k);
-    g_thread_join(thread);
-    g_async_queue_unref(k.stop);
-    return status;
+    return ff_pg_keep_lease(base, city, out->epoch, load, &(loading){store, city, out}, error);
 }
 
 ff_status ff_pg_yield_city(ff_store *base, const char *city, int64_t epoch, const ff_id *successor,

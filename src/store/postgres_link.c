@@ -28,6 +28,8 @@ static const char session_settings[] =
     "('synchronous_commit', regexp_replace(current_setting('synchronous_commit'), "
     "'^(off|local)$', 'on')), "
     "('client_min_messages', 'warning'), ('statement_timeout', $2), ('lock_timeout', '500ms'), "
+    /* A group that we have given up on must not go on holding its city's row. */
+    "('client_connection_check_interval', '500ms'), "
     "('idle_in_transaction_session_timeout', '60s')) AS settings (name, value)";
 
 typedef struct {

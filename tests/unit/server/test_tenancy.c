@@ -72,6 +72,14 @@ TEST(an_owner_that_is_cut_off_from_the_store_gives_way_to_a_later_one) {
     assert_int_equal(owner.tenure, FF_TENURE_WAITING);
 }
 
+TEST(a_commit_outranks_the_notice_of_an_epoch_that_the_store_has_lost) {
+    ff_tenancy owner = bidder(FF_OK);
+    hear(&owner, notice_of("of-the-lost-site", FF_TENURE_FALTERING, EPOCH + 1), START_MS);
+    ff_tenancy_note_commit(&owner, FF_OK, START_MS + 1, START_MS + 2);
+    assert_int_equal(owner.tenure, FF_TENURE_SERVING);
+    assert_true(ff_tenancy_may_hold(&owner));
+}
+
 TEST(after_an_outage_a_standby_defers_to_the_owner_for_one_lease) {
     ff_tenancy standby = bidder(FF_IO_FAILED);
     assert_false(ff_tenancy_defers(&standby, START_MS));
@@ -127,6 +135,7 @@ int main(void) {
         cmocka_unit_test(an_owner_that_was_paused_takes_nothing_until_a_new_commit_succeeds),
         cmocka_unit_test(an_owner_that_was_outbid_does_not_come_back_when_the_store_fails),
         cmocka_unit_test(an_owner_that_is_cut_off_from_the_store_gives_way_to_a_later_one),
+        cmocka_unit_test(a_commit_outranks_the_notice_of_an_epoch_that_the_store_has_lost),
         cmocka_unit_test(after_an_outage_a_standby_defers_to_the_owner_for_one_lease),
         cmocka_unit_test(the_successor_is_the_least_loaded_node_that_still_waits),
         cmocka_unit_test(only_the_successor_is_called_to_bid),
