@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -89,7 +90,7 @@ class Daemon(ABC):
     def __init__(self) -> None:
         self._resources = contextlib.ExitStack()
         self.folder = Path(tempfile.mkdtemp(prefix=f"flagfall-{type(self).__name__.lower()}-"))
-        self._resources.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        self._resources.callback(weakref.finalize(self, shutil.rmtree, self.folder, True))
         self.port = self._reserve_port()
         self.address = f"{HOST}:{self.port}"
         self.log_path = self.folder / "output.log"
