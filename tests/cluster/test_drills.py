@@ -169,7 +169,7 @@ def test_pause_the_owner_past_its_lease_and_wake_it(start_drill, record_property
     stream = old.admit(leaver).follow(left)
     trips = drill.rides("in_progress")
     owner.pause()
-    paused_s = time.monotonic()
+    paused_s, said = time.monotonic(), len(owner.log)
 
     # None of which stays true.
     record_property("bookings work after", seconds(drill.bookings.seconds_to_work(paused_s)))
@@ -203,10 +203,16 @@ def test_pause_the_owner_past_its_lease_and_wake_it(start_drill, record_property
     def ask():
         return [Letter(owner, *asked) for asked, _, _ in questions]
 
-    # These lie in its sockets, and so are the first things that it sees on waking.
+    # These lie in its sockets, and so are the first things that it sees on waking. Valkey stands
+    # still meanwhile, so that only the store can tell it of its heir.
     waiting = ask()
-    owner.resume()
-    woken_s = time.monotonic()
+    drill.buses[0].pause()
+    try:
+        owner.resume()
+        woken_s = time.monotonic()
+        wait_until(lambda: "standing_by" in owner.log[said:], "the old owner to find out")
+    finally:
+        drill.buses[0].resume()
     all_are_answered(waiting)
     wait_until(lambda: all_are_answered(ask()), "the old owner to pass questions on")
     record_property("the woken node answers again after", seconds(time.monotonic() - woken_s))
