@@ -91,12 +91,12 @@ class Postgres(Daemon):
         return rows[0][0] if rows else None
 
     @contextlib.contextmanager
-    def locked(self, tables: str, database: str) -> Iterator[None]:
-        """Meanwhile the tables can be read, and not written."""
+    def locked(self, tables: str, database: str, mode: str = "EXCLUSIVE") -> Iterator[None]:
+        """Meanwhile the tables cannot be written; in ACCESS EXCLUSIVE mode, nor read."""
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(self._psql(database, {}), env=self._environment(), **pipes) as psql:
             assert psql.stdin and psql.stdout
-            script = f"BEGIN; LOCK {tables} IN EXCLUSIVE MODE; SELECT 'locked';"
+            script = f"BEGIN; LOCK {tables} IN {mode} MODE; SELECT 'locked';"
             print(script, file=psql.stdin, flush=True)
             if psql.stdout.readline() != "locked\n":
                 raise ServerError(f"cannot lock {tables}")

@@ -274,7 +274,8 @@ def test_a_fifth_of_all_bookings_want_one_car(start_drill, record_property):
         for van, place in zip(vans, places, strict=True):
             van.move(place, heading=270)
         riders = [doors[i % 2].admit(drill.rider()) for i in range(crowd)]
-        assert {rider.quote(*drill.JOURNEY, ride_type="van")["eta_seconds"] for rider in riders}
+        nearest = drill.operator().nearby(drill.SPOT, product="van")
+        assert [car["driver_id"] for car in nearest] == [van.id for van in vans]
 
         began_s = time.monotonic()
         rides = at_once(lambda rider: rider.book(*drill.JOURNEY, ride_type="van"), riders)
