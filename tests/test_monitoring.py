@@ -183,7 +183,7 @@ def test_the_alerts_and_the_dashboard_use_only_what_exists(start_city):
             label for labels in re.findall(r"by \((.*?)\)", query) for label in labels.split(", ")
         }
         assert used, query
-        labels = set()
+        labels = {"instance"}  # Prometheus adds it to every sample.
         for name, selector in used:
             samples = [own for n, own, _ in metrics.samples if n == name]
             assert samples, f"there is no flagfall_{name}"
