@@ -94,11 +94,11 @@ static ff_status resolve_candidacies(ff_settings *settings, ff_error *error) {
     ff_cluster_settings *cluster = &settings->cluster;
     const ff_assignment *given = ff_winner(assignments_for(settings, ""), "cluster.cities", "");
     bool is_none = g_ascii_strcasecmp(cluster->cities, "none") == 0;
-    cluster->candidacies = is_none ? 0 : UINT64_MAX >> (FF_CITIES_MAX - settings->city_count);
-    if (given == NULL || is_none || g_ascii_strcasecmp(cluster->cities, "all") == 0) {
+    bool is_all = given == NULL || g_ascii_strcasecmp(cluster->cities, "all") == 0;
+    cluster->candidacies = is_all ? UINT64_MAX : 0;
+    if (is_all || is_none) {
         return FF_OK;
     }
-    cluster->candidacies = 0;
     g_auto(GStrv) names = g_strsplit(cluster->cities, ",", -1);
     for (size_t i = 0; i == 0 || names[i] != NULL; i++) {
         const char *name = names[i] != NULL ? g_strstrip(names[i]) : "";

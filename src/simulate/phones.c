@@ -140,7 +140,8 @@ static void send_pings(ff_phones *phones, GArray *pings, bool is_backlog) {
         ff_command command = {.kind = FF_COMMAND_PINGS,
                               .subject.role = FF_OPERATOR,
                               .pings = {&g_array_index(pings, ff_ping, first),
-                                        MIN(pings->len - first, FF_PINGS_MAX), is_backlog}};
+                                        MIN(pings->len - first, FF_PINGS_MAX),
+                                        .is_backlog = is_backlog}};
         ff_dispatcher_ask(phones->cast.dispatcher, &command,
                           phones->cast.origin_ms + phones->now_ms);
     }
