@@ -20,7 +20,8 @@ static ff_id pick_up(rig *r) {
 }
 
 static ff_ticket upload(rig *r, const ff_ping *pings, size_t count) {
-    return rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {pings, count, true}});
+    return rig_send(
+        r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {pings, count, .is_backlog = true}});
 }
 
 /* The pings from `dark` up to `light` are not sent, and swing 300 m north in the meantime. */
@@ -33,7 +34,8 @@ static trip drive(rig *r, size_t dark, size_t light) {
         ff_point point = ff_point_moved(east((double)(i + 1) * FIX_M), 0, north_m);
         t.pings[i] = (ff_ping){ff_id_of("dan"), {point, FF_NO_HEADING}, r->now_ms};
         if (!unsent) {
-            rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&t.pings[i], 1, false}});
+            rig_send(r, (ff_command){.kind = FF_COMMAND_PINGS,
+                                     .pings = {&t.pings[i], 1, .is_backlog = false}});
         }
     }
     return t;
@@ -161,7 +163,7 @@ static void upload_by_wrong_clock(int64_t ahead_ms, bool restart) {
     for (int i = 0; i < 3; i++) {
         wait_ms(r, FIX_MS);
         ff_ping one = {ff_id_of("dan"), {east(0), FF_NO_HEADING}, r->now_ms + ahead_ms};
-        ask(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&one, 1, false}});
+        ask(r, (ff_command){.kind = FF_COMMAND_PINGS, .pings = {&one, 1, .is_backlog = false}});
     }
     trip t = drive(r, 0, FIXES);
     int64_t last_ms = r->now_ms;
