@@ -3,6 +3,7 @@
 
 One process serves two cities. Riders book in the busy one as fast as it answers, while a lone rider
 books now and then, there or in the calm one. The busy city has cars, which get offers.
+The peer is a calm city with a process to itself, which shares only the machine with the rush.
 """
 
 import argparse
@@ -124,16 +125,20 @@ class Run:
     refused: int = 0
 
 
-def measure(program: Path, store_url: str, city: str, bookings: int) -> Run:
-    with serve(program, store_url) as port, multiprocessing.Pool(1) as pool:
+def measure(program: Path, store_url: str, city: str, bookings: int, apart: bool) -> Run:
+    with (
+        serve(program, store_url) as port,
+        serve(program, store_url) if apart else contextlib.nullcontext(port) as probed_port,
+        multiprocessing.Pool(1) as pool,
+    ):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
             pings = [{"driver_id": secrets.token_hex(8), **point_in("busy")} for _ in range(CARS)]
             assert post(connection, "/v1/driver/locations", {"pings": pings}) == 200
         time.sleep(2)  # They are entered in the directory.
         if bookings == 0:
-            return Run(probe(port, city, pool.apply_async(time.sleep, [3])))
+            return Run(probe(probed_port, city, pool.apply_async(time.sleep, [3])))
         load = pool.apply_async(rush, [port, bookings])
-        return Run(probe(port, city, load), *load.get())
+        return Run(probe(probed_port, city, load), *load.get())
 
 
 def main() -> None:
@@ -144,9 +149,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     cases = {
-        "No rush": ("calm", 0),
-        "A rush in the other city": ("calm", options.bookings),
-        "A rush in the same city": ("busy", options.bookings),
+        "No rush": ("calm", 0, False),
+        "A rush in another process": ("calm", options.bookings, True),
+        "A rush in the other city": ("calm", options.bookings, False),
+        "A rush in the same city": ("busy", options.bookings, False),
     }
     runs: dict[str, list[Run]] = {name: [] for name in cases}
     for _ in range(options.rounds):
