@@ -12,8 +12,8 @@ pytest.register_assert_rewrite("harness")
 # Its asserts are rewritten only if it is imported afterwards.
 from harness import City, ClusterCity, cluster_fit  # noqa: E402
 
-# These take minutes, so they go first, and other workers do the rest meanwhile.
-LONGEST = ("test_new_year_in_manhattan", "test_kill_valkey_and_stop_kafka_for_a_minute")
+# This takes minutes, so it goes first, and another worker does the rest meanwhile.
+LONGEST = "test_kill_valkey_and_stop_kafka_for_a_minute"
 
 
 def pytest_addoption(parser):
@@ -23,7 +23,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    items.sort(key=lambda item: item.name not in LONGEST)
+    items.sort(key=lambda item: item.name != LONGEST)
     if config.getoption("cluster"):
         cluster_fit.select(config, items)
 

@@ -16,6 +16,8 @@ from harness.http import Client
 from harness.process import GREETING
 from harness.waiting import PATIENCE_S
 
+pytestmark = pytest.mark.alone
+
 DATA = ROOT.parent / "shared" / "data"
 SECRET = "a key for the drive tests, and long enough"
 FAST = ("--set", "clock.rate=50")
