@@ -40,11 +40,6 @@ bool ff_errand_was_read(const ff_errand *e) {
     return e->status == FF_OK;
 }
 
-static void recall(ff_job *job) {
-    ff_errand *e = (ff_errand *)job;
-    e->status = ff_store_recall(e->runner->parts.store, &e->lookup, &e->recalled, &e->error);
-}
-
 /* Of the person's rides, the newest but the digest's own; zeroed if there is none. */
 static const ff_ride *read_other_ride(ff_errand *e, ff_person person, ff_ride_page *page) {
     static const ff_ride none;
@@ -64,7 +59,7 @@ static void recall_for_digest(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     const ff_digest *digest = &e->command.digest;
     ff_ride_page *page = g_new(ff_ride_page, 1);
-    recall(job);
+    ff_errand_read_lookup(job);
     e->recalled.rider_booked_ms =
         read_other_ride(e, (ff_person){FF_RIDER, digest->rider_id}, page)->requested_ms;
     e->recalled.driver_matched_ms =
@@ -130,7 +125,7 @@ static void metered(ff_job *job) {
 
 static void read_route(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
-    recall(job);
+    ff_errand_read_lookup(job);
     e->fixes = ff_trail_create();
     if (e->status == FF_OK) {
         e->status = ff_store_read_fixes(e->runner->parts.store, &e->command.target, FF_CHANGE_ROUTE,

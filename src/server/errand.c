@@ -47,13 +47,13 @@ static void expect_recall(ff_job *job) {
     ff_store_expect_recall(e->runner->parts.store, &e->lookup);
 }
 
-static void recall(ff_job *job) {
+void ff_errand_read_lookup(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     e->status = ff_store_recall(e->runner->parts.store, &e->lookup, &e->recalled, &e->error);
 }
 
 void ff_errand_recall(ff_errand *e, ff_errand_step *finish) {
-    pipeline(e, expect_recall, recall, finish);
+    pipeline(e, expect_recall, ff_errand_read_lookup, finish);
 }
 
 static void expect_commit(ff_job *job) {

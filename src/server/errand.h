@@ -81,7 +81,7 @@ void ff_errand_send(ff_errand *e, ff_worker *thread, ff_errand_step *work, ff_er
 void ff_errand_recall(ff_errand *e, ff_errand_step *finish); /* Its lookup, into `recalled`. */
 void ff_errand_commit(ff_errand *e, ff_errand_step *finish); /* Its group. */
 void ff_errand_end(ff_errand *e);
-ff_errand_step ff_errand_meter;
+ff_errand_step ff_errand_meter, ff_errand_read_lookup;
 void ff_errand_time(const ff_errand *e, ff_histogram *histogram); /* Since it was created. */
 
 /* runner.c */

@@ -3,14 +3,14 @@
 #include "server/errand.h"
 #include "sys/say.h"
 
-enum { CLOCK_AHEAD_WARNING_MS = 30 * 1000, NS_PER_MS = 1000 * 1000 };
+enum { CLOCK_AHEAD_WARNING_MS = 30 * 1000 };
 
 static int64_t real_ms(void) {
-    return (int64_t)(uv_hrtime() / NS_PER_MS);
+    return (int64_t)(uv_hrtime() / FF_NS_PER_MS);
 }
 
 static int64_t sent_ms(const ff_errand *e) {
-    return (int64_t)(e->began_ns / NS_PER_MS);
+    return (int64_t)(e->began_ns / FF_NS_PER_MS);
 }
 
 static void announce(ff_runner *runner) {
@@ -80,8 +80,7 @@ static void load(ff_runner *runner, ff_snapshot *snapshot) {
 static void say_outcome(const ff_errand *e) {
     const ff_tenancy *before = &e->runner->tenancy;
     const char *city = e->runner->rules.name;
-    bool was_owner = before->epoch != 0 && !before->is_replaced;
-    if (e->status == FF_OK && was_owner) {
+    if (e->status == FF_OK && ff_tenancy_was_last_owner(before)) {
         ff_say(FF_INFO, "store_recovered", "the store of %s works again", city);
     } else if (e->status == FF_OK && before->lease_ms > 0) {
         ff_say(FF_INFO, "city_taken", "this node now owns %s, with %zu open rides", city,
@@ -140,12 +139,23 @@ static void bid_later(ff_runner *runner) {
 
 /* Committing, which also renews the lease. */
 
-static void note_failure(const ff_errand *e) {
+static void note_outcome(const ff_errand *e) {
     ff_runner *runner = e->runner;
-    runner->lease.failing = true;
-    runner->counts.commit_failures++;
-    ff_say(FF_ERROR, "store_failed", "%s; %s takes only pings until the store works again",
-           e->error.detail, runner->rules.name);
+    ff_errand_time(e, &runner->counts.commit);
+    ff_tenancy_note_commit(&runner->tenancy, e->status, sent_ms(e), real_ms());
+    announce_if_new(runner);
+    if (e->status == FF_OK) {
+        ff_log_events(runner->parts.log, runner->rules.name, &e->group);
+        if (runner->parts.relay != NULL && e->group.change_count > 0) {
+            ff_relay_nudge(runner->parts.relay);
+        }
+        ff_city_stored(runner->city, ff_runner_now_ms(runner));
+    } else {
+        runner->lease.failing = true;
+        runner->counts.commit_failures++;
+        ff_say(FF_ERROR, "store_failed", "%s; %s takes only pings until the store works again",
+               e->error.detail, runner->rules.name);
+    }
 }
 
 static void committed(ff_job *job) {
@@ -153,18 +163,7 @@ static void committed(ff_job *job) {
     ff_runner *runner = e->runner;
     runner->lease.groups_out--;
     if (!runner->lease.failing) {
-        ff_errand_time(e, &runner->counts.commit);
-        ff_tenancy_note_commit(&runner->tenancy, e->status, sent_ms(e), real_ms());
-        announce_if_new(runner);
-    }
-    if (!runner->lease.failing && e->status == FF_OK) {
-        ff_log_events(runner->parts.log, runner->rules.name, &e->group);
-        if (runner->parts.relay != NULL && e->group.change_count > 0) {
-            ff_relay_nudge(runner->parts.relay);
-        }
-        ff_city_stored(runner->city, ff_runner_now_ms(runner));
-    } else if (!runner->lease.failing) {
-        note_failure(e);
+        note_outcome(e);
     }
     /* The city may drop its groups only once the store's thread is done with them all. */
     if (runner->lease.failing && runner->lease.groups_out == 0) {
@@ -216,7 +215,7 @@ ff_status ff_lease_start(ff_runner *runner, int64_t lease_ms, ff_error *error) {
 /* Handing over. */
 
 void ff_lease_leave(ff_runner *runner) {
-    bool is_owner = runner->tenancy.epoch != 0 && !runner->tenancy.is_replaced;
+    bool is_owner = ff_tenancy_was_last_owner(&runner->tenancy);
     runner->tenancy.tenure = is_owner ? FF_TENURE_LEAVING : FF_TENURE_GONE;
     announce(runner);
 }

@@ -53,8 +53,8 @@ void ff_tenancy_note_bid(ff_tenancy *tenancy, ff_status status, int64_t epoch, i
         note_proof(tenancy, sent_ms, now_ms);
     } else {
         tenancy->is_replaced |= status == FF_CONFLICT;
-        bool was_last = tenancy->epoch != 0 && !tenancy->is_replaced;
-        become(tenancy, was_last ? FF_TENURE_FALTERING : FF_TENURE_WAITING);
+        become(tenancy,
+               ff_tenancy_was_last_owner(tenancy) ? FF_TENURE_FALTERING : FF_TENURE_WAITING);
     }
 }
 

@@ -52,9 +52,14 @@ bool ff_tenancy_defers(const ff_tenancy *tenancy, int64_t now_ms);
 
 int64_t ff_tenancy_next_bid_ms(ff_tenancy *tenancy); /* How long to wait. */
 
+/* As far as this node knows. */
+static inline bool ff_tenancy_was_last_owner(const ff_tenancy *tenancy) {
+    return tenancy->epoch != 0 && !tenancy->is_replaced;
+}
+
 /* Whether it may yet hold the lease, and so should give it up before it ends. */
 static inline bool ff_tenancy_may_hold(const ff_tenancy *tenancy) {
-    return tenancy->lease_ms > 0 && tenancy->epoch != 0 && !tenancy->is_replaced;
+    return tenancy->lease_ms > 0 && ff_tenancy_was_last_owner(tenancy);
 }
 
 /* The waiting node that serves the fewest cities, or empty if none waits. */
