@@ -11,7 +11,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE FF_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
-  -Wstrict-prototypes -Wmissing-prototypes -Wvla -fno-math-errno)
+  -Wstrict-prototypes -Wmissing-prototypes -Wvla -fno-math-errno -ffp-contract=off -fopenmp-simd)
 
 include(cmake/Dependencies.cmake)
 
