@@ -119,7 +119,7 @@ typedef struct {
     bool is_delayed;      /* Until the next tick. */
 } ff_call_options;
 
-void ff_calls_init(ff_board *board);
+void ff_calls_init(ff_board *board, unsigned gateway);
 void ff_calls_clear(ff_board *board); /* Fails those that are left. */
 void ff_call(ff_board *board, int city, const ff_command *command, ff_call_options options);
 

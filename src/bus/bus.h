@@ -30,8 +30,11 @@ ff_bus *ff_bus_create_local(void);
 
 /* The two ends of a bus between threads and nodes. A switchboard takes a gateway's commands to the
  * right city's owner; a desk hands them to one city's runner, and takes its messages to whoever
- * waits for them. The post and the realm must outlive the loop, on which each frees itself. */
-ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm *realm);
+ * waits for them. The post and the realm must outlive the loop, on which each frees itself.
+ *
+ * A node's switchboards are numbered from 0. Its cities reach other cities through the first. */
+ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm *realm,
+                                  unsigned number);
 ff_bus *ff_bus_create_desk(uv_loop_t *loop, ff_post *post, const ff_realm *realm, int city);
 
 void ff_bus_destroy(ff_bus *bus); /* Accepts NULL. */

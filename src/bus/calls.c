@@ -37,7 +37,9 @@ typedef struct {
 
 static const char no_owner[] = "is not being served by any node";
 
-void ff_calls_init(ff_board *board) {
+/* No two gateways of a node use the same ticket, so a reply may safely go to them all. */
+void ff_calls_init(ff_board *board, unsigned gateway) {
+    board->calls.latest = UINT64_MAX / FF_GATEWAYS_MAX * gateway;
     board->calls.by_ticket = g_hash_table_new(g_int64_hash, g_int64_equal);
     board->calls.scratch = g_byte_array_new();
 }

@@ -16,7 +16,7 @@ typedef struct {
     ff_ticket ticket; /* First, as the key of `callers`. */
     ff_ticket theirs;
     ff_command_kind kind;
-    ff_id node;
+    ff_post_address gateway;
     ff_topic topic; /* That they follow from the reply on. */
     uint64_t due_ms;
     GList link;
@@ -41,8 +41,10 @@ typedef struct {
     GHashTable *callers;
     GQueue by_age;
     ff_followers *followers;
-    GHashTable *owed; /* Nodes that have yet to be sent FF_PARCEL_LOST. */
+    GHashTable *owed; /* Nodes whose gateways have yet to be sent FF_PARCEL_LOST. */
 } desk;
+
+static const ff_post_address every_gateway;
 
 /* Sending. */
 
@@ -53,10 +55,10 @@ static gboolean pay(void *node, G_GNUC_UNUSED void *value, void *context) {
     return !ff_post_hears(d->post, node) || ff_envelope_signal(d->mailbox, &to, FF_PARCEL_LOST, 0);
 }
 
-/* Its switchboard will fail what it waits for, and ask anew for what it follows. */
+/* Its switchboards will fail what they wait for, and ask anew for what they follow. */
 static void owe(desk *d, const ff_id *node) {
     if (!g_hash_table_contains(d->owed, node)) {
-        ff_followers_remove_node(d->followers, node);
+        ff_followers_remove_all(d->followers, &(ff_post_address){.node = *node});
         g_hash_table_add(d->owed, g_memdup2(node, sizeof *node));
     }
 }
@@ -72,47 +74,54 @@ static void wrap(desk *d, ff_ticket ticket, const ff_message *message) {
     ff_encode_message(d->parcel, message);
 }
 
-static bool send_parcel(const desk *d, const ff_id *node, const char *box, ff_lane lane) {
-    ff_post_address to = ff_address_of(node, box);
-    return ff_mailbox_send(d->mailbox, &to, lane, d->parcel->data, d->parcel->len);
+static bool send_parcel(const desk *d, const ff_post_address *to, ff_lane lane) {
+    return ff_mailbox_send(d->mailbox, to, lane, d->parcel->data, d->parcel->len);
 }
 
-static bool tell(desk *d, const ff_id *node) {
-    bool told = is_square_with(d, node) && send_parcel(d, node, "", FF_LANE_MAIN);
+static bool tell(desk *d, const ff_post_address *gateway) {
+    bool told = is_square_with(d, &gateway->node) && send_parcel(d, gateway, FF_LANE_MAIN);
     if (!told) {
-        owe(d, node);
+        owe(d, &gateway->node);
     }
     return told;
 }
 
-static void answer(desk *d, const ff_id *node, ff_ticket ticket, const ff_message *reply) {
-    if (ticket != 0) {
-        wrap(d, ticket, reply);
-        tell(d, node);
+static void tell_each(desk *d, const GArray *gateways) {
+    for (guint i = 0; i < gateways->len; i++) {
+        tell(d, &g_array_index(gateways, ff_post_address, i));
     }
 }
 
-static void refuse(desk *d, const ff_id *node, ff_ticket ticket, const char *cause) {
+static void answer(desk *d, const ff_post_address *from, ff_ticket ticket,
+                   const ff_message *reply) {
+    if (ticket != 0) {
+        wrap(d, ticket, reply);
+        tell(d, from);
+    }
+}
+
+static void refuse(desk *d, const ff_post_address *from, ff_ticket ticket, const char *cause) {
     ff_message refusal;
     ff_word_refusal(&refusal, d->city, cause);
-    answer(d, node, ticket, &refusal);
+    answer(d, from, ticket, &refusal);
 }
 
 /* Callers. */
 
-static ff_ticket admit(desk *d, const ff_id *node, ff_ticket theirs, const ff_command *command) {
+static ff_ticket admit(desk *d, const ff_post_address *from, ff_ticket theirs,
+                       const ff_command *command) {
     caller *c = g_new(caller, 1);
     *c = (caller){.ticket = ++d->latest,
                   .theirs = theirs,
                   .kind = command->kind,
-                  .node = *node,
+                  .gateway = *from,
                   .due_ms = d->now_ms + CALLER_LIFE_MS,
                   .link.data = c};
     if (command->follows) {
         c->topic = ff_topic_of_command(command, d->city);
     }
     if (ff_topic_is_set(&c->topic)) {
-        ff_followers_expect(d->followers, &c->topic, &c->node);
+        ff_followers_expect(d->followers, &c->topic, &c->gateway);
     }
     g_hash_table_add(d->callers, c);
     g_queue_push_tail_link(&d->by_age, &c->link);
@@ -121,7 +130,7 @@ static ff_ticket admit(desk *d, const ff_id *node, ff_ticket theirs, const ff_co
 
 static void dismiss(desk *d, caller *c, bool follows) {
     if (ff_topic_is_set(&c->topic)) {
-        ff_followers_settle(d->followers, &c->topic, &c->node, follows);
+        ff_followers_settle(d->followers, &c->topic, &c->gateway, follows);
     }
     g_queue_unlink(&d->by_age, &c->link);
     g_hash_table_remove(d->callers, c);
@@ -144,7 +153,7 @@ static void reply(desk *d, const ff_message *message) {
         return;
     }
     wrap(d, c->theirs, message);
-    bool told = tell(d, &c->node);
+    bool told = tell(d, &c->gateway);
     if (!told || ff_reply_is_last(c->kind, message)) {
         dismiss(d, c, told && ff_reply_is_success(message));
     }
@@ -152,20 +161,20 @@ static void reply(desk *d, const ff_message *message) {
 
 static void push(desk *d, const ff_message *message) {
     ff_topic topics[FF_PUSH_TOPICS_MAX];
-    const GArray *nodes =
+    const GArray *gateways =
         ff_followers_list(d->followers, topics, ff_topics_of_push(message, d->city, topics));
-    if (nodes->len > 0) {
+    if (gateways->len > 0) {
         wrap(d, 0, message);
     }
     /* A position is shed first, and its loss is no cause for a resync: the next one replaces it. */
     bool is_position =
         message->kind == FF_MESSAGE_DRIVER_LOCATION || message->kind == FF_MESSAGE_RIDER_LOCATION;
-    for (guint i = 0; i < nodes->len; i++) {
-        const ff_id *node = &g_array_index(nodes, ff_id, i);
+    for (guint i = 0; i < gateways->len; i++) {
+        const ff_post_address *gateway = &g_array_index(gateways, ff_post_address, i);
         if (is_position) {
-            send_parcel(d, node, "", FF_LANE_PINGS);
+            send_parcel(d, gateway, FF_LANE_PINGS);
         } else {
-            tell(d, node);
+            tell(d, gateway);
         }
     }
 }
@@ -173,22 +182,16 @@ static void push(desk *d, const ff_message *message) {
 /* To others it is only a hint, but those who follow the driver here must not miss it. */
 static void announce_move(desk *d, const ff_message *moved) {
     wrap(d, 0, moved);
-    if (send_parcel(d, NULL, "", FF_LANE_MAIN) || moved->residence.person.role != FF_DRIVER) {
+    if (send_parcel(d, &every_gateway, FF_LANE_MAIN) || moved->residence.person.role != FF_DRIVER) {
         return;
     }
     ff_topic topic = ff_topic_of(FF_TOPIC_DRIVER, moved->residence.person.id.text);
-    const GArray *nodes = ff_followers_list(d->followers, &topic, 1);
-    for (guint i = 0; i < nodes->len; i++) {
-        tell(d, &g_array_index(nodes, ff_id, i));
-    }
+    tell_each(d, ff_followers_list(d->followers, &topic, 1));
 }
 
 static void announce_resync(desk *d, const ff_message *resync) {
-    const GArray *nodes = ff_followers_list_all(d->followers);
     wrap(d, 0, resync);
-    for (guint i = 0; i < nodes->len; i++) {
-        tell(d, &g_array_index(nodes, ff_id, i));
-    }
+    tell_each(d, ff_followers_list_all(d->followers));
 }
 
 static void wrap_notice(desk *d) {
@@ -202,27 +205,32 @@ static void wrap_notice(desk *d) {
 
 static void announce_notice(desk *d, const ff_notice *notice) {
     if (notice->epoch != d->notice.epoch || notice->tenure == FF_TENURE_GONE) {
-        ff_followers_remove_node(d->followers, NULL); /* They ask anew when they hear of it. */
+        /* They ask anew when they hear of it. */
+        ff_followers_remove_all(d->followers, &every_gateway);
     }
     d->notice = *notice;
     d->notice.node = d->node;
     g_strlcpy(d->notice.city, d->city, sizeof d->notice.city);
     d->clock = ff_clock_start(notice->now_ms, notice->clock_rate);
     wrap_notice(d);
-    send_parcel(d, NULL, "", FF_LANE_MAIN);
-    send_parcel(d, NULL, d->city, FF_LANE_MAIN);
+    send_parcel(d, &every_gateway, FF_LANE_MAIN);
+    ff_post_address peers = ff_address_of(NULL, d->city);
+    send_parcel(d, &peers, FF_LANE_MAIN);
 }
 
 /* Only a switchboard knows who owns another city. */
 static void refer(desk *d, const ff_message *message) {
-    if (!ff_id_is_set(&message->referral.node)) {
+    const ff_command *command = &message->referral.command;
+    ff_post_address to;
+    if (ff_id_is_set(&message->referral.node)) {
+        to = ff_address_of(&message->referral.node, message->referral.city);
+        ff_envelope_start(d->parcel, FF_PARCEL_COMMAND, 0);
+        ff_encode_command(d->parcel, command);
+    } else {
+        to = ff_address_of_gateway(&d->node, 0);
         wrap(d, 0, message);
-        send_parcel(d, &d->node, "", FF_LANE_MAIN);
-        return;
     }
-    ff_envelope_start(d->parcel, FF_PARCEL_COMMAND, 0);
-    ff_encode_command(d->parcel, &message->referral.command);
-    send_parcel(d, &message->referral.node, message->referral.city, FF_LANE_MAIN);
+    send_parcel(d, &to, command->kind == FF_COMMAND_PINGS ? FF_LANE_PINGS : FF_LANE_MAIN);
 }
 
 static void publish(ff_bus *bus, const ff_message *message) {
@@ -257,28 +265,28 @@ static bool takes(const desk *d, ff_command_kind kind) {
 }
 
 /* A driver who has reconnected through another gateway is not cut off. */
-static bool is_still_followed(desk *d, const ff_id *node, const ff_command *dropped) {
+static bool is_still_followed(desk *d, const ff_post_address *from, const ff_command *dropped) {
     ff_topic topic = ff_topic_of_command(dropped, d->city);
-    ff_followers_remove(d->followers, &topic, node);
-    return ff_followers_want(d->followers, &topic, node);
+    ff_followers_remove(d->followers, &topic, from);
+    return ff_followers_want(d->followers, &topic, from);
 }
 
-static void take_command(desk *d, const ff_id *node, const ff_envelope *envelope) {
+static void take_command(desk *d, const ff_post_address *from, const ff_envelope *envelope) {
     ff_ticket theirs = envelope->number;
     ff_command command;
     if (!ff_decode_command(d->decoder, envelope->body, envelope->length, &command)) {
-        refuse(d, node, theirs, "is on a node that cannot read this request, as in an upgrade");
-    } else if (command.kind == FF_COMMAND_STREAM_DROPPED && is_still_followed(d, node, &command)) {
-        answer(d, node, theirs, &(ff_message){.kind = FF_MESSAGE_DONE});
+        refuse(d, from, theirs, "is on a node that cannot read this request, as in an upgrade");
+    } else if (command.kind == FF_COMMAND_STREAM_DROPPED && is_still_followed(d, from, &command)) {
+        answer(d, from, theirs, &(ff_message){.kind = FF_MESSAGE_DONE});
     } else if (!takes(d, command.kind)) {
         if (theirs != 0) {
             ff_envelope_start(d->parcel, FF_PARCEL_BOUNCE, theirs);
-            tell(d, node);
+            tell(d, from);
         }
     } else if (theirs != 0 && d->by_age.length >= CALLERS_MAX) {
-        refuse(d, node, theirs, "has too many requests waiting");
+        refuse(d, from, theirs, "has too many requests waiting");
     } else {
-        command.ticket = theirs != 0 ? admit(d, node, theirs, &command) : 0;
+        command.ticket = theirs != 0 ? admit(d, from, theirs, &command) : 0;
         hand_to_runner(&d->bus, &command);
     }
 }
@@ -292,18 +300,18 @@ static void take_notice(desk *d, const ff_id *node, const ff_envelope *envelope)
     }
 }
 
-static void unfollow(desk *d, const ff_id *node, const ff_envelope *envelope) {
+static void unfollow(desk *d, const ff_post_address *from, const ff_envelope *envelope) {
     ff_topic topic = {0};
     memcpy(topic.text, envelope->body, MIN(envelope->length, sizeof topic.text - 1));
-    ff_followers_remove(d->followers, &topic, node);
+    ff_followers_remove(d->followers, &topic, from);
 }
 
-static void forget(desk *d, const ff_id *node) {
-    ff_followers_remove_node(d->followers, node);
+static void forget(desk *d, const ff_post_address *which) {
+    ff_followers_remove_all(d->followers, which);
     for (GList *link = d->by_age.head; link != NULL;) {
         caller *c = link->data;
         link = link->next;
-        if (ff_id_equal(&c->node, node)) {
+        if (ff_address_covers(which, &c->gateway)) {
             dismiss(d, c, false);
         }
     }
@@ -318,7 +326,7 @@ static void on_parcel(void *context, const ff_post_address *from, const uint8_t 
     }
     switch (envelope.kind) {
     case FF_PARCEL_COMMAND:
-        take_command(d, &from->node, &envelope);
+        take_command(d, from, &envelope);
         break;
     case FF_PARCEL_MESSAGE:
         take_notice(d, &from->node, &envelope);
@@ -326,15 +334,14 @@ static void on_parcel(void *context, const ff_post_address *from, const uint8_t 
     case FF_PARCEL_HELLO:
         if (d->notice.city[0] != '\0') {
             wrap_notice(d);
-            send_parcel(d, &from->node, from->box, FF_LANE_MAIN);
+            send_parcel(d, from, FF_LANE_MAIN);
         }
         break;
     case FF_PARCEL_GOODBYE:
-        forget(d, &from->node);
-        g_hash_table_remove(d->owed, &from->node);
+        forget(d, from);
         break;
     case FF_PARCEL_UNFOLLOW:
-        unfollow(d, &from->node, &envelope);
+        unfollow(d, from, &envelope);
         break;
     case FF_PARCEL_LOAD:
         d->load = (uint32_t)envelope.number;
@@ -347,7 +354,7 @@ static void on_parcel(void *context, const ff_post_address *from, const uint8_t 
 /* The other side may not have noticed, and it may wait for a command that never came. */
 static void on_loss(void *context, const ff_id *node) {
     desk *d = context;
-    forget(d, node);
+    forget(d, &(ff_post_address){.node = *node});
     owe(d, node);
     is_square_with(d, node);
 }
@@ -367,7 +374,7 @@ static void on_closed(uv_handle_t *tick) {
 static void destroy(ff_bus *bus) {
     desk *d = (desk *)bus;
     ff_envelope_start(d->parcel, FF_PARCEL_GOODBYE, 0);
-    send_parcel(d, NULL, "", FF_LANE_MAIN);
+    send_parcel(d, &every_gateway, FF_LANE_MAIN);
     ff_mailbox_close(d->mailbox);
     uv_close((uv_handle_t *)&d->tick, on_closed);
 }

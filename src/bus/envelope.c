@@ -44,6 +44,12 @@ ff_post_address ff_address_of(const ff_id *node, const char *city) {
     return address;
 }
 
+ff_post_address ff_address_of_gateway(const ff_id *node, unsigned number) {
+    ff_post_address address = {.node = *node};
+    g_snprintf(address.box, sizeof address.box, "%c%u", FF_GATEWAY_MARK, number);
+    return address;
+}
+
 void ff_word_refusal(ff_message *out, const char *city, const char *cause) {
     *out = (ff_message){.kind = FF_MESSAGE_ERROR};
     ff_error_set(&out->error, FF_UNAVAILABLE, "the city %s %s; it is safe to try again shortly",

@@ -39,8 +39,9 @@ bool ff_envelope_open(const uint8_t *bytes, size_t length, ff_envelope *out);
 bool ff_envelope_signal(ff_mailbox *mailbox, const ff_post_address *to, ff_parcel_kind kind,
                         uint64_t number);
 
-/* A NULL node stands for all of them, and an empty city for the switchboard. */
+/* A NULL node stands for all of them, and an empty city for all of its switchboards. */
 ff_post_address ff_address_of(const ff_id *node, const char *city);
+ff_post_address ff_address_of_gateway(const ff_id *node, unsigned number);
 
 /* A reply of FF_UNAVAILABLE. */
 void ff_word_refusal(ff_message *out, const char *city, const char *cause);

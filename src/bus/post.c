@@ -51,20 +51,28 @@ static ff_mailbox *find(const ff_post *post, const char *box) {
 typedef enum { KEPT, NO_ROOM, NO_BOX } delivery;
 
 /* The sender on another node is past refusing, so there the lack of room is a loss. */
+static bool put_in(ff_mailbox *mailbox, const ff_parcel *parcel, size_t limit) {
+    uv_mutex_lock(&mailbox->lock);
+    bool is_kept = ff_tray_put(mailbox->waiting, parcel, limit);
+    if (!is_kept && parcel->came_ms != 0) {
+        mailbox->post->dropped++;
+        mailbox->post->losses += ff_tray_put_loss(mailbox->waiting, &parcel->node);
+    }
+    mailbox->backlog = ff_tray_bytes_of(mailbox->waiting, mailbox->box);
+    uv_mutex_unlock(&mailbox->lock);
+    mailbox->needs_waking = true;
+    return is_kept;
+}
+
+/* Of several boxes, one without room is enough for NO_ROOM. */
 static delivery put(ff_post *post, const ff_parcel *parcel, size_t limit) {
     delivery result = NO_BOX;
     uv_rwlock_rdlock(post->lock);
-    ff_mailbox *mailbox = find(post, parcel->to);
-    if (mailbox != NULL) {
-        uv_mutex_lock(&mailbox->lock);
-        result = ff_tray_put(mailbox->waiting, parcel, limit) ? KEPT : NO_ROOM;
-        if (result == NO_ROOM && parcel->came_ms != 0) {
-            post->dropped++;
-            post->losses += ff_tray_put_loss(mailbox->waiting, &parcel->node);
+    for (guint i = 0; i < post->mailboxes->len; i++) {
+        ff_mailbox *mailbox = mailbox_at(post, i);
+        if (ff_box_is_meant(mailbox->box, parcel->to)) {
+            result = put_in(mailbox, parcel, limit) && result != NO_ROOM ? KEPT : NO_ROOM;
         }
-        mailbox->backlog = ff_tray_bytes_of(mailbox->waiting, mailbox->box);
-        uv_mutex_unlock(&mailbox->lock);
-        mailbox->needs_waking = true;
     }
     uv_rwlock_rdunlock(post->lock);
     return result;

@@ -12,10 +12,27 @@
 typedef struct ff_post ff_post;       /* One for a node. Any thread. */
 typedef struct ff_mailbox ff_mailbox; /* Its event loop's thread only. */
 
+enum { FF_GATEWAYS_MAX = 64, FF_GATEWAY_MARK = '#' };
+
 typedef struct {
-    ff_id node;                /* Empty for that box on every node, this one too. */
-    char box[FF_NAME_MAX + 1]; /* A city's name, or empty for the gateway's. */
+    ff_id node; /* Empty for that box on every node, this one too. */
+    /* A city's name, or the mark and a gateway's number. Empty for all of the node's gateways. */
+    char box[FF_NAME_MAX + 1];
 } ff_post_address;
+
+static inline bool ff_box_is_city(const char *box) {
+    return box[0] != '\0' && box[0] != FF_GATEWAY_MARK;
+}
+
+/* Whether a parcel with that address is for this box. */
+static inline bool ff_box_is_meant(const char *box, const char *to) {
+    return to[0] == '\0' ? !ff_box_is_city(box) : strcmp(box, to) == 0;
+}
+
+static inline bool ff_address_covers(const ff_post_address *to, const ff_post_address *mailbox) {
+    return (!ff_id_is_set(&to->node) || ff_id_equal(&to->node, &mailbox->node)) &&
+           ff_box_is_meant(mailbox->box, to->box);
+}
 
 typedef struct {
     const char *url;     /* `redis://[user:password@]host:port[,host:port]`, or empty for none. */

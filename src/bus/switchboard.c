@@ -1,4 +1,5 @@
 /* A gateway's end of the bus: its life, and where each command and each parcel goes. */
+#include "base/check.h"
 #include "bus/board.h"
 
 enum { RESIDENCE_BITS = 22 }; /* 32 MB, of which only the pages in use are real. */
@@ -196,21 +197,24 @@ static void destroy(ff_bus *bus) {
     uv_close((uv_handle_t *)&board->tick, on_tick_closed);
 }
 
-ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm *realm) {
+ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm *realm,
+                                  unsigned number) {
+    FF_CHECK(number < FF_GATEWAYS_MAX);
     ff_board *board = g_new(ff_board, 1);
     *board = (ff_board){.bus = {.send = send_command, .publish = publish, .destroy = destroy},
                         .post = post,
                         .realm = realm,
                         .decoder = ff_decoder_create(),
                         .residences = ff_residences_create(RESIDENCE_BITS)};
-    ff_calls_init(board);
+    ff_calls_init(board, number);
     ff_subscriptions_init(board);
     uv_idle_init(loop, &board->soon);
     uv_timer_init(loop, &board->tick);
     board->soon.data = board->tick.data = board;
     uv_timer_start(&board->tick, on_tick, FF_BOARD_TICK_MS, FF_BOARD_TICK_MS);
+    ff_post_address own = ff_address_of_gateway(ff_post_node(post), number);
     board->mailbox =
-        ff_mailbox_open(post, loop, "", (ff_mailbox_handlers){on_parcel, on_loss, board});
+        ff_mailbox_open(post, loop, own.box, (ff_mailbox_handlers){on_parcel, on_loss, board});
     for (int city = 0; city < ff_board_city_count(board); city++) {
         greet(board, NULL, city, FF_PARCEL_HELLO);
     }

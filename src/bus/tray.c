@@ -57,7 +57,7 @@ static size_t place_of(const ff_tray *tray, const char *city) {
 }
 
 bool ff_tray_put(ff_tray *tray, const ff_parcel *parcel, size_t limit) {
-    const char *city = parcel->to[0] != '\0' ? parcel->to : parcel->from;
+    const char *city = ff_box_is_city(parcel->to) ? parcel->to : parcel->from;
     size_t place = place_of(tray, city), size = record_size(parcel->length);
     account *owed = &tray->accounts[place];
     if (place == tray->account_count) {

@@ -120,7 +120,7 @@ static ff_status open_bus(ff_node *node, GBytes *secret, ff_error *error) {
     ff_post_options options = {node->settings->bus_url, node->settings->cluster.name, node->id,
                                secret};
     FF_TRY(ff_post_open(&options, &node->post, error));
-    node->bus = ff_bus_create_switchboard(&node->loop, node->post, &node->realm);
+    node->bus = ff_bus_create_switchboard(&node->loop, node->post, &node->realm, 0);
     return FF_OK;
 }
 

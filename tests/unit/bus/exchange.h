@@ -246,16 +246,22 @@ static inline void on_message(void *context, const ff_message *message) {
     g_array_append_val(n->heard, m);
 }
 
-static inline node *add_node(const char *name) {
+/* The node's own post is unused if it is a further gateway of another. */
+static inline node *add_gateway(ff_post *post, unsigned number) {
     node *n = &world.nodes[world.node_count++];
-    *n = (node){.post = {.node = ff_id_of(name), .is_clustered = true},
+    *n = (node){.post = *post,
                 .heard = g_array_new(false, false, sizeof(ff_message)),
                 .copies = g_ptr_array_new_with_free_func(g_free)};
-    n->board = ff_bus_create_switchboard(&world.loop, &n->post, &world.realm);
+    n->board =
+        ff_bus_create_switchboard(&world.loop, number == 0 ? &n->post : post, &world.realm, number);
     uv_walk(&world.loop, stop_timer, NULL);
     ff_bus_attach_gateway(n->board, on_message, n);
     settle();
     return n;
+}
+
+static inline node *add_node(const char *name) {
+    return add_gateway(&(ff_post){.node = ff_id_of(name), .is_clustered = true}, 0);
 }
 
 /* A node that serves every city, in epoch 1. */

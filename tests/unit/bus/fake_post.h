@@ -79,9 +79,7 @@ bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lan
     post->refusals += refused;
     for (GList *link = fake_mailboxes.head; link != NULL; link = link->next) {
         ff_mailbox *other = link->data;
-        bool is_meant = strcmp(other->address.box, to->box) == 0 &&
-                        (!ff_id_is_set(&to->node) || ff_id_equal(&to->node, &other->post->node));
-        if (is_meant &&
+        if (ff_address_covers(to, &other->address) &&
             (other->post == post || !(refused || post->is_cut || other->post->is_cut))) {
             fake_parcel *parcel = g_new(fake_parcel, 1);
             *parcel = (fake_parcel){post, mailbox->address, other, g_bytes_new(bytes, length)};

@@ -40,6 +40,32 @@ STORY(a_push_reaches_each_gateway_that_follows_it_once) {
     assert_int_equal(count_heard(console, 0, FF_MESSAGE_DRIVER_LOCATION), 0);
 }
 
+STORY(the_gateways_of_one_node_are_told_apart) {
+    runner *west = &add_owner("a")->runners[WEST];
+    node *g = add_node("g"), *sibling = add_gateway(&g->post, 1);
+    ask(g, driver_stream("ana"));
+    ask(sibling, driver_stream("ana"));
+    ask(sibling, ride_stream("west-2"));
+    ask(g, of(FF_COMMAND_STREAM_DROPPED, driver("ana")));
+    assert_int_equal(count_commands(west, FF_COMMAND_STREAM_DROPPED), 0);
+    push(west, ride_news("west-1", "ana"));
+    assert_int_equal(rides_pushed(g), 0);
+    assert_int_equal(rides_pushed(sibling), 1);
+
+    ask(g, ride_stream("west-3"));
+    fake_report_loss(&world.nodes[0].post, &g->post);
+    pass_ms(200);
+    expect_resyncs(g, "west-3");
+    expect_resyncs(sibling, "ana west-2");
+
+    ask(g, ride_stream("west-3"));
+    ask(sibling, ride_stream("west-2"));
+    g_clear_pointer(&g->board, ff_bus_destroy);
+    settle();
+    assert_false(is_sent(west, ride_news("west-3", "")));
+    assert_true(is_sent(west, ride_news("west-2", "")));
+}
+
 static bool refuse_all(runner *r, const ff_command *command) {
     return refuse(r, command, FF_NOT_FOUND);
 }
@@ -253,6 +279,7 @@ STORY(a_city_that_is_left_out_of_the_list_resyncs_it_once_it_is_back) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TOLD(a_push_reaches_each_gateway_that_follows_it_once),
+        TOLD(the_gateways_of_one_node_are_told_apart),
         TOLD(following_ends_on_request_and_never_begins_with_a_refusal),
         TOLD(a_lost_unfollow_is_repeated_at_the_next_push),
         TOLD(only_a_driver_s_last_stream_cuts_them_off),

@@ -52,6 +52,19 @@ TEST(parcels_come_later_in_order_and_say_who_sent_them) {
     finish();
 }
 
+TEST(the_empty_box_stands_for_every_gateway) {
+    start("");
+    letterbox *first = open_box(post, &loop, "#0"), *second = open_box(post, &loop, "#1");
+    assert_true(tell(porto, second->address, "one") && tell(porto, address_of("n", ""), "all"));
+    RUN_UNTIL(&loop, has(first, "all") && has(second, "all"));
+    assert_string_equal(first->diary->str, "n/porto:all ");
+    assert_string_equal(second->diary->str, "n/porto:one n/porto:all ");
+    assert_string_equal(braga->diary->str, "");
+    close_box(first);
+    close_box(second);
+    finish();
+}
+
 /* Returns the last number that was taken. */
 static uint32_t flood(letterbox *from, ff_post_address to, ff_lane lane, uint32_t number) {
     while (send_number(from, to, lane, number + 1, MIB)) {
@@ -253,6 +266,7 @@ TEST(a_bad_url_is_explained_and_not_quoted) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parcels_come_later_in_order_and_say_who_sent_them),
+        cmocka_unit_test(the_empty_box_stands_for_every_gateway),
         cmocka_unit_test(a_full_mailbox_refuses_pings_first_and_troubles_no_other),
         cmocka_unit_test(cities_that_flood_the_gateway_leave_room_for_another),
         cmocka_unit_test(a_loss_is_noted_once_until_a_parcel_follows_it),
