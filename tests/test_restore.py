@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 
 from harness import STATION, ms_of, pings_along
-from harness.tokens import mint
+from servers.tokens import mint
 
 CALM = {"driver.ttl_ms": 600_000, "offer.timeout_ms": 600_000}
 

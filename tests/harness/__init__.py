@@ -3,6 +3,8 @@
 city.py starts, stops and kills a server; people.py has the riders, drivers and operators.
 """
 
+from servers.tokens import mint
+
 from .city import City
 from .cluster_city import ClusterCity
 from .http import Reply
@@ -10,7 +12,6 @@ from .people import Driver, Operator, Ride, Rider
 from .places import AIRPORT, STATION, Point, write_street_grid
 from .process import BINARY, ROOT, Server, flagfall
 from .stream import Stream, StreamRefused
-from .tokens import mint
 from .trails import length_m, ms_of, pings_along
 from .waiting import at_once, wait_until
 

@@ -4,9 +4,10 @@ A method that tests expect refusals from returns the Reply. The others insist on
 the body.
 """
 
+from servers.tokens import mint
+
 from .http import with_query
 from .places import AIRPORT, STATION
-from .tokens import mint
 from .waiting import wait_until
 
 

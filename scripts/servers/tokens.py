@@ -8,11 +8,11 @@ import time
 DIGESTS = {"HS256": "sha256", "HS384": "sha384", "HS512": "sha512"}
 
 
-def _encode(data):
+def _encode(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
 
 
-def mint(secret, role, subject, algorithm="HS256", **claims):
+def mint(secret: str, role: str, subject: str, algorithm: str = "HS256", **claims: object) -> str:
     """A token good for an hour. A claim given as None is left out."""
     claims = {"sub": subject, "role": role, "exp": int(time.time()) + 3600, **claims}
     claims = {name: value for name, value in claims.items() if value is not None}

@@ -1,0 +1,106 @@
+#include "replies.h"
+
+#include "result.h"
+
+#include <hiredis/hiredis.h>
+#include <llhttp.h>
+#include <wslay/wslay.h>
+
+struct replies {
+    tally *totals;
+    uint64_t completed;
+    redisReader *resp;
+    llhttp_t http;
+    wslay_frame_context_ptr frames; /* Once upgraded. */
+    uint64_t payload_taken;
+    const char *unread, *end;
+};
+
+static void complete(replies *self, int status) {
+    self->totals->statuses[MIN(status, STATUS_LIMIT - 1)]++;
+    self->completed++;
+}
+
+static void take_resp(replies *self) {
+    redisReaderFeed(self->resp, self->unread, (size_t)(self->end - self->unread));
+    void *type;
+    while (redisReaderGetReply(self->resp, &type) == REDIS_OK) {
+        if (type == NULL) {
+            return;
+        }
+        complete(self, (uintptr_t)type == REDIS_REPLY_ERROR ? 500 : 200);
+    }
+    bench_fail("a reply is not RESP: %s", self->resp->errstr);
+}
+
+static ssize_t supply_frames(uint8_t *buffer, size_t capacity, int flags G_GNUC_UNUSED,
+                             void *context) {
+    replies *self = context;
+    size_t length = MIN(capacity, (size_t)(self->end - self->unread));
+    memcpy(buffer, self->unread, length);
+    self->unread += length;
+    return (ssize_t)length;
+}
+
+static void take_frames(replies *self) {
+    struct wslay_frame_iocb frame;
+    ssize_t result;
+    do {
+        result = wslay_frame_recv(self->frames, &frame);
+        if (result >= 0 && (self->payload_taken += frame.data_length) == frame.payload_length) {
+            self->payload_taken = 0;
+            self->totals->messages += frame.opcode == WSLAY_TEXT_FRAME;
+            self->completed += frame.opcode == WSLAY_PONG;
+        }
+    } while (result >= 0 || (result == WSLAY_ERR_WANT_READ && self->unread < self->end));
+    if (result != WSLAY_ERR_WANT_READ) {
+        bench_fail("a WebSocket frame is malformed");
+    }
+}
+
+static int on_http_reply(llhttp_t *parser) {
+    complete(parser->data, parser->status_code);
+    return HPE_OK;
+}
+
+static void take_http(replies *self) {
+    static const struct wslay_frame_callbacks callbacks = {.recv_callback = supply_frames};
+    llhttp_errno_t result =
+        llhttp_execute(&self->http, self->unread, (size_t)(self->end - self->unread));
+    if (result == HPE_PAUSED_UPGRADE) {
+        self->unread = llhttp_get_error_pos(&self->http);
+        wslay_frame_context_init(&self->frames, &callbacks, self);
+        take_frames(self);
+    } else if (result != HPE_OK) {
+        bench_fail("a reply is not HTTP: %s", llhttp_get_error_reason(&self->http));
+    }
+}
+
+replies *replies_create(bool is_resp, tally *totals) {
+    static const llhttp_settings_t settings = {.on_message_complete = on_http_reply};
+    replies *self = g_new0(replies, 1);
+    self->totals = totals;
+    if (is_resp) {
+        /* Without functions it builds nothing, and gives each reply's type in its place. */
+        self->resp = redisReaderCreateWithFunctions(NULL);
+    } else {
+        llhttp_init(&self->http, HTTP_RESPONSE, &settings);
+        self->http.data = self;
+    }
+    return self;
+}
+
+uint64_t replies_take(replies *self, const char *bytes, size_t length) {
+    self->totals->bytes += length;
+    self->completed = 0;
+    self->unread = bytes;
+    self->end = bytes + length;
+    if (self->resp != NULL) {
+        take_resp(self);
+    } else if (self->frames != NULL) {
+        take_frames(self);
+    } else {
+        take_http(self);
+    }
+    return self->completed;
+}
