@@ -147,9 +147,9 @@ static void sample_build(page *p, const metric *m) {
 }
 
 static const char *const queue_names[FF_QUEUE_COUNT] = {
-    [FF_QUEUE_CHANGES] = "changes", [FF_QUEUE_GATE] = "gate",       [FF_QUEUE_STORE] = "store",
-    [FF_QUEUE_ARCHIVE] = "archive", [FF_QUEUE_MATCHER] = "matcher", [FF_QUEUE_METER] = "meter",
-    [FF_QUEUE_LOG] = "log"};
+    [FF_QUEUE_CHANGES] = "changes", [FF_QUEUE_GATE] = "gate",          [FF_QUEUE_STORE] = "store",
+    [FF_QUEUE_ARCHIVE] = "archive", [FF_QUEUE_MATCHER] = "matcher",    [FF_QUEUE_METER] = "meter",
+    [FF_QUEUE_LOG] = "log",         [FF_QUEUE_DIRECTORY] = "directory"};
 static const char *const logged_names[FF_LOGGED_COUNT] = {
     [FF_LOGGED_PINGS] = "ping", [FF_LOGGED_EVENTS] = "event"};
 

@@ -32,6 +32,7 @@ typedef struct {
     /* Of the moment. */
     uint64_t drivers[FF_DRIVER_STATE_COUNT];
     uint64_t searching;
+    uint64_t strangers; /* Drivers about whom the directory has yet to be asked. */
     uint64_t unstored_changes, held_messages;
     ff_traffic_counts traffic;
 } ff_city_counts;
@@ -44,6 +45,7 @@ typedef enum {
     FF_QUEUE_MATCHER,
     FF_QUEUE_METER,
     FF_QUEUE_LOG,
+    FF_QUEUE_DIRECTORY,
     FF_QUEUE_COUNT
 } ff_queue;
 

@@ -119,3 +119,8 @@ void ff_residents_tend(ff_runner *runner) {
         ff_errand_send(ff_errand_create(runner), runner->store_thread, enrol, enrolled);
     }
 }
+
+size_t ff_residents_backlog(const ff_residents *residents) {
+    return residents->waiting.length - residents->batch_waiters +
+           (residents->batch_out ? residents->batch->len : 0);
+}

@@ -19,4 +19,7 @@ void ff_residents_tend(ff_runner *runner);
 bool ff_residents_await(ff_errand *e, const ff_person *people, size_t count,
                         ff_errand_step *resume);
 
+/* How many commands wait, and how many people the directory is being asked about. */
+size_t ff_residents_backlog(const ff_residents *residents);
+
 #endif

@@ -1,5 +1,6 @@
 /* Joins what the core counts to what only its runner can measure. */
 #include "server/errand.h"
+#include "server/residents.h"
 
 void ff_runner_report_vitals(ff_runner *runner, const ff_command *command) {
     ff_city_advance(runner->city, ff_runner_now_ms(runner));
@@ -22,6 +23,8 @@ void ff_runner_report_vitals(ff_runner *runner, const ff_command *command) {
     ff_city_count(runner->city, &vitals.core);
     vitals.queues[FF_QUEUE_CHANGES] = vitals.core.unstored_changes;
     vitals.queues[FF_QUEUE_GATE] = vitals.core.held_messages;
+    vitals.queues[FF_QUEUE_DIRECTORY] =
+        vitals.core.strangers + ff_residents_backlog(runner->residents);
 
     /* Every ping goes to the log, whatever its verdict. */
     uint64_t pings = 0;
