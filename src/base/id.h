@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { FF_ID_MAX = 64 };
@@ -19,6 +20,9 @@ bool ff_id_parse(const char *text, size_t length, ff_id *out);
 
 /* For text that is known to be an id, or empty. */
 ff_id ff_id_of(const char *text);
+
+/* For tables in memory: it differs between kinds of machine. */
+uint32_t ff_id_hash(const char *text);
 
 static inline bool ff_id_is_set(const ff_id *id) {
     return id->text[0] != '\0';

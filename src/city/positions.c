@@ -4,13 +4,16 @@
 
 enum { LAG_MAX_MS = 600 * 1000 }; /* Or one phone set to 1970 would swamp the mean. */
 
-static inline void show(ff_city *city, ff_driver *driver) {
+static void mark_heard(ff_city *city, ff_driver *driver) {
     if (!driver->heard) {
         ff_demand_expect_cars(city);
     }
-    city->silence_ms = MIN(city->silence_ms, driver->track.seen_ms + city->rules.driver.ttl_ms);
-    city->surge.sighted_ms = city->now_ms;
     ff_roster_hear(&city->drivers, driver);
+    city->silence_ms = MIN(city->silence_ms, driver->track.seen_ms + city->rules.driver.ttl_ms);
+}
+
+static void show(ff_city *city, ff_driver *driver) {
+    city->surge.sighted_ms = city->now_ms;
     ff_driver_index(city, driver);
 }
 
@@ -18,6 +21,9 @@ static void hear(ff_city *city, ff_driver *driver) {
     driver->cut_off = false;
     if (!driver->heard) {
         driver->idle_since_ms = city->now_ms;
+    }
+    if (!driver->heard || driver->held) {
+        mark_heard(city, driver);
     }
     show(city, driver);
     driver->tract->traffic++;
@@ -27,10 +33,10 @@ static void hear(ff_city *city, ff_driver *driver) {
     }
 }
 
-/* They go last in the order of silence, so they may outstay driver.ttl_ms by their ping's age. */
 void ff_positions_revive(ff_city *city, ff_driver *driver) {
     int64_t seen_ms = driver->track.seen_ms;
     if (!driver->away && seen_ms != 0 && seen_ms + city->rules.driver.ttl_ms > city->now_ms) {
+        mark_heard(city, driver);
         show(city, driver);
     }
 }
@@ -58,13 +64,17 @@ static ff_ping_verdict pass_on(ff_city *city, ff_driver *driver, const ff_comman
     return follow(city, driver, &command->pings.items[place], false);
 }
 
-static ff_ping_verdict take_ping(ff_city *city, const ff_command *command, size_t place) {
+/* `driver` is NULL if they were unknown a few pings ago. */
+static ff_ping_verdict take_ping(ff_city *city, const ff_command *command, size_t place,
+                                 ff_driver *driver) {
     const ff_ping *ping = &command->pings.items[place];
     bool amid = command->pings.is_backlog && place + 1 < command->pings.count;
     if (ff_roads_look_swapped(city->roads, ping->pose.point)) {
         return FF_PING_SWAPPED;
     }
-    ff_driver *driver = ff_roster_find(&city->drivers, ping->driver_id.text);
+    if (driver == NULL) {
+        driver = ff_roster_find(&city->drivers, ping->driver_id.text);
+    }
     if (driver == NULL && ff_city_is_full(city)) {
         return FF_PING_FULL;
     }
@@ -114,23 +124,31 @@ void ff_positions_witness(ff_city *city, const ff_command *command, size_t first
     }
 }
 
-static void expect(const ff_city *city, const ff_ping *pings, size_t count) {
+/* A few at a time, so that their cache misses overlap. */
+static void take_pings(ff_city *city, const ff_command *command, size_t first, size_t count) {
+    ff_driver *senders[FF_ROSTER_LOOK_AHEAD];
+    ff_roster_find_senders(&city->drivers, city->index, &command->pings.items[first], count,
+                           senders);
     const ff_claim *claims[FF_ROSTER_LOOK_AHEAD];
-    ff_trails_expect(claims, ff_roster_expect(&city->drivers, city->index, pings, count, claims));
+    size_t claim_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        claims[claim_count] = senders[i] != NULL ? senders[i]->claim : NULL;
+        claim_count += claims[claim_count] != NULL;
+    }
+    ff_trails_expect(claims, claim_count);
+    for (size_t i = 0; i < count; i++) {
+        city->verdicts[first + i] = (uint8_t)take_ping(city, command, first + i, senders[i]);
+    }
 }
 
 ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
                           ff_error *error) {
-    const ff_ping *pings = command->pings.items;
     size_t count = command->pings.count;
     FF_CHECK(count <= FF_PINGS_MAX);
     city->trails.in_doubt = false;
-    for (size_t i = 0; i < count; i++) {
-        if (i % FF_ROSTER_LOOK_AHEAD == 0) {
-            expect(city, &pings[i], count - i);
-        }
-        city->verdicts[i] = (uint8_t)take_ping(city, command, i);
+    for (size_t first = 0; first < count; first += FF_ROSTER_LOOK_AHEAD) {
+        take_pings(city, command, first, MIN(count - first, FF_ROSTER_LOOK_AHEAD));
     }
     if (city->borders.referred->len > 0) {
         ff_crossing_send(city, command);
@@ -157,18 +175,19 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
 void ff_city_hold_still(ff_city *city, const ff_id *driver_id) {
     ff_driver *driver = ff_roster_find(&city->drivers, driver_id->text);
     if (driver != NULL && driver->heard) {
-        ff_roster_hold(&city->drivers, driver);
+        driver->held = true;
     }
 }
 
 void ff_positions_expire(ff_city *city) {
-    while (city->silence_ms <= city->now_ms) {
-        ff_driver *driver = ff_roster_longest_silent(&city->drivers);
-        city->silence_ms =
-            driver != NULL ? driver->track.seen_ms + city->rules.driver.ttl_ms : FF_NEVER;
-        if (driver != NULL && city->silence_ms <= city->now_ms) {
-            ff_roster_lose(&city->drivers, driver);
-            ff_driver_changed(city, driver);
-        }
+    if (city->now_ms < city->silence_ms) {
+        return;
     }
+    int64_t ttl_ms = city->rules.driver.ttl_ms;
+    ff_driver *driver;
+    while ((driver = ff_roster_take_silent(&city->drivers, city->now_ms - ttl_ms)) != NULL) {
+        ff_driver_changed(city, driver);
+    }
+    int64_t since_ms = ff_roster_seen_since_ms(&city->drivers);
+    city->silence_ms = since_ms != FF_NEVER ? since_ms + ttl_ms : FF_NEVER;
 }

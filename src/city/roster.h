@@ -1,10 +1,11 @@
-/* A city's drivers: by id, by number, and by when they were last heard. One thread only.
+/* A city's drivers, by id and by number. One thread only.
  *
  * A ping's time goes to cache misses, so this is written by hand: one probe of a small table gives
  * a driver's number, and the number gives the address of everything else about them. */
 #ifndef FF_CITY_ROSTER_H
 #define FF_CITY_ROSTER_H
 
+#include "base/timers.h"
 #include "city/track.h"
 #include "index/index.h"
 
@@ -19,12 +20,11 @@ typedef struct ff_tract ff_tract;
 typedef struct {
     ff_track track;
     const char *id;
-    ff_claim *claim; /* The offer or trip that they hold. */
-    ff_tract *tract; /* Where the census has them; NULL unless they are working and were seen. */
     uint32_t number; /* Their place in the roster and in the index. */
     int8_t product;
     uint8_t state;      /* An ff_driver_state, as the census has it. */
     bool heard : 1;     /* Within driver.ttl_ms. */
+    bool held : 1;      /* Heard, and not to fall silent before their next ping. */
     bool offline : 1;   /* By their own word. */
     bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */
     bool unsettled : 1; /* A ride of theirs has no stored final fare yet. */
@@ -33,6 +33,8 @@ typedef struct {
     bool stranger : 1; /* Not known to be of this city. */
     bool away : 1;     /* A stranger who is known to be of another. */
     bool unmet : 1;    /* Entered for the directory's sake, and has no standing. */
+    ff_claim *claim;   /* The offer or trip that they hold. */
+    ff_tract *tract;   /* Where the census has them; NULL unless they are working and were seen. */
     uint32_t version;  /* Of their availability. */
     float acceptance;
     int64_t idle_since_ms;
@@ -40,14 +42,23 @@ typedef struct {
     ff_claim *next;      /* Queued behind their trip in progress. */
 } ff_driver;
 
+/* Linear probing. Under the mask a cell holds a number plus one, and above it the rest of that
+ * driver's hash. */
+typedef struct {
+    uint32_t *cells, mask;
+    uint32_t count; /* It holds the drivers below this number. */
+} ff_id_table;
+
 typedef struct {
     uint32_t count, heard_count;
     GPtrArray *blocks; /* Of FF_ROSTER_BLOCK drivers each. */
     GStringChunk *ids;
-    /* Linear probing. Under the mask a cell holds a number plus one, and above it the rest of that
-     * driver's hash. */
-    uint32_t *cells, mask;
-    GArray *turns; /* A ring through those who are heard. Driver n is at n + 1, its head at 0. */
+    ff_id_table table;
+    ff_id_table successor; /* Twice as large, and filled bit by bit before it is needed. */
+    /* A ping writes nothing but its own driver. Those who may be silent are found through a bound
+     * for each squad of neighbouring numbers: none of it was last seen before that. */
+    GArray *bounds_ms;
+    ff_timers squads; /* By their bounds. */
 } ff_roster;
 
 void ff_roster_init(ff_roster *roster);
@@ -61,16 +72,22 @@ static inline ff_driver *ff_roster_at(const ff_roster *roster, uint32_t number) 
 ff_driver *ff_roster_find(const ff_roster *roster, const char *id); /* Or NULL. */
 ff_driver *ff_roster_add(ff_roster *roster, const char *id);        /* The id must be new. */
 
-/* Starts to fetch into the cache what the first FF_ROSTER_LOOK_AHEAD pings will touch. Lists the
- * claims that their senders seem to hold, and returns how many. */
-size_t ff_roster_expect(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
-                        size_t count, const ff_claim **claims);
+/* Finds the senders of up to FF_ROSTER_LOOK_AHEAD pings, or NULL for each that is unknown, and
+ * starts to fetch their places in the index into the cache. */
+void ff_roster_find_senders(const ff_roster *roster, const ff_index *index, const ff_ping *pings,
+                            size_t count, ff_driver **senders);
 
+/* After their track's seen_ms has been set. It may be left out if they are heard and not held, and
+ * that time has not gone back. */
 void ff_roster_hear(ff_roster *roster, ff_driver *driver);
 void ff_roster_lose(ff_roster *roster, ff_driver *driver);
-void ff_roster_hold(ff_roster *roster,
-                    ff_driver *driver); /* Heard, and never the longest silent. */
-ff_driver *ff_roster_longest_silent(const ff_roster *roster); /* Of those heard, or NULL. */
-ff_driver *ff_roster_heard_after(const ff_roster *roster, const ff_driver *driver); /* Or NULL. */
+
+/* None who is heard and not held was last seen before this. May be FF_NEVER. */
+static inline int64_t ff_roster_seen_since_ms(const ff_roster *roster) {
+    return ff_timers_next_ms(&roster->squads);
+}
+
+/* Loses and returns one who was last seen at or before that time, or else returns NULL. */
+ff_driver *ff_roster_take_silent(ff_roster *roster, int64_t seen_by_ms);
 
 #endif

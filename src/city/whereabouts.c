@@ -50,19 +50,20 @@ ff_status ff_handle_positions(ff_city *city, const ff_command *command,
     return FF_OK;
 }
 
-/* The longest silent go first, which is the order in which the heir must expire them. */
 void ff_city_bequeath(ff_city *city, const ff_id *node) {
     ff_whereabouts *parcel = g_new(ff_whereabouts, PARCEL_MAX);
     ff_message message = {.kind = FF_MESSAGE_REFERRAL,
                           .referral = {.node = *node, .command.kind = FF_COMMAND_POSITIONS}};
     memcpy(message.referral.city, city->rules.name, sizeof message.referral.city);
-    const ff_driver *driver = ff_roster_longest_silent(&city->drivers);
-    while (driver != NULL) {
-        size_t count = 0;
-        for (; driver != NULL && count < PARCEL_MAX;
-             driver = ff_roster_heard_after(&city->drivers, driver)) {
-            parcel[count++] = ff_whereabouts_of(driver);
+    for (uint32_t number = 0, left = city->drivers.heard_count; left > 0;) {
+        uint32_t count = 0;
+        while (count < MIN(left, PARCEL_MAX)) {
+            const ff_driver *driver = ff_roster_at(&city->drivers, number++);
+            if (driver->heard) {
+                parcel[count++] = ff_whereabouts_of(driver);
+            }
         }
+        left -= count;
         message.referral.command.positions.items = parcel;
         message.referral.command.positions.count = count;
         ff_gate_bypass(&city->gate, &message, city->now_ms);

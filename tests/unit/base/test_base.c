@@ -17,6 +17,20 @@ TEST(an_id_follows_the_rule) {
     assert_false(ff_id_parse("a\0b", 3, &id));
 }
 
+TEST(every_character_of_an_id_is_checked) {
+    for (size_t length = 1; length <= FF_ID_MAX; length++) {
+        for (size_t at = 0; at < length; at++) {
+            char text[FF_ID_MAX];
+            memset(text, 'a', sizeof text);
+            for (int c = 0; c <= UINT8_MAX; c++) {
+                text[at] = (char)c;
+                bool allowed = g_ascii_isalnum(c) || (c != 0 && strchr("_.:@+-", c) != NULL);
+                assert_int_equal(ff_id_parse(text, length, &(ff_id){0}), allowed);
+            }
+        }
+    }
+}
+
 TEST(an_error_is_text_whatever_it_quotes) {
     ff_error error;
     g_autofree char *padding = g_strnfill(sizeof error.detail - 2, 'x');
@@ -60,6 +74,7 @@ TEST(normal_noise_has_the_deviation_asked_for) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_id_follows_the_rule),
+        cmocka_unit_test(every_character_of_an_id_is_checked),
         cmocka_unit_test(an_error_is_text_whatever_it_quotes),
         cmocka_unit_test(timers_fire_in_order_and_never_early),
         cmocka_unit_test(normal_noise_has_the_deviation_asked_for),
