@@ -100,12 +100,21 @@ static int64_t cost_of_giving_up(const solver *s, uint32_t rider) {
     return UNSERVED_COST + s->problem->riders[rider].credit;
 }
 
+/* A search jumps from list to list, and a large problem's do not fit in the cache. */
+static void expect_edges(ff_edge_list list) {
+    enum { PER_LINE = 64 / sizeof(ff_edge), LINES = 3 };
+    for (size_t i = 0; i < MIN(list.count, (size_t)LINES * PER_LINE); i += PER_LINE) {
+        __builtin_prefetch(&list.edges[i]);
+    }
+}
+
 static void reach(solver *s, uint32_t group, int64_t path_cost, step by) {
     if (s->costs[group].path_cost == UNREACHED) {
         s->reached[s->reached_count++] = group;
     }
     s->costs[group].path_cost = path_cost;
     s->reached_by[group] = by;
+    expect_edges(s->problem->groups[group]);
     int64_t estimate = path_cost + s->costs[group].price;
     if (estimate == s->radius) {
         s->at_radius[s->at_radius_count++] = group;
