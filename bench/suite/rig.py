@@ -46,6 +46,13 @@ class Rig:
     server_core: int
     load_core: int
 
+    @property
+    def cache(self) -> Path:
+        """For what is slow to make, and may be kept from run to run."""
+        folder = self.build / "bench-cache"
+        folder.mkdir(exist_ok=True)
+        return folder
+
     @contextlib.contextmanager
     def serve(self, server: D, cores: Iterable[int] | None = None) -> Iterator[D]:
         with contextlib.ExitStack() as running:
