@@ -23,7 +23,7 @@ def launch() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         # Without a GPU, plain software drawing is much cheaper than an emulated one.
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+            executable_path=shutil.which("chromium-headless-shell"), args=["--disable-gpu"]
         )
         with contextlib.closing(browser):
             yield browser

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import STATION, Point, mint, write_street_grid
+from harness.waiting import PATIENCE_S
 
 QUICK = {"match.window_ms": 100}
 NEARBY = STATION.moved(north_m=600)
@@ -281,10 +282,21 @@ def test_signing_in_names_what_is_wrong_with_a_token(city, tabs):
 
 def test_a_token_that_expires_under_the_page_is_named_as_the_cause(city, tabs):
     tabs.expect_errors("401")
-    token = mint(city.secret, "operator", "olga", exp=int(time.time()) + 8)
-    page = tabs.open(f"{city.url}/#token={token}")
-    expect(connection(page)).to_have_text("Live")
-    expect(page.get_by_text("the token has expired")).to_be_visible(timeout=30_000)
+    # On a slow machine, a token may expire before its page is live. The next one lasts longer.
+    for life_s in (4, 12, 36):
+        token = mint(city.secret, "operator", "olga", exp=int(time.time()) + life_s)
+        page = tabs.open(f"{city.url}/#token={token}")
+        live, cause = (
+            connection(page).get_by_text("Live"),
+            page.get_by_text("the token has expired"),
+        )
+        expect(live.or_(cause)).to_be_visible()
+        if live.is_visible():
+            break
+        page.close()
+    else:
+        pytest.fail("the page never went live")
+    expect(cause).to_be_visible(timeout=1000 * (life_s + PATIENCE_S))
 
 
 def test_without_streets_the_map_says_so_and_goes_to_the_first_car(city, tabs):
