@@ -35,6 +35,14 @@ int ff_city_of_person(ff_board *board, ff_role role, const ff_id *id) {
     return has_residence(role) ? ff_residences_find(board->residences, role, id).city : FF_NO_CITY;
 }
 
+void ff_cities_of_senders(ff_board *board, const ff_ping *pings, size_t count, int8_t *cities) {
+    if (ff_board_city_count(board) == 1) {
+        memset(cities, 0, count);
+    } else {
+        ff_residences_find_senders(board->residences, pings, count, cities);
+    }
+}
+
 /* A point with its two numbers exchanged goes to the city that can say so. */
 int ff_city_for_point(const ff_board *board, ff_point point) {
     if (ff_board_city_count(board) == 1) {

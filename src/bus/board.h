@@ -60,6 +60,7 @@ typedef struct {
     ff_city_set local_desks;
     ff_residences *residences;
     ff_bundle *bundles[FF_CITIES_MAX]; /* The single pings of this turn of the loop. */
+    GArray *sorted_pings;              /* Of the batch that is being split. */
 
     struct {
         ff_ticket latest;
@@ -142,6 +143,9 @@ int ff_city_for(ff_board *board, const ff_command *command);
 int ff_city_for_point(const ff_board *board, ff_point point);
 int ff_city_named(const ff_board *board, const ff_command *command);   /* Or FF_NO_CITY. */
 int ff_city_of_person(ff_board *board, ff_role role, const ff_id *id); /* Or FF_NO_CITY. */
+
+/* Likewise for the driver of each ping. */
+void ff_cities_of_senders(ff_board *board, const ff_ping *pings, size_t count, int8_t *cities);
 
 /* Whether the subject's city is wanted and not known, and no city would say ELSEWHERE. */
 bool ff_needs_locating(ff_board *board, const ff_command *command);

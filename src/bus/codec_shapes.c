@@ -41,9 +41,11 @@ enum { FF_STATUSES(X) STATUS_COUNT };
 #define BYTES(member, count, high)                                                                 \
     {MEMBER(BYTES, member), .companion = offsetof(OF, count), WITHIN(0, high)}
 
-#define CHECKED_SHAPE(check, ...)                                                                  \
-    {G_STRINGIFY(OF), sizeof(OF), (const ff_field[]){__VA_ARGS__},                                 \
-     sizeof((const ff_field[]){__VA_ARGS__}) / sizeof(ff_field), check}
+#define FIELDS(...)                                                                                \
+    G_STRINGIFY(OF), sizeof(OF), (const ff_field[]){__VA_ARGS__},                                  \
+        sizeof((const ff_field[]){__VA_ARGS__}) / sizeof(ff_field)
+#define CHECKED_SHAPE(check, ...) {FIELDS(__VA_ARGS__), .is_sound = (check)}
+#define QUICK_SHAPE(way, ...) {FIELDS(__VA_ARGS__), .shortcut = &(way)}
 #define SHAPE(...) CHECKED_SHAPE(NULL, __VA_ARGS__)
 #define NOTHING SHAPE({.type = FF_FIELD_RETIRED})
 
@@ -133,8 +135,8 @@ static const ff_shape notice = SHAPE(
 #undef OF
 
 #define OF ff_ping
-static const ff_shape ping =
-    SHAPE([1] = TEXT(driver_id), [2] = STRUCT(pose, pose), [3] = INT(ts_ms));
+static const ff_shape ping = QUICK_SHAPE(
+    ff_ping_shortcut, [1] = TEXT(driver_id), [2] = STRUCT(pose, pose), [3] = INT(ts_ms));
 #undef OF
 
 #define OF ff_whereabouts
@@ -165,8 +167,9 @@ static const ff_shape digest = SHAPE(
 #undef OF
 
 #define OF ff_car
-static const ff_shape car = SHAPE([1] = FIELD(STRING, driver_id), [2] = FIELD(STRING, product),
-                                  [3] = STRUCT(pose, pose), [4] = FINITE(distance_m));
+static const ff_shape car =
+    QUICK_SHAPE(ff_car_shortcut, [1] = FIELD(STRING, driver_id), [2] = FIELD(STRING, product),
+                [3] = STRUCT(pose, pose), [4] = FINITE(distance_m));
 #undef OF
 
 #define OF ff_tracking

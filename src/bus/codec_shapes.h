@@ -24,6 +24,7 @@ typedef enum {
 } ff_field_type;
 
 typedef struct ff_shape ff_shape;
+typedef struct ff_shortcut ff_shortcut;
 
 typedef struct {
     ff_field_type type;
@@ -40,6 +41,7 @@ struct ff_shape {
     const ff_field *fields; /* By tag. NULL for a struct that goes as it lies in memory. */
     size_t tag_count;
     bool (*is_sound)(const void *value); /* What bounds cannot say. May be NULL. */
+    const ff_shortcut *shortcut;         /* Or NULL. A new field must be added there too. */
 };
 
 /* A command or a message: what all kinds have, and then the part of the union that its kind uses.
@@ -52,5 +54,6 @@ typedef struct {
 
 extern const ff_family ff_command_family, ff_message_family;
 extern const ff_shape ff_frame_shape;
+extern const ff_shortcut ff_ping_shortcut, ff_car_shortcut;
 
 #endif

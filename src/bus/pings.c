@@ -1,194 +1,257 @@
 /* Live pings. A batch is split among the drivers' cities, and its verdicts are put back in order.
  * The single pings of one turn of the loop travel to each city as one bundle. */
+#include "base/check.h"
 #include "bus/board.h"
 
-/* In real time. A ping this old may be one that its reply must vouch for, so it travels alone. */
-enum { LATE_MS = 10000 };
+enum {
+    /* In real time. A ping this old may be one that its reply must vouch for, so it travels alone.
+     */
+    LATE_MS = 10000,
+    BUNDLE_MAX = 1000, /* A booking may have to wait for one. */
+};
 
-/* A command whose pings are in several bundles. */
+/* A ping that goes by its position, as its driver's city is not known. */
 typedef struct {
+    ff_id driver_id;
+    uint16_t place; /* Among its batch's or its bundle's verdicts. */
+    int8_t city;
+} guess;
+
+/* A command whose pings may be with several cities. */
+typedef struct {
+    ff_board *board;
     ff_ticket ticket;
     unsigned awaited;
     ff_message reply;
-    uint8_t verdicts[];
+    GArray *guesses; /* NULL for none. */
+    uint8_t *verdicts;
+    uint16_t starts[FF_CITIES_MAX + 1]; /* Of each city's part of the places. */
+    uint16_t places[];                  /* The pings', city by city. */
 } batch;
 
-typedef struct {
-    uint64_t mark; /* The ping's place in its batch, or else its own ticket. */
-    bool is_guess; /* It goes by its position, as its driver's city is not known. */
-} slot;
+G_STATIC_ASSERT(FF_PINGS_MAX <= UINT16_MAX);
 
 struct ff_bundle {
     ff_board *board;
-    batch *batch; /* NULL for single pings. */
-    GArray *pings, *slots;
+    GArray *pings, *tickets;
+    GArray *guesses; /* NULL for none. */
 };
 
-static ff_bundle *create_bundle(ff_board *board, batch *whole) {
-    ff_bundle *bundle = g_new(ff_bundle, 1);
-    *bundle = (ff_bundle){board, whole, g_array_new(false, false, sizeof(ff_ping)),
-                          g_array_new(false, false, sizeof(slot))};
-    return bundle;
+/* Guesses. */
+
+static int8_t guess_city(const ff_board *board, const ff_command *command, const ff_ping *ping) {
+    int city = ff_city_named(board, command);
+    return (int8_t)(city != FF_NO_CITY ? city : ff_city_for_point(board, ping->pose.point));
 }
 
-static void add(ff_bundle *bundle, const ff_ping *ping, slot place) {
-    g_array_append_vals(bundle->pings, ping, 1);
-    g_array_append_val(bundle->slots, place);
-}
-
-static int city_of(ff_board *board, const ff_command *command, const ff_ping *ping,
-                   bool *is_guess) {
-    int city = ff_city_of_person(board, FF_DRIVER, &ping->driver_id);
-    *is_guess = city == FF_NO_CITY;
-    if (*is_guess) {
-        city = ff_city_named(board, command);
+static void note_guess(GArray **guesses, const ff_ping *ping, size_t place, int8_t city) {
+    if (*guesses == NULL) {
+        *guesses = g_array_new(false, false, sizeof(guess));
     }
-    return city != FF_NO_CITY ? city : ff_city_for_point(board, ping->pose.point);
+    g_array_append_vals(*guesses, &(guess){ping->driver_id, (uint16_t)place, city}, 1);
 }
 
-/* Replies. */
-
-/* The city may have said meanwhile that the driver is another's. */
-static void confirm_guesses(const ff_bundle *bundle, int city, const uint8_t *verdicts) {
-    for (guint i = 0; i < bundle->slots->len; i++) {
-        const ff_id *id = &g_array_index(bundle->pings, ff_ping, i).driver_id;
-        if (g_array_index(bundle->slots, slot, i).is_guess && verdicts[i] == FF_PING_ACCEPTED &&
-            ff_city_of_person(bundle->board, FF_DRIVER, id) == FF_NO_CITY) {
-            ff_learn_city(bundle->board, &(ff_person){FF_DRIVER, *id}, city, 0);
+/* A city may have said meanwhile that the driver is another's. */
+static void confirm_guesses(ff_board *board, const GArray *guesses, const uint8_t *verdicts) {
+    for (guint i = 0; guesses != NULL && i < guesses->len; i++) {
+        const guess *made = &g_array_index(guesses, guess, i);
+        if (verdicts[made->place] == FF_PING_ACCEPTED &&
+            ff_city_of_person(board, FF_DRIVER, &made->driver_id) == FF_NO_CITY) {
+            ff_learn_city(board, &(ff_person){FF_DRIVER, made->driver_id}, made->city, 0);
         }
     }
 }
 
-static void answer_singles(const ff_bundle *bundle, ff_message *reply) {
-    bool failed = reply->kind == FF_MESSAGE_ERROR;
-    const uint8_t *verdicts = failed ? NULL : reply->verdicts.items;
-    for (guint i = 0; i < bundle->slots->len; i++) {
-        if (!failed) {
+/* If not, the reply is left as an error. */
+static bool has_verdicts(const ff_board *board, int city, ff_message *reply, size_t count) {
+    if (reply->kind != FF_MESSAGE_ERROR &&
+        (reply->kind != FF_MESSAGE_VERDICTS || reply->verdicts.count != count)) {
+        ff_word_refusal(reply, ff_board_name_of(board, city), "did not judge the pings");
+    }
+    return reply->kind != FF_MESSAGE_ERROR;
+}
+
+/* Bundles. */
+
+static void answer_singles(void *context, int city, ff_message *reply) {
+    ff_bundle *bundle = context;
+    const uint8_t *verdicts = NULL;
+    if (has_verdicts(bundle->board, city, reply, bundle->tickets->len)) {
+        verdicts = reply->verdicts.items;
+        confirm_guesses(bundle->board, bundle->guesses, verdicts);
+    }
+    for (guint i = 0; i < bundle->tickets->len; i++) {
+        if (verdicts != NULL) {
             reply->verdicts.items = &verdicts[i];
             reply->verdicts.count = 1;
         }
-        ff_board_reply(bundle->board, g_array_index(bundle->slots, slot, i).mark, reply);
+        ff_board_reply(bundle->board, g_array_index(bundle->tickets, ff_ticket, i), reply);
+    }
+    g_array_unref(bundle->tickets);
+    g_clear_pointer(&bundle->guesses, g_array_unref);
+    g_free(bundle);
+}
+
+void ff_pings_flush(ff_board *board, int city) {
+    ff_bundle *bundle = g_steal_pointer(&board->bundles[city]);
+    if (bundle != NULL) {
+        g_autoptr(GArray) pings = g_steal_pointer(&bundle->pings);
+        ff_command command = {FF_COMMAND_PINGS, .pings = {(const ff_ping *)pings->data, pings->len,
+                                                          .is_gathered = true}};
+        ff_call(board, city, &command, (ff_call_options){answer_singles, .context = bundle});
     }
 }
 
-static void leave_batch(ff_board *board, batch *whole) {
+static ff_bundle *bundle_for(ff_board *board, int city) {
+    enum { USUAL_COUNT = 32 };
+    if (board->bundles[city] == NULL) {
+        board->bundles[city] = g_new(ff_bundle, 1);
+        *board->bundles[city] =
+            (ff_bundle){.board = board,
+                        .pings = g_array_sized_new(false, false, sizeof(ff_ping), USUAL_COUNT),
+                        .tickets = g_array_sized_new(false, false, sizeof(ff_ticket), USUAL_COUNT)};
+        ff_board_wake(board);
+    }
+    return board->bundles[city];
+}
+
+static void gather(ff_board *board, const ff_command *command, const ff_ping *ping, int8_t known) {
+    int8_t city = known;
+    if (known == FF_NO_CITY) {
+        city = guess_city(board, command, ping);
+    }
+    ff_bundle *bundle = bundle_for(board, city);
+    if (known == FF_NO_CITY) {
+        note_guess(&bundle->guesses, ping, bundle->pings->len, city);
+    }
+    g_array_append_vals(bundle->pings, ping, 1);
+    g_array_append_vals(bundle->tickets, &command->ticket, 1);
+    if (bundle->pings->len == BUNDLE_MAX) {
+        ff_pings_flush(board, city);
+    }
+}
+
+/* Batches. */
+
+static void leave_batch(batch *whole) {
     if (--whole->awaited == 0) {
-        ff_board_reply(board, whole->ticket, &whole->reply);
+        confirm_guesses(whole->board, whole->guesses, whole->verdicts);
+        ff_board_reply(whole->board, whole->ticket, &whole->reply);
+        g_clear_pointer(&whole->guesses, g_array_unref);
         g_free(whole);
     }
 }
 
 /* If one city fails the others keep their pings, and the batch is safe to send again. */
-static void answer_batch(const ff_bundle *bundle, const ff_message *reply) {
-    batch *whole = bundle->batch;
+static void answer_part(void *context, int city, ff_message *reply) {
+    batch *whole = context;
     ff_message *sum = &whole->reply;
-    if (reply->kind == FF_MESSAGE_ERROR) {
+    size_t first = whole->starts[city], count = whole->starts[city + 1] - first;
+    bool is_judged = has_verdicts(whole->board, city, reply, count);
+    for (size_t i = 0; i < count; i++) {
+        whole->verdicts[whole->places[first + i]] =
+            is_judged ? reply->verdicts.items[i] : FF_PING_VERDICT_COUNT;
+    }
+    if (!is_judged) {
         *sum = *reply;
     } else if (sum->kind != FF_MESSAGE_ERROR) {
-        for (guint i = 0; i < bundle->slots->len; i++) {
-            whole->verdicts[g_array_index(bundle->slots, slot, i).mark] = reply->verdicts.items[i];
-        }
         sum->now_ms = reply->now_ms;
         sum->epoch = reply->epoch;
         sum->verdicts.next_ping_ms = MIN(sum->verdicts.next_ping_ms, reply->verdicts.next_ping_ms);
         sum->verdicts.in_trail += reply->verdicts.in_trail;
         sum->verdicts.vouches |= reply->verdicts.vouches;
     }
-    leave_batch(bundle->board, whole);
+    leave_batch(whole);
 }
 
-static void on_verdicts(void *context, int city, ff_message *reply) {
-    ff_bundle *bundle = context;
-    if (reply->kind == FF_MESSAGE_VERDICTS && reply->verdicts.count == bundle->slots->len) {
-        confirm_guesses(bundle, city, reply->verdicts.items);
-    } else if (reply->kind != FF_MESSAGE_ERROR) {
-        ff_word_refusal(reply, ff_board_name_of(bundle->board, city), "did not judge the pings");
-    }
-    if (bundle->batch != NULL) {
-        answer_batch(bundle, reply);
-    } else {
-        answer_singles(bundle, reply);
-    }
-    g_array_unref(bundle->pings);
-    g_array_unref(bundle->slots);
-    g_free(bundle);
+static batch *create_batch(ff_board *board, const ff_command *command) {
+    size_t count = command->pings.count;
+    batch *whole = g_malloc0(sizeof *whole + count * (sizeof *whole->places + 1));
+    whole->board = board;
+    whole->ticket = command->ticket;
+    whole->awaited = 1;
+    whole->verdicts = (uint8_t *)&whole->places[count];
+    whole->reply.kind = FF_MESSAGE_VERDICTS;
+    whole->reply.verdicts.items = whole->verdicts;
+    whole->reply.verdicts.count = count;
+    whole->reply.verdicts.next_ping_ms = INT64_MAX;
+    return whole;
 }
 
-/* Sending. */
-
-static void send_bundle(ff_bundle *bundle, int city, ff_command command) {
-    command.pings.items = (const ff_ping *)bundle->pings->data;
-    command.pings.count = bundle->pings->len;
-    ff_call(bundle->board, city, &command, (ff_call_options){on_verdicts, .context = bundle});
+/* A counting sort. Returns the pings city by city, which needs no copy if there is only one. */
+static const ff_ping *sort_by_city(batch *whole, const ff_ping *pings, const int8_t *cities,
+                                   size_t count) {
+    uint16_t next[FF_CITIES_MAX] = {0};
+    for (size_t i = 0; i < count; i++) {
+        next[cities[i]]++;
+    }
+    bool is_mixed = next[cities[0]] < count;
+    for (int city = 0; city < ff_board_city_count(whole->board); city++) {
+        whole->starts[city + 1] = whole->starts[city] + next[city];
+        next[city] = whole->starts[city];
+    }
+    for (size_t i = 0; i < count; i++) {
+        whole->places[next[cities[i]]++] = (uint16_t)i;
+    }
+    if (!is_mixed) {
+        return pings;
+    }
+    ff_ping *sorted = (ff_ping *)g_array_set_size(whole->board->sorted_pings, (guint)count)->data;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = pings[whole->places[i]];
+    }
+    return sorted;
 }
 
-void ff_pings_flush(ff_board *board, int city) {
-    if (board->bundles[city] != NULL) {
-        send_bundle(g_steal_pointer(&board->bundles[city]), city,
-                    (ff_command){FF_COMMAND_PINGS, .pings.is_gathered = true});
-    }
-}
-
-static void gather(ff_board *board, int city, const ff_ping *ping, slot place) {
-    if (board->bundles[city] == NULL) {
-        board->bundles[city] = create_bundle(board, NULL);
-        ff_board_wake(board);
-    }
-    add(board->bundles[city], ping, place);
-    if (board->bundles[city]->pings->len == FF_PINGS_MAX) {
-        ff_pings_flush(board, city);
-    }
-}
-
-static void split(ff_board *board, const ff_command *command) {
-    batch *whole = g_malloc(sizeof *whole + command->pings.count);
-    *whole =
-        (batch){.ticket = command->ticket,
-                .awaited = 1,
-                .reply = {FF_MESSAGE_VERDICTS, .verdicts = {whole->verdicts, command->pings.count,
-                                                            .next_ping_ms = INT64_MAX}}};
-    g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    g_ptr_array_set_size(parts, ff_board_city_count(board));
+static void split(ff_board *board, const ff_command *command, int8_t *cities) {
+    batch *whole = create_batch(board, command);
+    const ff_ping *pings = command->pings.items;
     for (size_t i = 0; i < command->pings.count; i++) {
-        slot place = {.mark = i};
-        int city = city_of(board, command, &command->pings.items[i], &place.is_guess);
-        if (parts->pdata[city] == NULL) {
-            parts->pdata[city] = create_bundle(board, whole);
-            whole->awaited++;
+        if (cities[i] == FF_NO_CITY) {
+            cities[i] = guess_city(board, command, &pings[i]);
+            note_guess(&whole->guesses, &pings[i], i, cities[i]);
         }
-        add(parts->pdata[city], &command->pings.items[i], place);
     }
+    const ff_ping *sorted = sort_by_city(whole, pings, cities, command->pings.count);
+    ff_command part = *command;
     for (int city = 0; city < ff_board_city_count(board); city++) {
-        if (parts->pdata[city] != NULL) {
-            send_bundle(parts->pdata[city], city, *command);
+        part.pings.items = &sorted[whole->starts[city]];
+        part.pings.count = whole->starts[city + 1] - whole->starts[city];
+        if (part.pings.count > 0) {
+            whole->awaited++;
+            ff_call(board, city, &part, (ff_call_options){answer_part, .context = whole});
         }
     }
-    leave_batch(board, whole);
+    leave_batch(whole);
 }
 
-static bool is_late(const ff_owner *owner, const ff_ping *ping) {
-    return ping->ts_ms != 0 &&
-           (double)(ff_clock_now_ms(&owner->clock) - ping->ts_ms) > LATE_MS * owner->clock_rate;
+/* Whether it is one phone's ping, on time by its city's clock. */
+static bool is_single(const ff_board *board, const ff_command *command, int8_t city) {
+    const ff_ping *ping = command->pings.items;
+    if (command->pings.count != 1 || command->subject.role != FF_DRIVER) {
+        return false;
+    }
+    if (ping->ts_ms == 0) {
+        return true;
+    }
+    const ff_owner *owner =
+        &board->owners[city != FF_NO_CITY ? city : guess_city(board, command, ping)];
+    return (double)(ff_clock_now_ms(&owner->clock) - ping->ts_ms) <= LATE_MS * owner->clock_rate;
 }
 
 void ff_pings_send(ff_board *board, const ff_command *command) {
-    const ff_ping *pings = command->pings.items;
-    bool is_single = command->pings.count == 1 && command->subject.role == FF_DRIVER;
     if (command->pings.count == 0) {
         ff_pursue(board, command);
         return;
     }
-    if (!is_single && command->ticket != 0) {
-        split(board, command);
+    int8_t cities[FF_PINGS_MAX];
+    FF_CHECK(command->pings.count <= FF_PINGS_MAX);
+    ff_cities_of_senders(board, command->pings.items, command->pings.count, cities);
+    if (command->ticket != 0 && !is_single(board, command, cities[0])) {
+        split(board, command, cities);
         return;
     }
     for (size_t i = 0; i < command->pings.count; i++) {
-        slot place = {.mark = command->ticket};
-        int city = city_of(board, command, &pings[i], &place.is_guess);
-        if (command->ticket != 0 && is_late(&board->owners[city], &pings[i])) {
-            split(board, command);
-        } else {
-            gather(board, city, &pings[i], place);
-        }
+        gather(board, command, &command->pings.items[i], cities[i]);
     }
 }

@@ -1,6 +1,10 @@
 #include "bus/residences.h"
 
-enum { WAY_BITS = 2, WAYS = 1 << WAY_BITS, VERSION_MAX = (1 << 24) - 1 };
+#include "base/check.h"
+
+#include <sys/mman.h>
+
+enum { WAY_BITS = 2, WAYS = 1 << WAY_BITS, VERSION_MAX = (1 << 24) - 1, LOOK_AHEAD = 16 };
 
 typedef struct {
     uint32_t print; /* Zero if vacant. */
@@ -9,6 +13,7 @@ typedef struct {
 
 struct ff_residences {
     uint64_t set_mask;
+    size_t size;
     entry (*sets)[WAYS]; /* In each, the latest to be used comes first. */
 };
 
@@ -16,12 +21,19 @@ ff_residences *ff_residences_create(unsigned size_bits) {
     ff_residences *residences = g_new(ff_residences, 1);
     size_t set_count = (size_t)1 << (size_bits - WAY_BITS);
     residences->set_mask = set_count - 1;
-    residences->sets = g_malloc0_n(set_count, sizeof *residences->sets);
+    /* Aligned, so that no set straddles two lines of the cache, and zero without being touched. */
+    residences->size = set_count * sizeof *residences->sets;
+    residences->sets =
+        mmap(NULL, residences->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    FF_CHECK(residences->sets != MAP_FAILED);
+#ifdef MADV_HUGEPAGE
+    madvise(residences->sets, residences->size, MADV_HUGEPAGE); /* Or each ping misses the TLB. */
+#endif
     return residences;
 }
 
 void ff_residences_destroy(ff_residences *residences) {
-    g_free(residences->sets);
+    munmap(residences->sets, residences->size);
     g_free(residences);
 }
 
@@ -53,8 +65,7 @@ static void put_first(entry *set, size_t replaced_way, entry item) {
     set[0] = item;
 }
 
-ff_known_residence ff_residences_find(ff_residences *residences, ff_role role, const ff_id *id) {
-    uint64_t hash = hash_of(role, id);
+static ff_known_residence find(ff_residences *residences, uint64_t hash) {
     entry *set = residences->sets[hash & residences->set_mask];
     size_t way = way_of(set, print_of(hash));
     entry found = set[way];
@@ -65,6 +76,25 @@ ff_known_residence ff_residences_find(ff_residences *residences, ff_role role, c
         put_first(set, way, found);
     }
     return (ff_known_residence){(int)found.city, found.version};
+}
+
+ff_known_residence ff_residences_find(ff_residences *residences, ff_role role, const ff_id *id) {
+    return find(residences, hash_of(role, id));
+}
+
+void ff_residences_find_senders(ff_residences *residences, const ff_ping *pings, size_t count,
+                                int8_t *cities) {
+    uint64_t hashes[LOOK_AHEAD];
+    for (size_t i = 0; i < count + LOOK_AHEAD; i++) {
+        uint64_t *hash = &hashes[i % LOOK_AHEAD];
+        if (i >= LOOK_AHEAD) {
+            cities[i - LOOK_AHEAD] = (int8_t)find(residences, *hash).city;
+        }
+        if (i < count) {
+            *hash = hash_of(FF_DRIVER, &pings[i].driver_id);
+            __builtin_prefetch(residences->sets[*hash & residences->set_mask]);
+        }
+    }
 }
 
 void ff_residences_note(ff_residences *residences, ff_role role, const ff_id *id, int city,

@@ -5,6 +5,7 @@
 #ifndef FF_BUS_RESIDENCES_H
 #define FF_BUS_RESIDENCES_H
 
+#include "city/command.h"
 #include "city/realm.h"
 
 typedef struct ff_residences ff_residences;
@@ -19,6 +20,11 @@ ff_residences *ff_residences_create(unsigned size_bits);
 void ff_residences_destroy(ff_residences *residences);
 
 ff_known_residence ff_residences_find(ff_residences *residences, ff_role role, const ff_id *id);
+
+/* Writes the city of each ping's driver. Their misses of the cache overlap. */
+void ff_residences_find_senders(ff_residences *residences, const ff_ping *pings, size_t count,
+                                int8_t *cities);
+
 void ff_residences_note(ff_residences *residences, ff_role role, const ff_id *id, int city,
                         int64_t version);
 

@@ -2,7 +2,7 @@
 #include "base/check.h"
 #include "bus/board.h"
 
-enum { RESIDENCE_BITS = 22 }; /* 32 MB, of which only the pages in use are real. */
+enum { RESIDENCE_BITS = 22 }; /* 32 MB, which one city alone never touches. */
 
 static void publish(ff_bus *bus, const ff_message *message) {
     if (bus->on_message != NULL) {
@@ -180,6 +180,7 @@ static void on_tick_closed(uv_handle_t *tick) {
     ff_board *board = tick->data;
     ff_subscriptions_clear(board);
     ff_residences_destroy(board->residences);
+    g_array_unref(board->sorted_pings);
     ff_decoder_destroy(board->decoder);
     uv_close((uv_handle_t *)&board->soon, on_soon_closed);
 }
@@ -205,6 +206,7 @@ ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm
                         .post = post,
                         .realm = realm,
                         .decoder = ff_decoder_create(),
+                        .sorted_pings = g_array_new(false, false, sizeof(ff_ping)),
                         .residences = ff_residences_create(RESIDENCE_BITS)};
     ff_calls_init(board, number);
     ff_subscriptions_init(board);

@@ -8,9 +8,13 @@ void ff_realm_clear(ff_realm *realm) {
 }
 
 static int find(const ff_realm *realm, const char *name, size_t length) {
-    for (size_t i = 0; i < realm->count; i++) {
+    enum { CASE_BIT = 'a' ^ 'A' };
+    for (size_t i = 0; i < realm->count && length >= 1 && length <= FF_NAME_MAX; i++) {
+        /* Every parcel's sender is looked up, so most names are passed over by their ends. */
         const char *known = realm->cities[i].name;
-        if (g_ascii_strncasecmp(known, name, length) == 0 && known[length] == '\0') {
+        if (known[length] == '\0' &&
+            (known[length - 1] | CASE_BIT) == (name[length - 1] | CASE_BIT) &&
+            g_ascii_strncasecmp(known, name, length) == 0) {
             return (int)i;
         }
     }

@@ -1,6 +1,6 @@
 #include "base/random.h"
 #include "bus/codec.h"
-#include "bus/codec_shapes.h"
+#include "bus/codec_format.h"
 #include "city/vitals.h"
 #include "testing.h"
 
@@ -440,6 +440,50 @@ TEST(what_is_damaged_is_refused_or_can_be_passed_on) {
     assert_in_range(refused, rounds / 10, rounds * 9 / 10);
 }
 
+/* Returns whether it did not decline. */
+static bool is_read_as_by_the_table(const ff_shape *shape, const GByteArray *item) {
+    uint8_t *fields = memcpy(borrow(item->len), item->data, item->len);
+    reader in = {fields, fields + item->len}, body;
+    uint8_t *quick = borrow(shape->size), *slow = borrow(shape->size);
+    char *texts = borrow(item->len);
+    if (!get_sized(&in, &body) || left(in) > 0 || !shape->shortcut->read(body, quick, &texts)) {
+        assert_memory_equal(quick, slow, shape->size);
+        return false;
+    }
+    assert_true(ff_decode_struct(decoder, shape, fields, item->len, slow));
+    assert_same(shape, quick, slow);
+    return true;
+}
+
+TEST(shortcuts_agree_with_the_tables) {
+    enum { ROUNDS = 20000 };
+    ff_random random = ff_random_seeded(4);
+    const ff_shape *shapes[] = {ff_command_family.bodies[FF_COMMAND_PINGS].fields[1].shape,
+                                ff_message_family.bodies[FF_MESSAGE_CARS].fields[1].shape};
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        int written = 0, read = 0, read_damaged = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            uint8_t *item = borrow(shapes[i]->size), quick[SHORTCUT_BYTES];
+            make(&random, shapes[i], item);
+            ff_encode_struct(emptied(), shapes[i], item);
+            reader in = {bytes->data, bytes->data + bytes->len}, slow = in;
+            assert_true(get_sized(&in, &slow));
+            const uint8_t *end = shapes[i]->shortcut->write(quick, item);
+            if (end != NULL) {
+                assert_int_equal(end - quick, left(slow));
+                assert_memory_equal(quick, slow.at, left(slow));
+                written++;
+            }
+            read += is_read_as_by_the_table(shapes[i], bytes);
+            bytes->data[ff_random_below(&random, bytes->len)] = (uint8_t)ff_random_bits(&random);
+            read_damaged += is_read_as_by_the_table(shapes[i], bytes);
+            g_ptr_array_set_size(borrowed, 0);
+        }
+        assert_true(written > ROUNDS / 20 && read > ROUNDS / 20);
+        assert_in_range(read_damaged, ROUNDS / 100, read - 1);
+    }
+}
+
 /* Chosen values. */
 
 static bool command_passes(ff_command command) {
@@ -612,6 +656,7 @@ int main(void) {
         cmocka_unit_test(every_kind_comes_back_as_it_went),
         cmocka_unit_test(what_is_cut_short_or_too_long_is_refused),
         cmocka_unit_test(what_is_damaged_is_refused_or_can_be_passed_on),
+        cmocka_unit_test(shortcuts_agree_with_the_tables),
         cmocka_unit_test(values_that_would_break_an_invariant_are_refused),
         cmocka_unit_test(what_a_reply_leaves_unset_is_not_read),
         cmocka_unit_test(the_format_is_frozen),
