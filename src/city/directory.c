@@ -18,13 +18,14 @@ static char *folded(const char *text) {
 /* Folding is too slow to do for a whole fleet at each search, so it is done here. */
 void ff_directory_file(ff_city *city, const ff_driver *driver) {
     GPtrArray *keys = city->directory.keys;
-    if (driver->number >= keys->len) {
-        g_ptr_array_set_size(keys, (int)driver->number + 1);
+    const ff_profile *profile = ff_driver_profile(city, driver);
+    if (driver->number < keys->len) {
+        g_clear_pointer(&keys->pdata[driver->number], g_free);
     }
-    g_clear_pointer(&keys->pdata[driver->number], g_free);
-    if (driver->profile != NULL) {
-        g_autofree char *name = folded(driver->profile->name);
-        g_autofree char *plate = folded(driver->profile->plate);
+    if (profile != NULL) {
+        g_autofree char *name = folded(profile->name);
+        g_autofree char *plate = folded(profile->plate);
+        g_ptr_array_set_size(keys, (int)MAX(keys->len, driver->number + 1));
         keys->pdata[driver->number] = g_strconcat(name, " ", plate, NULL);
     }
 }
@@ -66,12 +67,12 @@ static bool has_words(const ff_city *city, const ff_driver *driver, const word_l
 static ff_listed_driver entry_of(const ff_city *city, const ff_driver *driver) {
     const char *product = driver->product != FF_NO_PRODUCT
                               ? city->rules.products[driver->product].name
-                              : driver->profile->product;
+                              : ff_driver_profile(city, driver)->product;
     return (ff_listed_driver){.id = driver->id,
                               .product = product,
                               .ride_id =
                                   driver->claim != NULL ? driver->claim->offer.ride_id.text : NULL,
-                              .profile = driver->profile,
+                              .profile = ff_driver_profile(city, driver),
                               .state = driver->state,
                               .acceptance = driver->acceptance,
                               .point = driver->track.pose.point,

@@ -94,7 +94,7 @@ void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted) {
 
 /* What they have accepted, they keep. */
 static void withdraw_offer(ff_city *city, const ff_driver *driver) {
-    ff_claim *claim = ff_driver_offer(driver);
+    ff_claim *claim = ff_driver_offer(city, driver);
     if (claim != NULL) {
         ff_offer_close(city, claim, FF_OFFER_WITHDRAWN);
         ff_search_go_on(city, claim->ride);
@@ -133,8 +133,7 @@ ff_status ff_handle_stream_dropped(ff_city *city, const ff_command *command,
 }
 
 void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile) {
-    g_free(driver->profile);
-    driver->profile = g_memdup2(profile, sizeof *profile);
+    ff_roster_set_profile(&city->drivers, driver, profile);
     driver->product = 0;
     if (profile != NULL && profile->product[0] != '\0') {
         driver->product = (int8_t)ff_rules_find_product(&city->rules, profile->product);
@@ -154,8 +153,8 @@ ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
     reply->profile = recalled->profile;
     if (command->subject.role == FF_DRIVER) {
         const ff_driver *driver = ff_roster_find(&city->drivers, command->subject.id.text);
-        if (driver != NULL && driver->profile != NULL) {
-            reply->profile = *driver->profile;
+        if (driver != NULL && driver->profiled) {
+            reply->profile = *ff_driver_profile(city, driver);
         }
         if (reply->profile.product[0] == '\0') {
             name_product(city, 0, &reply->profile);
@@ -176,8 +175,8 @@ ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
         FF_TRY(ff_city_find_product(city, "product", profile.product, &product, error));
         FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
         name_product(city, product, &profile);
-        if (driver->profile != NULL) {
-            profile.reputation = driver->profile->reputation;
+        if (driver->profiled) {
+            profile.reputation = ff_driver_profile(city, driver)->reputation;
         }
         switched = product != driver->product ? driver : NULL;
         ff_driver_set_profile(city, driver, &profile);

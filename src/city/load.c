@@ -8,7 +8,10 @@ static void forget_durable_state(ff_city *city) {
     ff_residence_forget(city);
     for (guint i = 0; i < city->drivers.count; i++) {
         ff_driver *driver = ff_roster_at(&city->drivers, i);
-        driver->claim = driver->next = NULL;
+        driver->claim = NULL;
+        if (ff_driver_next(city, driver) != NULL) {
+            ff_roster_open_annex(&city->drivers, driver)->next = NULL;
+        }
         driver->offline = driver->unsettled = false;
         driver->acceptance = 1;
         ff_driver_set_profile(city, driver, NULL);

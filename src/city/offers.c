@@ -46,12 +46,12 @@ void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_
 
 void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state) {
     ff_driver *driver = claim->driver;
-    FF_CHECK(*ff_claim_slot(claim) == claim && claim->ride->claim == claim &&
+    FF_CHECK(*ff_claim_slot(city, claim) == claim && claim->ride->claim == claim &&
              !ff_offer_holds(state));
     bool was_open = claim->offer.state == FF_OFFER_OPEN;
     claim->offer.state = state;
     claim->offer.closed_ms = city->now_ms;
-    *ff_claim_slot(claim) = claim->ride->claim = NULL;
+    *ff_claim_slot(city, claim) = claim->ride->claim = NULL;
     publish(city, claim, was_open);
 
     if (state != FF_OFFER_WITHDRAWN && state != FF_OFFER_FINISHED && state != FF_OFFER_RELEASED) {
@@ -62,7 +62,7 @@ void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state) {
         driver->idle_since_ms = city->now_ms;
     }
     /* With a next ride they are never free, not even within this step. */
-    if (driver->next == NULL) {
+    if (ff_driver_next(city, driver) == NULL) {
         ff_driver_changed(city, driver);
     }
 }

@@ -15,9 +15,9 @@ static ff_live_ride *trip_of(const ff_driver *driver) {
 
 void ff_queue_file(ff_city *city, ff_driver *driver) {
     const ff_live_ride *trip = city->rules.back_to_back.enabled ? trip_of(driver) : NULL;
-    bool finishing = trip != NULL && trip->nearly_over && !trip->overran && driver->next == NULL &&
-                     driver->heard && !driver->cut_off && !driver->offline && !driver->stranger &&
-                     driver->product != FF_NO_PRODUCT;
+    bool finishing = trip != NULL && trip->nearly_over && !trip->overran &&
+                     ff_driver_next(city, driver) == NULL && driver->heard && !driver->cut_off &&
+                     !driver->offline && !driver->stranger && driver->product != FF_NO_PRODUCT;
     if (finishing) {
         ff_index_put(city->finishing, driver->number, trip->destination.point,
                      (uint8_t)driver->product, FF_REACHABLE);
@@ -64,7 +64,8 @@ uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, const ff_place *pi
 /* Promotion. */
 
 void ff_queue_promote(ff_city *city, ff_driver *driver) {
-    ff_claim *claim = g_steal_pointer(&driver->next);
+    ff_annex *annex = ff_roster_open_annex(&city->drivers, driver);
+    ff_claim *claim = g_steal_pointer(&annex->next);
     FF_CHECK(driver->claim == NULL);
     driver->claim = claim;
     claim->offer.queued = false;

@@ -6,11 +6,12 @@ static void add_to_reputation(ff_city *city, ff_person person, int64_t stars) {
     ff_driver *driver = person.role == FF_DRIVER ? ff_driver_of_store(city, &person.id) : NULL;
     /* The city of a driver who has moved on learns of it when it next reads their profile. */
     if (driver != NULL && !driver->stranger) {
-        if (driver->profile == NULL) {
-            driver->profile = g_new0(ff_profile, 1);
+        if (!driver->profiled) {
+            ff_roster_set_profile(&city->drivers, driver, &(ff_profile){0});
         }
-        driver->profile->reputation.count++;
-        driver->profile->reputation.stars += stars;
+        ff_reputation *reputation = &ff_driver_profile(city, driver)->reputation;
+        reputation->count++;
+        reputation->stars += stars;
     }
 }
 

@@ -83,8 +83,8 @@ static bool is_later_match(const restoration *r, const ff_claim *claim) {
 
 static bool has_driver_moved_on(const restoration *r) {
     return is_since(r, r->recalled->driver_matched_ms, r->digest->matched_ms) ||
-           (r->driver != NULL &&
-            (is_later_match(r, r->driver->claim) || is_later_match(r, r->driver->next)));
+           (r->driver != NULL && (is_later_match(r, r->driver->claim) ||
+                                  is_later_match(r, ff_driver_next(r->city, r->driver))));
 }
 
 static bool has_rider_moved_on(const restoration *r) {
@@ -168,7 +168,7 @@ static void clear_claim(const restoration *r, ff_claim *claim) {
 
 static void clear_driver(const restoration *r) {
     if (r->driver->claim != NULL && r->driver->claim->ride != r->ride) {
-        clear_claim(r, r->driver->next);
+        clear_claim(r, ff_driver_next(r->city, r->driver));
         clear_claim(r, r->driver->claim);
     }
 }
@@ -234,8 +234,8 @@ static ff_live_ride *bring_up_to_date(const restoration *r) {
     keep_to_the_past(ride, city->now_ms);
     ride->version = MAX(ride->version, r->digest->version) + VERSION_LEAP;
     ride->driver_id = r->digest->driver_id;
-    if (live->claim == NULL && r->driver->profile != NULL) {
-        ride->driver = *r->driver->profile;
+    if (live->claim == NULL && r->driver->profiled) {
+        ride->driver = *ff_driver_profile(city, r->driver);
     }
     if (ride->status == FF_RIDE_IN_PROGRESS && live->trail.fixes == NULL) {
         ff_trail_begin(city, live);

@@ -71,8 +71,8 @@ ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver,
     g_ptr_array_add(ride->claims, claim);
     FF_CHECK(g_hash_table_insert(city->claims_by_id, claim->offer.id.text, claim));
     if (ff_offer_holds(offer->state)) {
-        FF_CHECK(ride->claim == NULL && *ff_claim_slot(claim) == NULL);
-        ride->claim = *ff_claim_slot(claim) = claim;
+        FF_CHECK(ride->claim == NULL && *ff_claim_slot(city, claim) == NULL);
+        ride->claim = *ff_claim_slot(city, claim) = claim;
         ff_driver_changed(city, driver);
     }
     return claim;

@@ -77,8 +77,8 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
     case FF_RIDE_MATCHED:
         FF_CHECK(live->claim != NULL);
         ride->driver_id = live->claim->offer.driver_id;
-        if (live->claim->driver->profile != NULL) {
-            ride->driver = *live->claim->driver->profile;
+        if (live->claim->driver->profiled) {
+            ride->driver = *ff_driver_profile(city, live->claim->driver);
         }
         ride->matched_ms = live->review_ms = city->now_ms;
         break;
@@ -116,7 +116,7 @@ static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
     }
     ff_ride_publish(city, ride, FF_NEWS_STATUS,
                     event == ON_ACCEPT ? &ride->ride.driver_id : &driver_before);
-    if (driver != NULL && driver->claim == NULL && driver->next != NULL) {
+    if (driver != NULL && driver->claim == NULL && ff_driver_next(city, driver) != NULL) {
         ff_queue_promote(city, driver);
     }
 }

@@ -15,6 +15,7 @@ static ff_id_table create_table(size_t cell_count) {
 void ff_roster_init(ff_roster *roster) {
     *roster = (ff_roster){.blocks = g_ptr_array_new_with_free_func(g_free),
                           .ids = g_string_chunk_new(ID_CHUNK_BYTES),
+                          .annexes = g_array_new(false, true, sizeof(ff_annex)),
                           .table = create_table(FIRST_CELL_COUNT),
                           .bounds_ms = g_array_new(false, false, sizeof(int64_t))};
 }
@@ -23,14 +24,31 @@ void ff_roster_clear(ff_roster *roster) {
     for (uint32_t number = 0; number < roster->count; number++) {
         ff_driver *driver = ff_roster_at(roster, number);
         ff_track_clear(&driver->track);
-        g_free(driver->profile);
+        g_free(ff_roster_annex(roster, driver).profile);
     }
     g_ptr_array_unref(roster->blocks);
     g_string_chunk_free(roster->ids);
+    g_array_unref(roster->annexes);
     g_free(roster->table.cells);
     g_free(roster->successor.cells);
     g_array_unref(roster->bounds_ms);
     ff_timers_clear(&roster->squads);
+}
+
+ff_annex *ff_roster_open_annex(ff_roster *roster, const ff_driver *driver) {
+    if (driver->number >= roster->annexes->len) {
+        g_array_set_size(roster->annexes, driver->number + 1);
+    }
+    return &g_array_index(roster->annexes, ff_annex, driver->number);
+}
+
+void ff_roster_set_profile(ff_roster *roster, ff_driver *driver, const ff_profile *profile) {
+    if (driver->profiled || profile != NULL) {
+        ff_annex *annex = ff_roster_open_annex(roster, driver);
+        g_free(annex->profile);
+        annex->profile = g_memdup2(profile, sizeof *profile);
+        driver->profiled = profile != NULL;
+    }
 }
 
 /* By id */

@@ -29,6 +29,7 @@ typedef struct {
     bool cut_off : 1;   /* Their stream dropped, and they have not pinged since. */
     bool unsettled : 1; /* A ride of theirs has no stored final fare yet. */
     bool finishing : 1; /* In the city's index of that name. */
+    bool profiled : 1;  /* Their annex has a profile. */
     /* These three are only ever set among many cities. */
     bool stranger : 1; /* Not known to be of this city. */
     bool away : 1;     /* A stranger who is known to be of another. */
@@ -38,9 +39,13 @@ typedef struct {
     uint32_t version;  /* Of their availability. */
     float acceptance;
     int64_t idle_since_ms;
+} ff_driver;
+
+/* What neither a ping nor a search needs, and some fleets never have. */
+typedef struct {
     ff_profile *profile; /* NULL until they have one. */
     ff_claim *next;      /* Queued behind their trip in progress. */
-} ff_driver;
+} ff_annex;
 
 /* Linear probing. Under the mask a cell holds a number plus one, and above it the rest of that
  * driver's hash. */
@@ -53,6 +58,7 @@ typedef struct {
     uint32_t count, heard_count;
     GPtrArray *blocks; /* Of FF_ROSTER_BLOCK drivers each. */
     GStringChunk *ids;
+    GArray *annexes; /* By number, as far as the last that was written to. */
     ff_id_table table;
     ff_id_table successor; /* Twice as large, and filled bit by bit before it is needed. */
     /* A ping writes nothing but its own driver. Those who may be silent are found through a bound
@@ -68,6 +74,18 @@ static inline ff_driver *ff_roster_at(const ff_roster *roster, uint32_t number) 
     ff_driver *block = g_ptr_array_index(roster->blocks, number / FF_ROSTER_BLOCK);
     return &block[number % FF_ROSTER_BLOCK];
 }
+
+static inline ff_annex ff_roster_annex(const ff_roster *roster, const ff_driver *driver) {
+    return driver->number < roster->annexes->len
+               ? g_array_index(roster->annexes, ff_annex, driver->number)
+               : (ff_annex){0};
+}
+
+/* To write to, before the next call. */
+ff_annex *ff_roster_open_annex(ff_roster *roster, const ff_driver *driver);
+
+/* Keeps a copy of the profile, which may be NULL. */
+void ff_roster_set_profile(ff_roster *roster, ff_driver *driver, const ff_profile *profile);
 
 ff_driver *ff_roster_find(const ff_roster *roster, const char *id); /* Or NULL. */
 ff_driver *ff_roster_add(ff_roster *roster, const char *id);        /* The id must be new. */

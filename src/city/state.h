@@ -154,21 +154,30 @@ struct ff_city {
     ff_car cars[FF_NEARBY_MAX];
 };
 
+static inline ff_profile *ff_driver_profile(const ff_city *city, const ff_driver *driver) {
+    return ff_roster_annex(&city->drivers, driver).profile;
+}
+
+static inline ff_claim *ff_driver_next(const ff_city *city, const ff_driver *driver) {
+    return ff_roster_annex(&city->drivers, driver).next;
+}
+
 /* Where the claim's driver holds it. */
-static inline ff_claim **ff_claim_slot(const ff_claim *claim) {
-    return claim->offer.queued ? &claim->driver->next : &claim->driver->claim;
+static inline ff_claim **ff_claim_slot(ff_city *city, const ff_claim *claim) {
+    return claim->offer.queued ? &ff_roster_open_annex(&city->drivers, claim->driver)->next
+                               : &claim->driver->claim;
 }
 
 /* The offer that the driver has yet to answer, or NULL. */
-static inline ff_claim *ff_driver_offer(const ff_driver *driver) {
-    ff_claim *latest = driver->next != NULL ? driver->next : driver->claim;
+static inline ff_claim *ff_driver_offer(const ff_city *city, const ff_driver *driver) {
+    ff_claim *next = ff_driver_next(city, driver), *latest = next != NULL ? next : driver->claim;
     return latest != NULL && latest->offer.state == FF_OFFER_OPEN ? latest : NULL;
 }
 
 /* Whether the driver has ever done more than be enrolled. */
 static inline bool ff_driver_is_known(const ff_driver *driver) {
-    return driver != NULL && (!driver->unmet || driver->track.seen_ms != 0 ||
-                              driver->profile != NULL || driver->claim != NULL);
+    return driver != NULL && (!driver->unmet || driver->track.seen_ms != 0 || driver->profiled ||
+                              driver->claim != NULL);
 }
 
 /* A command's handler sets the reply's kind and content, or fails having changed nothing. */

@@ -62,7 +62,7 @@ static bool foresee(void *context, size_t slot, ff_trip_end *out) {
         return false;
     }
     const ff_driver *driver = ride->claim->driver;
-    if (driver->offline || driver->next != NULL) {
+    if (driver->offline || ff_driver_next(city, driver) != NULL) {
         return false;
     }
     uint32_t rest_ms =

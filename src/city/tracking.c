@@ -115,7 +115,7 @@ static void show_car(ff_city *city, const ff_claim *claim) {
 void ff_tracking_show_driver(ff_city *city, const ff_driver *driver) {
     if (!city->gate.outlet.omits_positions) {
         show_car(city, driver->claim);
-        show_car(city, driver->next);
+        show_car(city, ff_driver_next(city, driver));
     }
 }
 

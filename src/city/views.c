@@ -43,7 +43,7 @@ ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_messa
         set_state(city, NULL, reply);
         return FF_OK;
     }
-    const ff_claim *offer = ff_driver_offer(driver);
+    const ff_claim *offer = ff_driver_offer(city, driver), *next = ff_driver_next(city, driver);
     set_state(city, driver->claim != NULL && driver->claim != offer ? driver->claim->ride : NULL,
               reply);
     reply->state.online = !driver->offline;
@@ -51,9 +51,9 @@ ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_messa
     if (offer != NULL) {
         reply->state.has_offer = true;
         reply->state.offer = ff_view_offer(offer);
-    } else if (driver->next != NULL) {
+    } else if (next != NULL) {
         reply->state.has_next_ride = true;
-        reply->state.next_ride = ff_view_ride(city, driver->next->ride);
+        reply->state.next_ride = ff_view_ride(city, next->ride);
     }
     return FF_OK;
 }
