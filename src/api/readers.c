@@ -15,14 +15,61 @@ static int64_t ping_time_ms(double ts) {
     return (int64_t)(CLAMP(ms, 1, LATEST_TS_MS) + 0.5);
 }
 
+/* Both are negative if unknown. Phones, too, say -1 for a heading that they do not know. */
+static void set_heading_and_time(ff_ping *ping, double heading, double ts) {
+    bool is_whole = heading < 360 && heading == (int)heading;
+    ping->pose.heading = (ff_heading)(heading < 0 ? FF_NO_HEADING
+                                      : is_whole  ? (int)heading
+                                                  : ff_heading_of(heading));
+    ping->ts_ms = ts < 0 ? 0 : ping_time_ms(ts);
+}
+
 static ff_status read_fix(const ff_fields *fields, ff_ping *ping) {
-    double heading = -1, ts = -1; /* Phones, too, say -1 for a heading that they do not know. */
+    double heading = -1, ts = -1;
     FF_TRY(ff_fields_point(fields, &ping->pose.point));
     FF_TRY(ff_fields_number(fields, "heading", FF_OPTIONAL, -1, 360, &heading));
     FF_TRY(ff_fields_number(fields, "ts", FF_OPTIONAL, 0, INFINITY, &ts));
-    ping->pose.heading = (ff_heading)(heading < 0 ? FF_NO_HEADING : ff_heading_of(heading));
-    ping->ts_ms = ts < 0 ? 0 : ping_time_ms(ts);
+    set_heading_and_time(ping, heading, ts);
     return FF_OK;
+}
+
+/* Of several with one name, the first counts. */
+static inline void pick(yyjson_val *key, const char *name, yyjson_val **value) {
+    if (*value == NULL && yyjson_equals_strn(key, name, strlen(name))) {
+        *value = yyjson_obj_iter_get_val(key);
+    }
+}
+
+static inline bool is_absent_or_within(yyjson_val *value, double min, double max, double *out) {
+    if (value == NULL || yyjson_is_null(value)) {
+        return true;
+    }
+    *out = yyjson_get_num(value);
+    return yyjson_is_num(value) && *out >= min && *out <= max;
+}
+
+/* Reads an operator's ping that has an id and no fault, in one pass over its keys and a quarter of
+ * the time. Returns false for any other, which read_ping() then takes, or words the error of. */
+static bool read_sound_ping(yyjson_val *object, ff_ping *ping) {
+    yyjson_val *id = NULL, *lat = NULL, *lng = NULL, *heading = NULL, *ts = NULL, *key;
+    for (yyjson_obj_iter keys = yyjson_obj_iter_with(object);
+         (key = yyjson_obj_iter_next(&keys)) != NULL;) {
+        pick(key, "driver_id", &id);
+        pick(key, "lat", &lat);
+        pick(key, "lng", &lng);
+        pick(key, "heading", &heading);
+        pick(key, "ts", &ts);
+    }
+    double degrees = -1, time = -1;
+    ping->pose.point = (ff_point){yyjson_get_num(lat), yyjson_get_num(lng)};
+    if (!yyjson_is_num(lat) || !yyjson_is_num(lng) || !ff_point_is_valid(ping->pose.point) ||
+        !is_absent_or_within(heading, -1, 360, &degrees) ||
+        !is_absent_or_within(ts, 0, INFINITY, &time)) {
+        return false;
+    }
+    set_heading_and_time(ping, degrees, time);
+    return yyjson_is_str(id) &&
+           ff_id_parse(yyjson_get_str(id), yyjson_get_len(id), &ping->driver_id);
 }
 
 static ff_status read_ping(const ff_question *question, const ff_fields *fields, ff_ping *ping) {
@@ -54,6 +101,7 @@ ff_status ff_read_pings(const ff_input *input, ff_command *command) {
                        "pings has %zu items; send them in batches of at most %d",
                        yyjson_arr_size(pings), FF_PINGS_MAX);
     }
+    bool is_operator = input->question->caller.person.role == FF_OPERATOR;
     ff_fields item = {.parent = "pings", .in_array = true, .error = input->error};
     yyjson_arr_iter items = yyjson_arr_iter_with(pings);
     for (; (item.object = yyjson_arr_iter_next(&items)) != NULL; item.index++) {
@@ -61,7 +109,10 @@ ff_status ff_read_pings(const ff_input *input, ff_command *command) {
             return FF_FAIL(input->error, FF_INVALID_FIELD, "pings[%zu] must be an object",
                            item.index);
         }
-        FF_TRY(read_ping(input->question, &item, &input->pings[item.index]));
+        ff_ping *ping = &input->pings[item.index];
+        if (!is_operator || !read_sound_ping(item.object, ping)) {
+            FF_TRY(read_ping(input->question, &item, ping));
+        }
     }
     command->pings.items = input->pings;
     command->pings.count = item.index;

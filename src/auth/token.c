@@ -7,7 +7,7 @@
 #include <yyjson.h>
 
 enum {
-    HASHED_TAIL_BYTES = 12,
+    WORD = sizeof(uint64_t),
     CLOCK_SKEW_MS = 60000, /* How far a login service's clock may run ahead of ours. */
 };
 
@@ -46,14 +46,17 @@ char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wal
     return token; /* Since GLib 2.46, g_free() is free(). */
 }
 
+static uint64_t word_at(const char *text) {
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return word;
+}
+
 /* A token ends in its signature, which is a hash already. */
 static guint hash_token(gconstpointer key) {
     const token_text *token = key;
-    guint hash = 0;
-    for (size_t i = token->length - MIN(token->length, HASHED_TAIL_BYTES); i < token->length; i++) {
-        hash = hash * 67 + (unsigned char)token->text[i];
-    }
-    return hash;
+    uint64_t tail = token->length < WORD ? 0 : word_at(token->text + token->length - WORD);
+    return (guint)(tail * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 /* Takes as long wherever they differ, so that timing does not spell out a remembered token. */
@@ -62,9 +65,11 @@ static gboolean tokens_equal(gconstpointer first, gconstpointer second) {
     if (a->length != b->length) {
         return false;
     }
-    int difference = 0;
-    for (size_t i = 0; i < a->length; i++) {
-        difference |= a->text[i] ^ b->text[i];
+    /* One of them has been verified, so they are longer than a word. */
+    size_t last = a->length - WORD;
+    uint64_t difference = word_at(a->text + last) ^ word_at(b->text + last);
+    for (size_t i = 0; i < last; i += WORD) {
+        difference |= word_at(a->text + i) ^ word_at(b->text + i);
     }
     return difference == 0;
 }

@@ -2,36 +2,21 @@
 
 #include "base/check.h"
 
-/* Without a branch, so that the compiler can check a block of characters at once. */
-static bool is_id_character(uint8_t c) {
-    return ((uint8_t)((c | 0x20) - 'a') <= 'z' - 'a') | ((uint8_t)(c - '0') <= ':' - '0') |
-           (c == '_') | (c == '.') | (c == '@') | (c == '+') | (c == '-');
-}
-
-static inline bool are_id_characters(const char *text, size_t count) {
-    uint8_t strays = 0;
-    for (size_t i = 0; i < count; i++) {
-        strays |= !is_id_character((uint8_t)text[i]);
-    }
-    return strays == 0;
-}
-
-static bool is_id(const char *text, size_t length) {
-    enum { BLOCK = 16 };
-    if (length < BLOCK) {
-        char padded[BLOCK];
-        memset(padded, '0', BLOCK);
-        return length > 0 && are_id_characters(memcpy(padded, text, length), BLOCK);
-    }
-    bool valid = length <= FF_ID_MAX;
-    for (size_t at = 0; valid && at < length; at += BLOCK) {
-        valid = are_id_characters(text + MIN(at, length - BLOCK), BLOCK);
-    }
-    return valid;
-}
+static const bool is_id_character[UINT8_MAX + 1] = {
+    ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['0' ... '9'] = true, ['_'] = true, ['.'] = true,
+    [':'] = true,         ['@'] = true,         ['+'] = true,         ['-'] = true};
 
 bool ff_id_parse(const char *text, size_t length, ff_id *out) {
-    if (!is_id(text, length)) {
+    if (length == 0 || length > FF_ID_MAX) {
+        return false;
+    }
+    /* Without a branch, which a UUID's mix of letters and digits would mislead. */
+    bool valid = true;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < length; i++) {
+        valid &= is_id_character[(uint8_t)text[i]];
+    }
+    if (!valid) {
         return false;
     }
     memcpy(out->text, text, length);
