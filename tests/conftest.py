@@ -20,6 +20,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--cluster", action="store_true", help="run the tests that use start_city on a cluster"
     )
+    parser.addoption(
+        "--gateway-threads", type=int, default=1, help="of each server that start_city starts"
+    )
 
 
 def pytest_collection_modifyitems(config, items):
@@ -46,13 +49,14 @@ def start_city(request, tmp_path_factory):
 
     Each must end the test with a clean exit and a clean audit.
     """
-    kind = City
+    kind, threads = City, request.config.getoption("gateway_threads")
     if request.config.getoption("cluster"):
         servers = [request.getfixturevalue(name) for name in ("postgres", "valkey", "kafka")]
         kind = functools.partial(ClusterCity, *servers, door=cluster_fit.door_of(request.node))
     with contextlib.ExitStack() as cities:
 
         def start(settings=None, **options):
+            settings = {"gateway.threads": threads, **(settings or {})}
             city = kind(tmp_path_factory.mktemp("city"), settings, **options)
             if kind is not City:
                 cities.callback(city.drop_databases)

@@ -2,15 +2,21 @@
 
 #include "base/check.h"
 
+#include <stdatomic.h>
+
 typedef struct {
+    ff_chores *chores;
     ff_chore_work *work;
     void *order;
     unsigned max_age_s;
     const ff_services *services;
     ff_peer request;
     char *known_tags; /* If-None-Match. */
+    GList link;
+    atomic_bool is_abandoned;
+    uv_async_t done; /* On the gateway's loop. */
 
-    /* The worker's, while the job is under way. */
+    /* The worker's, until it is done. */
     char *body; /* From malloc(). NULL if the work failed. */
     size_t length;
     char *tag;
@@ -20,23 +26,18 @@ typedef struct {
 struct ff_chores {
     void *tools;
     GDestroyNotify free_tools;
-    GQueue waiting;
-    job *current;
-    uv_work_t work;
-    bool is_abandoned;
+    GThreadPool *worker;
+    GMutex lock;
+    GQueue open; /* Under the lock: the jobs whose requests wait for an answer. */
 };
 
-static void free_job(job *task) {
+static void free_job(uv_handle_t *done) {
+    job *task = done->data;
     g_free(task->order);
     g_free(task->known_tags);
     free(task->body);
     g_free(task->tag);
     g_free(task);
-}
-
-static void free_chores(ff_chores *chores) {
-    chores->free_tools(chores->tools);
-    g_free(chores);
 }
 
 static void refuse(const job *task, const ff_error *error) {
@@ -62,12 +63,10 @@ static void respond(const job *task) {
     ff_server_respond(task->services->server, task->request, &response);
 }
 
-static void on_work(uv_work_t *work) {
-    const ff_chores *chores = work->data;
-    job *task = chores->current;
+static void work_out(job *task, void *tools) {
     yyjson_mut_doc *doc = yyjson_mut_doc_new(NULL);
     yyjson_mut_val *reply = yyjson_mut_obj(doc);
-    if (task->work(chores->tools, task->order, doc, reply, &task->error) == FF_OK) {
+    if (task->work(tools, task->order, doc, reply, &task->error) == FF_OK) {
         task->body = yyjson_mut_val_write(reply, YYJSON_WRITE_ALLOW_INVALID_UNICODE, &task->length);
         FF_CHECK(task->body != NULL);
         if (task->max_age_s > 0) {
@@ -78,69 +77,79 @@ static void on_work(uv_work_t *work) {
     yyjson_mut_doc_free(doc);
 }
 
-static void on_done(uv_work_t *work, int status);
-
-static void start_next(ff_chores *chores) {
-    chores->current = g_queue_pop_head(&chores->waiting);
-    if (chores->current != NULL) {
-        chores->work.data = chores;
-        uv_loop_t *loop = chores->current->services->loop;
-        FF_CHECK(uv_queue_work(loop, &chores->work, on_work, on_done) == 0);
+static void on_work(void *data, void *tools) {
+    job *task = data;
+    if (!task->is_abandoned) {
+        work_out(task, tools);
     }
+    uv_async_send(&task->done);
 }
 
-static void on_done(uv_work_t *work, int status G_GNUC_UNUSED) {
-    ff_chores *chores = work->data;
-    job *task = chores->current;
-    if (chores->is_abandoned) {
-        free_chores(chores);
-    } else {
+static void on_done(uv_async_t *done) {
+    job *task = done->data;
+    if (!task->is_abandoned) {
+        g_mutex_lock(&task->chores->lock);
+        g_queue_unlink(&task->chores->open, &task->link);
+        g_mutex_unlock(&task->chores->lock);
         respond(task);
-        start_next(chores);
     }
-    free_job(task);
+    uv_close((uv_handle_t *)done, free_job);
 }
 
 ff_chores *ff_chores_create(void *tools, GDestroyNotify free_tools) {
     ff_chores *chores = g_new(ff_chores, 1);
-    *chores = (ff_chores){.tools = tools, .free_tools = free_tools, .waiting = G_QUEUE_INIT};
+    *chores = (ff_chores){.tools = tools,
+                          .free_tools = free_tools,
+                          .worker = g_thread_pool_new(on_work, tools, 1, FALSE, NULL)};
+    g_mutex_init(&chores->lock);
     return chores;
 }
 
 void ff_chores_destroy(ff_chores *chores) {
-    if (chores->current == NULL) {
-        free_chores(chores);
-        return;
-    }
+    FF_CHECK(g_queue_is_empty(&chores->open));
+    g_thread_pool_free(chores->worker, FALSE, TRUE);
+    g_mutex_clear(&chores->lock);
+    chores->free_tools(chores->tools);
+    g_free(chores);
+}
+
+void ff_chores_abandon(ff_chores *chores, const ff_services *services) {
     ff_error error;
     ff_error_set(&error, FF_UNAVAILABLE, "the server is stopping");
-    refuse(chores->current, &error);
-    while (!g_queue_is_empty(&chores->waiting)) {
-        job *task = g_queue_pop_head(&chores->waiting);
-        refuse(task, &error);
-        free_job(task);
+    g_mutex_lock(&chores->lock);
+    for (GList *link = chores->open.head; link != NULL;) {
+        job *task = link->data;
+        link = link->next;
+        if (task->services == services) {
+            task->is_abandoned = true;
+            g_queue_unlink(&chores->open, &task->link);
+            refuse(task, &error);
+        }
     }
-    chores->is_abandoned = true;
+    g_mutex_unlock(&chores->lock);
 }
 
 ff_status ff_chores_add(ff_chores *chores, const ff_services *services, const ff_input *input,
                         ff_chore chore) {
-    if (chores->waiting.length >= FF_CHORES_WAITING_MAX) {
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&chores->lock);
+    if (chores->open.length > FF_CHORES_WAITING_MAX) { /* One of them is under way. */
         return FF_FAIL(input->error, FF_UNAVAILABLE,
                        "%d requests like this one are waiting already; try again in a moment",
                        FF_CHORES_WAITING_MAX);
     }
     ff_text known = ff_request_header(input->request, "if-none-match");
     job *task = g_new(job, 1);
-    *task = (job){.work = chore.work,
+    *task = (job){.chores = chores,
+                  .work = chore.work,
                   .order = g_memdup2(chore.order, chore.order_size),
                   .max_age_s = chore.max_age_s,
                   .services = services,
                   .request = input->request->peer,
-                  .known_tags = g_strndup(known.text, known.length)};
-    g_queue_push_tail(&chores->waiting, task);
-    if (chores->current == NULL) {
-        start_next(chores);
-    }
+                  .known_tags = g_strndup(known.text, known.length),
+                  .link.data = task};
+    FF_CHECK(uv_async_init(services->loop, &task->done, on_done) == 0);
+    task->done.data = task;
+    g_queue_push_tail_link(&chores->open, &task->link);
+    FF_CHECK(g_thread_pool_push(chores->worker, task, NULL));
     return FF_OK;
 }

@@ -1,5 +1,5 @@
 /* Answers requests whose JSON takes too long to work out on the event loop. They are done in turn,
- * one at a time, on libuv's thread pool. The event loop's thread only, but for the work itself. */
+ * one at a time, on another thread. The gateways of a node share them, each from its own thread. */
 #ifndef FF_API_CHORES_H
 #define FF_API_CHORES_H
 
@@ -22,10 +22,11 @@ typedef struct {
 
 /* Takes the tools, which no two chores use at once. */
 ff_chores *ff_chores_create(void *tools, GDestroyNotify free_tools);
+void ff_chores_destroy(ff_chores *chores); /* Once all are abandoned. Waits for the work to end. */
 
-/* Refuses the requests that are still open, so the server must be running. A chore under way runs
- * to its end, and the event loop with it. */
-void ff_chores_destroy(ff_chores *chores);
+/* Refuses that gateway's open requests, so its server must be running. A chore under way runs to
+ * its end, and the event loop with it. */
+void ff_chores_abandon(ff_chores *chores, const ff_services *services);
 
 /* Sees to the answer, unless too many wait already: that fails with FF_UNAVAILABLE. */
 ff_status ff_chores_add(ff_chores *chores, const ff_services *services, const ff_input *input,

@@ -8,6 +8,8 @@
 #include "base/check.h"
 #include "sys/clock.h"
 
+#include <stdatomic.h>
+
 enum { TICK_MS = 500 };
 
 static const ff_server_limits limits = {
@@ -24,7 +26,7 @@ struct ff_gateway {
     ff_verifier *verifier;
     ff_streams *streams;
     uv_timer_t tick;
-    bool is_draining;
+    atomic_bool is_draining;
 };
 
 static void refuse(ff_gateway *gateway, ff_peer request, const ff_error *error,
@@ -158,23 +160,19 @@ static void on_stopped(void *context) {
     uv_close((uv_handle_t *)&gateway->tick, on_tick_closed);
 }
 
-ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff_gateway **out,
-                           ff_error *error) {
-    ff_gateway *gateway = g_new0(ff_gateway, 1);
-    ff_server_handlers handlers = {.on_request = on_request,
-                                   .on_refusal = on_refusal,
-                                   .on_message = on_stream_message,
-                                   .on_stream_closed = on_stream_closed,
-                                   .on_stopped = on_stopped,
-                                   .context = gateway};
-    ff_server *server;
-    ff_status status = ff_server_start(loop, site->listen, limits, handlers, &server, error);
-    if (status != FF_OK) {
-        g_free(gateway);
-        return status;
-    }
+static ff_server_handlers handlers_of(ff_gateway *gateway) {
+    return (ff_server_handlers){.on_request = on_request,
+                                .on_refusal = on_refusal,
+                                .on_message = on_stream_message,
+                                .on_stream_closed = on_stream_closed,
+                                .on_stopped = on_stopped,
+                                .context = gateway};
+}
+
+static ff_gateway *equip(ff_gateway *gateway, uv_loop_t *loop, const ff_site *site, ff_bus *bus,
+                         ff_server *server, ff_maps *maps) {
     gateway->services = (ff_services){.site = *site,
-                                      .maps = ff_maps_create(),
+                                      .maps = maps,
                                       .loop = loop,
                                       .server = server,
                                       .tickets = ff_tickets_create(bus),
@@ -189,8 +187,23 @@ ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff
     gateway->tick.data = gateway;
     uv_timer_start(&gateway->tick, on_tick, TICK_MS, TICK_MS);
     ff_bus_attach_gateway(bus, on_city_message, gateway);
-    *out = gateway;
+    return gateway;
+}
+
+ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff_gateway **out,
+                           ff_error *error) {
+    g_autofree ff_gateway *gateway = g_new0(ff_gateway, 1);
+    ff_server *server;
+    FF_TRY(ff_server_start(loop, site->listen, limits, handlers_of(gateway), &server, error));
+    *out = equip(g_steal_pointer(&gateway), loop, site, bus, server, ff_maps_create());
     return FF_OK;
+}
+
+ff_gateway *ff_gateway_join(const ff_gateway *first, uv_loop_t *loop, ff_bus *bus) {
+    const ff_services *theirs = &first->services;
+    ff_gateway *gateway = g_new0(ff_gateway, 1);
+    ff_server *server = ff_server_join(theirs->server, loop, handlers_of(gateway));
+    return equip(gateway, loop, &theirs->site, bus, server, ff_maps_share(theirs->maps));
 }
 
 const char *ff_gateway_url(const ff_gateway *gateway) {
@@ -209,6 +222,6 @@ void ff_gateway_stop(ff_gateway *gateway) {
     uv_timer_stop(&gateway->tick);
     ff_tickets_close(gateway->services.tickets);
     ff_streams_close_all(gateway->streams);
-    ff_maps_destroy(gateway->services.maps);
+    ff_maps_release(&gateway->services);
     ff_server_stop(gateway->services.server);
 }

@@ -40,18 +40,30 @@ static void free_shelf(void *tools) {
 }
 
 ff_maps *ff_maps_create(void) {
-    ff_maps *maps = g_new(ff_maps, 1);
+    ff_maps *maps = g_atomic_rc_box_new(ff_maps);
     maps->tiles = ff_chores_create(g_new0(shelf, 1), free_shelf);
     maps->places = ff_chores_create(g_new0(shelf, 1), free_shelf);
     maps->routes = ff_chores_create(g_new0(shelf, 1), free_shelf);
     return maps;
 }
 
-void ff_maps_destroy(ff_maps *maps) {
+ff_maps *ff_maps_share(ff_maps *maps) {
+    return g_atomic_rc_box_acquire(maps);
+}
+
+static void clear_maps(void *data) {
+    ff_maps *maps = data;
     ff_chores_destroy(maps->tiles);
     ff_chores_destroy(maps->places);
     ff_chores_destroy(maps->routes);
-    g_free(maps);
+}
+
+void ff_maps_release(const ff_services *services) {
+    ff_maps *maps = services->maps;
+    ff_chores_abandon(maps->tiles, services);
+    ff_chores_abandon(maps->places, services);
+    ff_chores_abandon(maps->routes, services);
+    g_atomic_rc_box_release_full(maps, clear_maps);
 }
 
 typedef struct {

@@ -12,7 +12,7 @@ typedef struct {
     GString *text;
     const ff_vitals *vitals; /* Of the city at hand. */
     ff_bus_counts bus;
-    ff_ingest_counts ingested;
+    uint64_t ingested_pings, refused_records;
     ff_server_counts server;
 } page;
 
@@ -242,9 +242,9 @@ static const metric node_metrics[] = {
     {"bus_queued_bytes", "gauge", "Bytes that wait to be sent or read.", NODE(bus.queued_bytes)},
     {"bus_parked_commands", "gauge", "Commands that wait for their city to have an owner.",
      NODE(bus.parked_commands)},
-    {"ingest_pings_total", "counter", "Pings taken from ingest.topic.", NODE(ingested.pings)},
+    {"ingest_pings_total", "counter", "Pings taken from ingest.topic.", NODE(ingested_pings)},
     {"ingest_refused_total", "counter", "Records of that topic that could not be read.",
-     NODE(ingested.bad_records)},
+     NODE(refused_records)},
 
     {"connections", "gauge", "Open connections.", .sample = sample_connections},
     {"http_responses_total", "counter", "HTTP replies, by class of status.",
@@ -263,7 +263,8 @@ void ff_respond_with_metrics(const ff_services *services, ff_peer request,
     g_autoptr(GString) text = g_string_new(NULL);
     page p = {.text = text, .server = ff_server_count(server)};
     if (services->site.ingested != NULL) {
-        p.ingested = *services->site.ingested;
+        p.ingested_pings = services->site.ingested->pings;
+        p.refused_records = services->site.ingested->bad_records;
     }
     if (reply->vitals.bus != NULL) {
         p.bus = *reply->vitals.bus;

@@ -7,7 +7,8 @@
 #include "roads/roads.h"
 
 typedef struct {
-    const char *listen; /* HOST:PORT, where port 0 picks a free one. */
+    const char *listen;   /* HOST:PORT, where port 0 picks a free one. */
+    size_t gateway_count; /* Of this node. They share the pace at which a city may be asked. */
     GBytes *secret;
     const ff_realm *realm;
     struct {

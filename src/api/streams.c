@@ -257,7 +257,8 @@ static void ask_for_state(ff_streams *streams, ff_stream *stream) {
 static void on_turn(uv_timer_t *turn) {
     ff_streams *streams = turn->data;
     ff_audiences_sweep(streams->audiences);
-    for (int i = 0; i < ASKS_PER_TURN && !g_queue_is_empty(&streams->stale); i++) {
+    size_t share = ASKS_PER_TURN / streams->services->site.gateway_count;
+    for (size_t i = 0; i < share && !g_queue_is_empty(&streams->stale); i++) {
         ask_for_state(streams, g_queue_peek_head(&streams->stale));
     }
     if (!g_queue_is_empty(&streams->stale)) {

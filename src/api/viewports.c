@@ -100,7 +100,8 @@ static void set_timer(ff_viewports *viewports) {
     uv_timer_t *timer = &viewports->timer;
     uv_update_time(timer->loop); /* The last frame took some. */
     uint64_t now_ms = uv_now(timer->loop);
-    uint64_t wait_ms = MAX(due_ms(first), now_ms + TURN_GAP_MS) - now_ms;
+    uint64_t gap_ms = TURN_GAP_MS * viewports->services->site.gateway_count;
+    uint64_t wait_ms = MAX(due_ms(first), now_ms + gap_ms) - now_ms;
     if (!uv_is_active((uv_handle_t *)timer) || wait_ms < uv_timer_get_due_in(timer)) {
         uv_timer_start(timer, on_timer, wait_ms, 0);
     }

@@ -304,7 +304,6 @@ static int by_city(const void *a, const void *b) {
 static void finish_vitals(merger *m, ff_message *out) {
     g_array_sort(m->items, by_city);
     m->counts = ff_post_count(m->board->post);
-    m->counts.parked_commands = m->board->calls.parked;
     out->kind = FF_MESSAGE_VITALS;
     out->vitals.items = (const ff_vitals *)m->items->data;
     out->vitals.count = m->items->len;
@@ -313,6 +312,7 @@ static void finish_vitals(merger *m, ff_message *out) {
 
 void ff_merge_vitals(ff_board *board, const ff_command *command) {
     static const method vitals = {sizeof(ff_vitals), take_vitals, finish_vitals};
+    ff_mailbox_note_parked(board->mailbox, board->calls.parked);
     merger *m = create_merger(board, &vitals, command->ticket, FF_NO_CITY);
     m->is_answered = true; /* The bus's own counts are worth having whatever the cities say. */
     ask_all(m, board->local_desks, command,

@@ -22,6 +22,7 @@ struct ff_mailbox {
     uv_mutex_t lock;
     ff_tray *waiting;       /* Under the lock. */
     _Atomic size_t backlog; /* The bytes in it that are for this city. */
+    _Atomic size_t parked;
     atomic_bool needs_waking;
     uv_async_t bell;
 
@@ -170,6 +171,7 @@ ff_bus_counts ff_post_count(const ff_post *post) {
         uv_mutex_lock(&mailbox->lock);
         counts.queued_bytes += ff_tray_bytes(mailbox->waiting);
         uv_mutex_unlock(&mailbox->lock);
+        counts.parked_commands += mailbox->parked;
     }
     uv_rwlock_rdunlock(post->lock);
     if (post->courier != NULL) {
@@ -257,6 +259,10 @@ void ff_mailbox_close(ff_mailbox *mailbox) {
     uv_rwlock_wrunlock(mailbox->post->lock);
     uv_close((uv_handle_t *)&mailbox->bell, on_handle_closed);
     uv_close((uv_handle_t *)&mailbox->end_of_turn, on_handle_closed);
+}
+
+void ff_mailbox_note_parked(ff_mailbox *mailbox, size_t count) {
+    mailbox->parked = count;
 }
 
 static bool route(ff_post *post, ff_parcel *parcel, ff_lane lane) {

@@ -5,6 +5,7 @@
 #define FF_BUS_POST_H
 
 #include "base/status.h"
+#include "city/realm.h"
 #include "city/vitals.h"
 
 #include <uv.h>
@@ -12,7 +13,7 @@
 typedef struct ff_post ff_post;       /* One for a node. Any thread. */
 typedef struct ff_mailbox ff_mailbox; /* Its event loop's thread only. */
 
-enum { FF_GATEWAYS_MAX = 64, FF_GATEWAY_MARK = '#' };
+enum { FF_GATEWAY_MARK = '#' };
 
 typedef struct {
     ff_id node; /* Empty for that box on every node, this one too. */
@@ -74,6 +75,9 @@ bool ff_post_hears(const ff_post *post, const ff_id *node);
 ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
                             ff_mailbox_handlers handlers);
 void ff_mailbox_close(ff_mailbox *mailbox);
+
+/* How many commands its owner holds back, for ff_post_count() to add up. */
+void ff_mailbox_note_parked(ff_mailbox *mailbox, size_t count);
 
 /* Copies the bytes, 8 MiB at most. All that is sent in a turn of the loop goes out together.
  * Returns false if the way is full or down, which is not also reported as a loss: the way to a node

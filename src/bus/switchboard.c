@@ -170,6 +170,7 @@ static void on_tick(uv_timer_t *tick) {
     ff_owners_tick(board);
     ff_calls_tick(board);
     ff_subscriptions_tick(board);
+    ff_mailbox_note_parked(board->mailbox, board->calls.parked);
 }
 
 static void on_soon_closed(uv_handle_t *soon) {

@@ -7,6 +7,7 @@
 #include "geo/territory.h"
 
 enum { FF_CITIES_MAX = 64, FF_NO_CITY = -1 };
+enum { FF_GATEWAYS_MAX = 64 }; /* Of one node. */
 
 typedef struct {
     char name[FF_NAME_MAX + 1];

@@ -75,9 +75,9 @@ struct ff_vitals {
     uint64_t log_written[FF_LOGGED_COUNT], log_dropped[FF_LOGGED_COUNT];
 };
 
-/* Of what a node has taken from an operator's own topic. */
+/* Of what a node has taken from an operator's own topic. Any thread. */
 typedef struct {
-    uint64_t pings, bad_records;
+    _Atomic uint64_t pings, bad_records;
 } ff_ingest_counts;
 
 /* What passes between a node's threads, and between it and other nodes, since it started. */

@@ -3,7 +3,7 @@
 #include "base/check.h"
 #include "net/http_reader.h"
 #include "net/http_writer.h"
-#include "net/listener.h"
+#include "net/port.h"
 #include "net/span.h"
 #include "net/websocket.h"
 
@@ -22,12 +22,10 @@ enum {
 struct ff_server {
     ff_server_limits limits;
     ff_server_handlers handlers;
-    ff_listener *listener; /* NULL once stopped. */
+    ff_seat *seat;
     ff_hub *hub;
     GPtrArray *slots; /* Connections, or NULL. */
     GArray *free_slots;
-    size_t admitted_count;
-    ff_server_counts counts;
     uint64_t serial;
     ff_http_date date;
 };
@@ -171,8 +169,7 @@ void ff_server_respond(ff_server *server, ff_peer request, const ff_response *re
         return;
     }
     client->manner.keeps_alive &= !client->has_ended;
-    FF_CHECK(response->status / 100 < FF_STATUS_CLASSES);
-    server->counts.replies[response->status / 100]++;
+    ff_seat_count_reply(server->seat, response->status);
     ff_http_write_reply(client->socket, response, client->manner, &server->date);
     client->state = READING;
     client->peer = 0;
@@ -207,8 +204,8 @@ bool ff_server_open_stream(ff_server *server, ff_peer request, ff_stream_limits 
     client->websocket = ff_websocket_create(client->socket, options);
     client->stream = stream;
     client->state = STREAMING;
-    server->counts.replies[1]++;
-    server->counts.streams++;
+    ff_seat_count_reply(server->seat, HTTP_STATUS_SWITCHING_PROTOCOLS);
+    ff_seat_count_stream(server->seat);
     return true;
 }
 
@@ -300,10 +297,8 @@ static void on_gone(void *owner, int cause G_GNUC_UNUSED) {
     ff_server *server = client->server;
     server->slots->pdata[client->slot] = NULL;
     g_array_append_val(server->free_slots, client->slot);
-    server->admitted_count -= client->is_admitted;
-    server->counts.connections--;
+    ff_seat_count_departure(server->seat, client->is_admitted, client->state == STREAMING);
     if (client->state == STREAMING) {
-        server->counts.streams--;
         server->handlers.on_stream_closed(server->handlers.context, client->stream);
     }
     ff_websocket_destroy(client->websocket);
@@ -328,19 +323,19 @@ static void on_accepted(void *context, int descriptor) {
     static const ff_socket_handlers handlers = {on_data, on_end, on_drained, on_sweep, on_gone};
     ff_server *server = context;
     const ff_server_limits *limits = &server->limits;
-    if (ff_hub_socket_count(server->hub) >= 2 * limits->connections + EXTRA_SOCKETS) {
+    size_t share = limits->connections / ff_port_seat_count(server->seat);
+    if (ff_hub_socket_count(server->hub) >= 2 * share + EXTRA_SOCKETS) {
         close(descriptor); /* Even a refusal holds a socket for a while. */
+        ff_seat_count_departure(server->seat, false, false);
         return;
     }
     connection *client = g_new0(connection, 1);
-    server->counts.connections++;
     client->server = server;
     client->slot = take_slot(server, client);
     client->socket = ff_socket_adopt(server->hub, descriptor, &handlers, client);
     client->since_ms = ff_socket_now_ms(client->socket);
     ff_http_reader_init(&client->reader, HTTP_REQUEST, limits->header_bytes, limits->body_bytes);
-    client->is_admitted = server->admitted_count < limits->connections;
-    server->admitted_count += client->is_admitted;
+    client->is_admitted = ff_port_admit(server->seat, limits->connections);
     if (!client->is_admitted) {
         ff_error error;
         ff_error_set(&error, FF_UNAVAILABLE,
@@ -355,15 +350,14 @@ static void on_accepted(void *context, int descriptor) {
 static void on_hub_stopped(void *context) {
     ff_server *server = context;
     server->handlers.on_stopped(server->handlers.context);
+    ff_seat_destroy(server->seat);
     g_ptr_array_unref(server->slots);
     g_array_unref(server->free_slots);
     g_free(server);
 }
 
-ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits limits,
-                          ff_server_handlers handlers, ff_server **out, ff_error *error) {
-    g_autofree ff_server *server = g_new0(ff_server, 1);
-    FF_TRY(ff_listener_start(loop, listen, on_accepted, server, &server->listener, error));
+static ff_server *equip(ff_server *server, uv_loop_t *loop, ff_server_limits limits,
+                        ff_server_handlers handlers) {
     server->limits = limits;
     server->handlers = handlers;
     server->slots = g_ptr_array_new();
@@ -375,20 +369,33 @@ ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits 
         .context = server,
     };
     server->hub = ff_hub_create(loop, options);
-    *out = g_steal_pointer(&server);
+    return server;
+}
+
+ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits limits,
+                          ff_server_handlers handlers, ff_server **out, ff_error *error) {
+    g_autofree ff_server *server = g_new0(ff_server, 1);
+    FF_TRY(ff_port_open(loop, listen, on_accepted, server, &server->seat, error));
+    *out = equip(g_steal_pointer(&server), loop, limits, handlers);
     return FF_OK;
 }
 
+ff_server *ff_server_join(const ff_server *first, uv_loop_t *loop, ff_server_handlers handlers) {
+    ff_server *server = g_new0(ff_server, 1);
+    server->seat = ff_port_join(first->seat, loop, on_accepted, server);
+    return equip(server, loop, first->limits, handlers);
+}
+
 const char *ff_server_url(const ff_server *server) {
-    return ff_listener_url(server->listener);
+    return ff_port_url(server->seat);
 }
 
 ff_server_counts ff_server_count(const ff_server *server) {
-    return server->counts;
+    return ff_port_count(server->seat);
 }
 
 void ff_server_stop(ff_server *server) {
-    ff_listener_stop(g_steal_pointer(&server->listener));
+    ff_seat_close(server->seat);
     for (size_t slot = 0; slot < server->slots->len; slot++) {
         const connection *client = server->slots->pdata[slot];
         if (client != NULL && client->state == STREAMING) {

@@ -73,6 +73,11 @@ typedef struct {
 /* Listens on HOST:PORT, where port 0 picks a free one. The process ignores SIGPIPE from now. */
 ff_status ff_server_start(uv_loop_t *loop, const char *listen, ff_server_limits limits,
                           ff_server_handlers handlers, ff_server **out, ff_error *error);
+
+/* A further server on the same port, for a loop that no other thread is running yet. The servers
+ * get equal shares of the connections, and have their limit and their counts in common. */
+ff_server *ff_server_join(const ff_server *first, uv_loop_t *loop, ff_server_handlers handlers);
+
 const char *ff_server_url(const ff_server *server);
 
 enum { FF_STATUS_CLASSES = 6 };
@@ -84,7 +89,8 @@ typedef struct {
 
 ff_server_counts ff_server_count(const ff_server *server);
 
-/* Sends what the sockets take at once, closes them, and frees the server as the loop runs on. */
+/* Sends what the sockets take at once, closes them, and frees the server as the loop runs on.
+ * The port closes with its first server. */
 void ff_server_stop(ff_server *server);
 
 void ff_server_respond(ff_server *server, ff_peer request, const ff_response *response);

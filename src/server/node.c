@@ -1,7 +1,7 @@
 #include "server/node.h"
 
-#include "api/gateway.h"
 #include "base/check.h"
+#include "server/front.h"
 #include "server/ingest.h"
 #include "server/station.h"
 
@@ -14,8 +14,8 @@ struct ff_node {
     uv_loop_t loop;
     uv_async_t stop; /* Open for as long as the node, so that stopping is always safe. */
     uv_timer_t drain;
-    bool is_stopping;
-    size_t awaited; /* Stations, and the drain, before the gateway may close. */
+    bool is_open, is_stopping;
+    size_t awaited; /* Stations, and the drain, before the gateways may close. */
 
     const ff_land *lands;
     const ff_settings *settings;
@@ -24,12 +24,11 @@ struct ff_node {
     ff_realm realm;
     ff_roads *roads[FF_CITIES_MAX];
     ff_station *stations[FF_CITIES_MAX]; /* NULL where the node may not own the city. */
-    ff_post *post;                       /* NULL for one city without a cluster. */
-    ff_bus *bus;
-    ff_gateway *gateway;
+    size_t gateway_count;
+    ff_post *post; /* NULL for one city and one gateway, without a cluster. */
+    ff_front *front;
     ff_ingest *ingest;
     ff_ingest_counts ingested;
-    char *url;
 };
 
 static bool is_clustered(const ff_node *node) {
@@ -67,20 +66,11 @@ static ff_id make_id(const ff_cluster_settings *cluster) {
 
 /* Stopping. The cities go first, so that their last replies still have sockets to go to. */
 
-static void close_gateway(uv_timer_t *drain) {
-    ff_node *node = drain->data;
-    g_clear_pointer(&node->gateway, ff_gateway_stop);
-    if (node->post != NULL) {
-        g_clear_pointer(&node->bus, ff_bus_destroy);
-    }
-    uv_close((uv_handle_t *)drain, NULL);
-}
-
 static void await_one_less(void *context) {
     ff_node *node = context;
     if (--node->awaited == 0) {
-        /* After another turn of the loop, in which the mailbox is emptied. */
-        uv_timer_start(&node->drain, close_gateway, 1, 0);
+        uv_close((uv_handle_t *)&node->drain, NULL);
+        ff_front_stop(node->front);
     }
 }
 
@@ -95,9 +85,9 @@ static void wind_down(uv_async_t *stop) {
     }
     node->is_stopping = true;
     g_clear_pointer(&node->ingest, ff_ingest_stop);
-    bool drains = node->gateway != NULL && is_clustered(node);
+    bool drains = node->is_open && is_clustered(node);
     if (drains) {
-        ff_gateway_drain(node->gateway);
+        ff_front_drain(node->front);
     }
     node->awaited = 1;
     uv_timer_start(&node->drain, on_drained,
@@ -112,21 +102,26 @@ static void wind_down(uv_async_t *stop) {
 
 /* Starting. */
 
-static ff_status open_bus(ff_node *node, GBytes *secret, ff_error *error) {
-    if (!is_clustered(node) && node->realm.count == 1) {
-        node->bus = ff_bus_create_local();
+/* One core is left to the cities. With two, a gateway on the city's own thread is the faster. */
+static size_t count_gateways(const ff_settings *settings) {
+    size_t spare_cores = uv_available_parallelism() - 1;
+    return settings->gateway_threads > 0 ? (size_t)settings->gateway_threads
+                                         : CLAMP(spare_cores, 1, FF_GATEWAYS_MAX);
+}
+
+static ff_status open_post(ff_node *node, GBytes *secret, ff_error *error) {
+    if (!is_clustered(node) && node->realm.count == 1 && node->gateway_count == 1) {
         return FF_OK;
     }
     ff_post_options options = {node->settings->bus_url, node->settings->cluster.name, node->id,
                                secret};
-    FF_TRY(ff_post_open(&options, &node->post, error));
-    node->bus = ff_bus_create_switchboard(&node->loop, node->post, &node->realm, 0);
-    return FF_OK;
+    return ff_post_open(&options, &node->post, error);
 }
 
-static ff_status start_gateway(ff_node *node, GBytes *secret, ff_error *error) {
+static ff_status start_front(ff_node *node, GBytes *secret, ff_error *error) {
     const ff_settings *settings = node->settings;
     ff_site site = {.listen = settings->listen,
+                    .gateway_count = node->gateway_count,
                     .secret = secret,
                     .realm = &node->realm,
                     .ingested = &node->ingested,
@@ -139,9 +134,7 @@ static ff_status start_gateway(ff_node *node, GBytes *secret, ff_error *error) {
         site.maps[city].roads = node->roads[city] = ff_roads_create_twin(land->roads);
         site.maps[city].credits_osm = land->settings.map[0] != '\0' && !land->settings.is_made_up;
     }
-    FF_TRY(ff_gateway_start(&node->loop, &site, node->bus, &node->gateway, error));
-    node->url = g_strdup(ff_gateway_url(node->gateway));
-    return FF_OK;
+    return ff_front_start(&node->loop, &site, node->post, &node->front, error);
 }
 
 /* Every city reads the history in all of them, so each must exist before any city starts. */
@@ -168,7 +161,7 @@ static ff_status start_stations(ff_node *node, ff_error *error) {
                                   .roads = node->roads[city],
                                   .model = node->lands[city].model,
                                   .post = node->post,
-                                  .bus = node->bus,
+                                  .bus = ff_front_bus(node->front),
                                   .on_stopped = await_one_less,
                                   .context = node};
         if (candidacies >> city & 1) {
@@ -191,15 +184,15 @@ static ff_status start_ingest(ff_node *node, ff_error *error) {
                                  .group = settings->ingest.group,
                                  .log = &log,
                                  .counts = &node->ingested};
-    return ff_ingest_start(&node->loop, &options, node->bus, &node->ingest, error);
+    return ff_ingest_start(&node->loop, &options, ff_front_bus(node->front), &node->ingest, error);
 }
 
 /* Whatever may fail cheaply comes first, as taking a city disturbs a cluster. */
 static ff_status open_parts(ff_node *node, GBytes *secret, ff_error *error) {
     FF_TRY(ff_lands_survey(node->lands, &node->realm, error));
     FF_TRY(lock_folder(node->settings->data_dir, &node->lock, error));
-    FF_TRY(open_bus(node, secret, error));
-    FF_TRY(start_gateway(node, secret, error));
+    FF_TRY(open_post(node, secret, error));
+    FF_TRY(start_front(node, secret, error));
     FF_TRY(start_ingest(node, error));
     return start_stations(node, error);
 }
@@ -210,6 +203,7 @@ ff_status ff_node_start(const ff_land *lands, GBytes *secret, ff_node **out, ff_
     node->settings = &lands[0].settings;
     node->id = make_id(&node->settings->cluster);
     node->lock = -1;
+    node->gateway_count = count_gateways(node->settings);
     FF_CHECK(uv_loop_init(&node->loop) == 0);
     FF_CHECK(uv_async_init(&node->loop, &node->stop, wind_down) == 0);
     uv_timer_init(&node->loop, &node->drain);
@@ -218,16 +212,17 @@ ff_status ff_node_start(const ff_land *lands, GBytes *secret, ff_node **out, ff_
 
     ff_status status = open_parts(node, secret, error);
     if (status != FF_OK) {
-        g_clear_pointer(&node->gateway, ff_gateway_stop);
         ff_node_destroy(node);
         return status;
     }
+    node->is_open = true;
+    ff_front_run(node->front);
     *out = node;
     return FF_OK;
 }
 
 const char *ff_node_url(const ff_node *node) {
-    return node->url;
+    return ff_front_url(node->front);
 }
 
 void ff_node_run(ff_node *node) {
@@ -246,7 +241,7 @@ void ff_node_destroy(ff_node *node) {
     uv_close((uv_handle_t *)&node->stop, NULL);
     uv_run(&node->loop, UV_RUN_DEFAULT);
     FF_CHECK(uv_loop_close(&node->loop) == 0);
-    ff_bus_destroy(node->bus);
+    ff_front_destroy(node->front);
     ff_post_close(node->post);
     for (size_t city = 0; city < node->realm.count; city++) {
         ff_station_destroy(node->stations[city]);
@@ -256,6 +251,5 @@ void ff_node_destroy(ff_node *node) {
     if (node->lock >= 0) {
         close(node->lock);
     }
-    g_free(node->url);
     g_free(node);
 }

@@ -1,4 +1,4 @@
-/* One Flagfall process: a gateway, and a station for each city that it may own. */
+/* One Flagfall process: its gateways, and a station for each city that it may own. */
 #ifndef FF_SERVER_NODE_H
 #define FF_SERVER_NODE_H
 

@@ -1,5 +1,5 @@
 /* One city on one node: its runner, with the stores, the log and the bus that it needs. With a post
- * it has a thread of its own; without, it shares the gateway's. Call it from the gateway's. */
+ * it has a thread of its own; without, it shares the gateway's. Call it from the node's. */
 #ifndef FF_SERVER_STATION_H
 #define FF_SERVER_STATION_H
 
@@ -9,7 +9,7 @@ typedef struct ff_station ff_station;
 
 /* All of these must outlive the station. */
 typedef struct {
-    uv_loop_t *loop; /* The gateway's. */
+    uv_loop_t *loop; /* The node's. */
     ff_id node;
     const ff_realm *realm;
     int city;

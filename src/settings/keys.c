@@ -26,6 +26,9 @@ const ff_key ff_keys[] = {
      "The folder of the store, the key, the log and prepared maps, as `--data`"},
     {"server.url", OTHER(url, PROCESS(public_url), ""),
      "Where people reach the server, for the links that `flagfall token` prints"},
+    {"gateway.threads", INTEGER(PROCESS(gateway_threads), 0, 0, FF_GATEWAYS_MAX),
+     "Threads that serve the sockets. 0 is one fewer than the cores that the process may run on, "
+     "and at least one"},
     {"pages.tile_url", OTHER(url, PROCESS(tile_url), ""),
      "Map tiles to show in place of our own streets, with `{z}`, `{x}` and `{y}`"},
     {"pages.tile_attribution", OTHER(text, PROCESS(tile_attribution), ""),

@@ -38,6 +38,7 @@ typedef struct {
 
     ff_setting_text data_dir;
     ff_setting_text listen;
+    int64_t gateway_threads;                                /* Zero follows the cores. */
     ff_setting_text public_url, tile_url, tile_attribution; /* Empty for none. */
     ff_setting_text store_url, bus_url, log_url;            /* Empty for the embedded ones. */
     ff_setting_text ping_topic, event_topic;

@@ -98,8 +98,11 @@ class City:
         return self._client.call(method, target, body, token, headers)
 
     def open(self, target, token=None):
-        self._streams.append(Stream(self.url, target, token))
-        return self._streams[-1]
+        stream = Stream(self.url, target, token)
+        if not self._shares_one_thread():
+            stream.wait_for_city = lambda: self.rider("passer-by").get("/v1/rider")
+        self._streams.append(stream)
+        return stream
 
     def rider(self, name=None):
         return Rider(self, name or f"rider-{next(self._numbers)}")
@@ -124,6 +127,9 @@ class City:
 
     def wait_until_ms(self, until_ms):
         wait_until(lambda: self.now_ms() >= until_ms, "the server's clock")
+
+    def _shares_one_thread(self):
+        return self.settings.get("gateway.threads") == 1
 
     def _end(self, how):
         server, self.server = self.server, None

@@ -90,10 +90,8 @@ class ClusterCity(City):
             return self.doors["owner"].call(method, target, body, token)
         return super().call(method, target, body, token, headers)
 
-    def open(self, target, token=None):
-        stream = super().open(target, token)
-        stream.wait_for_city = lambda: self.rider("passer-by").get("/v1/rider")
-        return stream
+    def _shares_one_thread(self):
+        return False
 
     def store_blocked(self):
         return self.postgres.locked("events, chunks", self.database)

@@ -13,6 +13,7 @@ NOT_APPLYING = {
     "test_back_to_back.py::test_a_store_from_before_*": SQLITE,
     "test_back_to_back.py::test_the_audit_finds_*": SQLITE,
     "test_cities.py::test_a_city_with_its_own_database_*": SQLITE,
+    "test_gateways.py::*": "it looks into one process",
     "test_learn.py::test_a_server_s_log_*": LOG_FILES,
     "test_log.py::*": LOG_FILES,
     "test_monitoring.py::test_searches_replies_*": "it counts every request that one process gets",

@@ -66,9 +66,13 @@ static int set_up(void **state G_GNUC_UNUSED) {
         .cities = {{"porto", .territory = ff_territory_of_bounds((ff_bounds){{41, -9}, {42, -8}})},
                    {"Faro", .territory = ff_territory_of_bounds((ff_bounds){{37, -8}, {38, -7}})}},
         .count = 2};
-    ff_site site = {"127.0.0.1:0",  secret,
-                    &rig.realm,     .maps = {{.roads = rig.roads}, {.roads = rig.roads}},
-                    .tile_url = "", .tile_attribution = ""};
+    ff_site site = {"127.0.0.1:0",
+                    1,
+                    secret,
+                    &rig.realm,
+                    .maps = {{.roads = rig.roads}, {.roads = rig.roads}},
+                    .tile_url = "",
+                    .tile_attribution = ""};
     return ff_gateway_start(&rig.loop, &site, rig.bus, &rig.gateway, &error) != FF_OK ||
            ff_client_create(&rig.loop, ff_gateway_url(rig.gateway), 1, &rig.client, &error) !=
                FF_OK;

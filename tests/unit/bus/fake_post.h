@@ -12,7 +12,7 @@ struct ff_post {
     bool is_cut;     /* What it exchanges with other nodes vanishes. */
     bool is_held;    /* What it sends to other nodes waits. */
     ff_id departed;  /* A node that it hears no more. */
-    size_t refusals;
+    size_t refusals, parked;
 };
 
 struct ff_mailbox {
@@ -41,7 +41,9 @@ bool ff_post_hears(const ff_post *post, const ff_id *node) {
 }
 
 ff_bus_counts ff_post_count(const ff_post *post) {
-    return (ff_bus_counts){.is_clustered = post->is_clustered, .is_connected = !post->is_cut};
+    return (ff_bus_counts){.is_clustered = post->is_clustered,
+                           .is_connected = !post->is_cut,
+                           .parked_commands = post->parked};
 }
 
 ff_mailbox *ff_mailbox_open(ff_post *post, G_GNUC_UNUSED uv_loop_t *loop, const char *box,
@@ -69,6 +71,10 @@ void ff_mailbox_close(ff_mailbox *mailbox) {
     }
     g_queue_remove(&fake_mailboxes, mailbox);
     g_free(mailbox);
+}
+
+void ff_mailbox_note_parked(ff_mailbox *mailbox, size_t count) {
+    mailbox->post->parked = count;
 }
 
 bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,

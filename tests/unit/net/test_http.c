@@ -263,6 +263,58 @@ TEST(one_connection_too_many_is_told_so) {
     wire_expect(fourth, "GET / - - -");
 }
 
+static void answer_as_second(void *server, const ff_request *request) {
+    ff_server_respond(*(ff_server **)server, request->peer,
+                      &(ff_response){.status = 200, .body = span_of("second")});
+}
+
+static void refuse_as_second(void *server, ff_peer peer, const ff_error *error) {
+    ff_server_respond(*(ff_server **)server, peer,
+                      &(ff_response){.status = 503, .body = span_of(error->detail)});
+}
+
+static void forget_second(void *server) {
+    *(ff_server **)server = NULL;
+}
+
+static bool goes_to_second(wire *line) {
+    wire_say(line, GET("/"));
+    assert_int_equal(wire_reply(line), 200);
+    return strcmp(line->body->str, "second") == 0;
+}
+
+static void leave(wire *line) {
+    shutdown(line->descriptor, SHUT_WR);
+    wire_expect_end(line);
+}
+
+TEST(servers_on_one_port_share_its_connections_their_limit_and_their_counts) {
+    rig_serve("127.0.0.1:0", (ff_server_limits){.connections = 6});
+    ff_server *second = NULL;
+    second = ff_server_join(rig.server, &rig.loop,
+                            (ff_server_handlers){answer_as_second, refuse_as_second,
+                                                 .on_stopped = forget_second, .context = &second});
+    wire *seconds[6];
+    size_t count = 0;
+    for (int i = 0; i < 6; i++) {
+        seconds[count] = wire_open();
+        count += goes_to_second(seconds[count]);
+    }
+    assert_int_equal(count, 3);
+    assert_int_equal(ff_server_count(second).connections, 6);
+    assert_int_equal(ff_server_count(rig.server).replies[2], 6);
+    expect_refusal(wire_open(), 503, "6 connections");
+
+    leave(seconds[0]);
+    leave(seconds[1]);
+    assert_true(goes_to_second(wire_open()));
+    assert_true(goes_to_second(wire_open()));
+
+    ff_server_stop(second);
+    RUN_UNTIL(second == NULL);
+    assert_false(goes_to_second(wire_open()));
+}
+
 TEST(without_descriptors_the_server_rests_and_then_catches_up) {
     wire *line = wire_open();
     wire_say(line, GET("/"));
@@ -349,6 +401,7 @@ int main(void) {
         RIG_TEST(a_request_that_keeps_trickling_still_times_out),
         RIG_TEST(idle_and_unanswered_connections_close_quietly),
         RIG_TEST(one_connection_too_many_is_told_so),
+        RIG_TEST(servers_on_one_port_share_its_connections_their_limit_and_their_counts),
         RIG_TEST(without_descriptors_the_server_rests_and_then_catches_up),
         RIG_TEST(a_handler_may_stop_the_server),
         RIG_TEST(listens_on_a_host_name),
