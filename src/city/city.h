@@ -63,6 +63,7 @@ size_t ff_city_must_enrol(const ff_city *city, const ff_command *command,
 /* Yields the drivers whom the city wants enrolled for its own reasons, and returns how many. Like a
  * lookup, the enrolment must share the queue of the groups. One that fails needs no report. */
 size_t ff_city_next_strangers(ff_city *city, ff_person *out, size_t capacity);
+size_t ff_city_count_strangers(const ff_city *city); /* That it has yet to yield. */
 void ff_city_enrolled(ff_city *city, const ff_enrolment *people, size_t count, int64_t now_ms);
 
 /* Yields a metering if the command would complete a ride. Once that has been run, hand both to

@@ -100,7 +100,7 @@ void ff_city_count(const ff_city *city, ff_city_counts *out) {
         out->drivers[FF_STATE_SILENT] -= out->drivers[state];
     }
     out->searching = city->matching.searching.length;
-    out->strangers = city->borders.to_enrol.length;
+    out->strangers = ff_city_count_strangers(city);
     ff_gate_count(&city->gate, out);
     out->traffic = city->census.traffic;
 }

@@ -6,6 +6,7 @@ enum {
      * This is what heals a lost WELCOME or MOVED. */
     REMINDER_MS = 2000,
     KEEP_MS = 10 * 1000, /* Beyond one match window, for a car that has just come. */
+    SWEEP_MAX = 1 << 16, /* The city stands still while they are sorted. */
 };
 
 typedef struct {
@@ -24,6 +25,8 @@ static gboolean is_same_person(const void *a, const void *b) {
 void ff_residence_init(ff_city *city) {
     city->borders =
         (ff_borders){.papers = g_array_new(false, true, sizeof(ff_papers)),
+                     .to_enrol = g_array_new(false, false, sizeof(uint32_t)),
+                     .sweep = g_array_new(false, false, sizeof(uint32_t)),
                      .departures = g_hash_table_new_full(hash_person, is_same_person, NULL, g_free),
                      .referred = g_array_new(false, false, sizeof(ff_referred_ping)),
                      .parcel = g_array_new(false, false, sizeof(ff_ping))};
@@ -31,7 +34,8 @@ void ff_residence_init(ff_city *city) {
 
 void ff_residence_clear(ff_city *city) {
     g_array_unref(city->borders.papers);
-    g_queue_clear(&city->borders.to_enrol);
+    g_array_unref(city->borders.to_enrol);
+    g_array_unref(city->borders.sweep);
     g_hash_table_unref(city->borders.departures);
     g_array_unref(city->borders.referred);
     g_array_unref(city->borders.parcel);
@@ -74,7 +78,7 @@ void ff_residence_ask(ff_city *city, const ff_driver *driver) {
     papers->asked_ms = city->now_ms;
     if (!papers->queued) {
         papers->queued = true;
-        g_queue_push_tail(&city->borders.to_enrol, GUINT_TO_POINTER(driver->number));
+        g_array_append_vals(city->borders.to_enrol, &driver->number, 1);
     }
 }
 
@@ -84,11 +88,34 @@ void ff_residence_doubt(ff_city *city, const ff_driver *driver) {
     }
 }
 
+static int last_id_first(const void *a, const void *b, void *roster) {
+    return strcmp(ff_roster_at(roster, *(const uint32_t *)b)->id,
+                  ff_roster_at(roster, *(const uint32_t *)a)->id);
+}
+
+/* In the order of their ids, a batch of a crowd falls on a few pages of the directory. */
+static void begin_sweep(ff_city *city) {
+    GArray *waiting = city->borders.to_enrol;
+    guint count = MIN(waiting->len, SWEEP_MAX);
+    g_array_append_vals(city->borders.sweep, waiting->data, count);
+    g_array_remove_range(waiting, 0, count);
+    g_array_sort_with_data(city->borders.sweep, last_id_first, &city->drivers);
+}
+
+size_t ff_city_count_strangers(const ff_city *city) {
+    return city->borders.to_enrol->len + city->borders.sweep->len;
+}
+
 size_t ff_city_next_strangers(ff_city *city, ff_person *out, size_t capacity) {
+    GArray *sweep = city->borders.sweep;
     size_t count = 0;
-    while (count < capacity && city->borders.to_enrol.length > 0 && ff_city_is_loaded(city)) {
-        const ff_driver *driver = ff_roster_at(
-            &city->drivers, GPOINTER_TO_UINT(g_queue_pop_head(&city->borders.to_enrol)));
+    while (count < capacity && ff_city_count_strangers(city) > 0 && ff_city_is_loaded(city)) {
+        if (sweep->len == 0) {
+            begin_sweep(city);
+        }
+        const ff_driver *driver =
+            ff_roster_at(&city->drivers, g_array_index(sweep, uint32_t, sweep->len - 1));
+        g_array_set_size(sweep, sweep->len - 1);
         ff_papers_of(city, driver)->queued = false;
         out[count++] = person_of(driver);
     }
@@ -195,7 +222,8 @@ void ff_city_enrolled(ff_city *city, const ff_enrolment *people, size_t count, i
 
 /* Even who was away: the move may have failed, and another node may have had the city since. */
 void ff_residence_forget(ff_city *city) {
-    g_queue_clear(&city->borders.to_enrol);
+    g_array_set_size(city->borders.to_enrol, 0);
+    g_array_set_size(city->borders.sweep, 0);
     g_queue_clear_full(&city->borders.loans, g_free);
     g_hash_table_remove_all(city->borders.departures);
     for (guint number = 0; number < city->borders.papers->len; number++) {

@@ -36,8 +36,10 @@ typedef struct {
 } ff_referred_ping;
 
 typedef struct {
-    GArray *papers;         /* By driver. */
-    GQueue to_enrol;        /* Drivers by number, each once at most. */
+    GArray *papers; /* By driver. */
+    /* The drivers to enrol, by number, each once at most. They are taken from the end of the sweep,
+     * and when that is empty the oldest of the others make the next. */
+    GArray *to_enrol, *sweep;
     GHashTable *departures; /* The unstored moves, by person. */
     GArray *referred;       /* Which pings of the batch at hand are for other cities. */
     GArray *parcel;         /* Those for one city. */

@@ -1,10 +1,12 @@
 #include "server/residents.h"
 
 #include "base/check.h"
+#include "server/rota.h"
 #include "sys/say.h"
 
 enum {
     BATCH_MAX = 256, /* Commits wait behind a batch, so it is kept short. */
+    CROWD_MIN = 16,  /* So many new drivers wait for their turn among the cities. */
     WAITING_MAX = 10000,
 };
 
@@ -17,19 +19,26 @@ typedef struct {
 
 struct ff_residents {
     GQueue waiting; /* Oldest first. */
-    bool batch_out;
+    bool batch_out, uses_turn;
     guint batch_waiters; /* How many of the oldest it serves. */
     GArray *batch;       /* Of ff_enrolment. The store's thread's, while it is out. */
+    ff_rota_place *rota;
 };
 
-ff_residents *ff_residents_create(G_GNUC_UNUSED ff_runner *runner) {
+static void on_turn(void *runner) {
+    ff_runner_pump_soon(runner);
+}
+
+ff_residents *ff_residents_create(ff_runner *runner) {
     ff_residents *residents = g_new0(ff_residents, 1);
     residents->batch = g_array_new(false, false, sizeof(ff_enrolment));
+    residents->rota = ff_rota_join(runner->parts.loop, on_turn, runner);
     return residents;
 }
 
 void ff_residents_destroy(ff_residents *residents) {
     FF_CHECK(residents->waiting.length == 0 && !residents->batch_out);
+    ff_rota_leave(residents->rota);
     g_array_unref(residents->batch);
     g_free(residents);
 }
@@ -73,6 +82,10 @@ static void enrolled(ff_job *job) {
         g_free(oldest);
     }
     residents->batch_out = false;
+    if (residents->uses_turn) {
+        residents->uses_turn = false;
+        ff_rota_pass(residents->rota);
+    }
     ff_errand_end(e);
 }
 
@@ -91,6 +104,18 @@ static void add_people(GArray *batch, guint known, const ff_person *people, size
     }
 }
 
+/* A commit waits behind every batch that is out to the same database, of any city. */
+static bool may_add_strangers(const ff_runner *runner) {
+    ff_residents *residents = runner->residents;
+    bool is_open = runner->on_stopped == NULL && ff_city_is_loaded(runner->city);
+    if (is_open && ff_city_count_strangers(runner->city) >= CROWD_MIN) {
+        residents->uses_turn = ff_rota_ask(residents->rota);
+        return residents->uses_turn;
+    }
+    ff_rota_pass(residents->rota);
+    return is_open;
+}
+
 /* Commands go first, as someone is waiting for them; but a rush of them leaves room for drivers. */
 static void fill_batch(ff_runner *runner) {
     ff_residents *residents = runner->residents;
@@ -101,7 +126,7 @@ static void fill_batch(ff_runner *runner) {
         add_people(batch, batch->len, next->people, next->count);
         residents->batch_waiters++;
     }
-    if (runner->on_stopped == NULL) {
+    if (may_add_strangers(runner)) {
         ff_person strangers[BATCH_MAX];
         size_t count = ff_city_next_strangers(runner->city, strangers, BATCH_MAX - batch->len);
         add_people(batch, batch->len, strangers, count);
