@@ -8,7 +8,7 @@
 #include <glib.h>
 
 /* Goes up whenever the same map would be packed differently: layout, profile or order. */
-enum { FF_ROADS_FORMAT = 2 };
+enum { FF_ROADS_FORMAT = 3 };
 
 /* Appends the ordered graph, in this machine's byte order. The options leave no trace in it. */
 void ff_roads_pack(const ff_roads *roads, GString *bytes);

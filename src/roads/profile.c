@@ -14,6 +14,7 @@ static const char *const maxspeed_keys[][3] = {
     [FF_FORWARD] = {"maxspeed:forward", "maxspeed", NULL},
     [FF_BACKWARD] = {"maxspeed:backward", "maxspeed", NULL},
 };
+static const char *const signal_direction_keys[] = {"traffic_signals:direction", "direction", NULL};
 static const char *const name_keys[] = {"name", "ref", NULL};
 
 static const char *const open_values[] = {
@@ -23,13 +24,21 @@ static const char *const closed_values[] = {"no",        "private",  "agricultur
                                             "bus",       NULL};
 
 /* Any other barrier is closed unless its own tags open it. */
-static const char *const open_barriers[] = {
-    "no",           "entrance",   "gate",           "lift_gate",   "swing_gate",
-    "sliding_gate", "toll_booth", "border_control", "cattle_grid", "height_restrictor",
-    "sally_port",   "arch",       "kerb",           NULL};
+static const char *const gates[] = {"gate", "lift_gate", "swing_gate", "sliding_gate", NULL};
+static const char *const open_barriers[] = {"no",          "entrance",
+                                            "toll_booth",  "border_control",
+                                            "cattle_grid", "height_restrictor",
+                                            "sally_port",  "arch",
+                                            "kerb",        NULL};
 static const char *const closed_services[] = {"emergency_access", "drive-through", NULL};
 static const char *const roundabouts[] = {"roundabout", "circular", NULL};
 static const char *const not_tunnels[] = {"", "no", "building_passage", NULL};
+
+/* A saloon's. */
+static const struct {
+    const char *key;
+    double least_m;
+} clearances[] = {{"maxwidth", 1.8}, {"width", 1.8}, {"maxheight", 1.6}};
 
 typedef struct {
     const char *value;
@@ -181,9 +190,39 @@ static double parse_limit_kmh(const char *value) {
     return number * look_up_kmh(speed_units, G_N_ELEMENTS(speed_units), g_strchug(unit));
 }
 
+/* Reads "1.7", "1,7 m", "6 ft" or 5'8". Gives 0 for anything else. */
+static double parse_length_m(const char *value) {
+    static const double FOOT_M = 0.3048;
+    char text[32], *unit;
+    g_strlcpy(text, value, sizeof text);
+    double number = g_ascii_strtod(g_strdelimit(text, ",", '.'), &unit);
+    g_strstrip(unit);
+    if (*unit == '\'' || strcmp(unit, "ft") == 0) {
+        return (number + g_ascii_strtod(unit + 1, NULL) / 12) * FOOT_M;
+    }
+    return *unit == '\0' || strcmp(unit, "m") == 0 ? number : 0;
+}
+
+static bool is_too_tight(ff_tags tags) {
+    for (size_t i = 0; i < G_N_ELEMENTS(clearances); i++) {
+        const char *value = value_of(tags, clearances[i].key);
+        double room_m = *value != '\0' ? parse_length_m(value) : 0;
+        if (room_m > 0 && room_m < clearances[i].least_m) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A main road that is too tight for a car is a slip of the keyboard. */
+static bool is_passable(ff_tags tags, ff_road_class road_class) {
+    return !has_tag(tags, "area", "yes") && !has_tag(tags, "smoothness", "impassable") &&
+           (road_class < FF_ROAD_STREET || !is_too_tight(tags));
+}
+
 ff_way_profile ff_profile_way(ff_tags tags) {
     const highway *kind = highway_of(tags);
-    if (kind == NULL || has_tag(tags, "area", "yes")) {
+    if (kind == NULL || !is_passable(tags, kind->road_class)) {
         return (ff_way_profile){0};
     }
     bool is_open_to_all = !kind->needs_permission &&
@@ -210,14 +249,17 @@ ff_node_profile ff_profile_node(ff_tags tags) {
     ff_node_profile node = {0};
     const char *barrier = value_of(tags, "barrier");
     if (*barrier != '\0') {
-        bool is_open_to_all =
-            is_open(tags, general_access_keys, g_strv_contains(open_barriers, barrier));
-        node.is_closed = !is_open(tags, taxi_access_keys, is_open_to_all);
+        node.is_gate = g_strv_contains(gates, barrier);
+        bool opens = node.is_gate ? !has_tag(tags, "locked", "yes")
+                                  : g_strv_contains(open_barriers, barrier);
+        bool is_open_to_all = is_open(tags, general_access_keys, opens);
+        node.is_closed = !is_open(tags, taxi_access_keys, is_open_to_all) || is_too_tight(tags);
     }
     if (has_tag(tags, "highway", "traffic_signals")) {
-        node.signals = has_tag(tags, "traffic_signals:direction", "forward")    ? FF_FORWARD_ONLY
-                       : has_tag(tags, "traffic_signals:direction", "backward") ? FF_BACKWARD_ONLY
-                                                                                : FF_BOTH_WAYS;
+        const char *faces = first_value_of(tags, signal_direction_keys);
+        node.signals = strcmp(faces, "forward") == 0    ? FF_FORWARD_ONLY
+                       : strcmp(faces, "backward") == 0 ? FF_BACKWARD_ONLY
+                                                        : FF_BOTH_WAYS;
     }
     return node;
 }

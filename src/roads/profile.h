@@ -9,6 +9,7 @@
 
 enum {
     FF_SIGNAL_DELAY_MS = 8000,
+    FF_GATE_DELAY_MS = 60000,
     FF_U_TURN_DELAY_MS = 20000,
     FF_THREE_POINT_TURN_DELAY_MS = 60000,
 };
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct {
     bool is_closed;
+    bool is_gate;    /* It has to be opened for each car. */
     uint8_t signals; /* The directions along its way that face a traffic light. */
 } ff_node_profile;
 

@@ -1,4 +1,5 @@
-/* Cuts ways into segments: at junctions, at closed barriers, and where the extract ends. */
+/* Cuts ways into segments: at junctions, at gates and closed barriers, and where the extract ends.
+ */
 #include "roads/import.h"
 
 typedef struct {
@@ -83,7 +84,8 @@ static void cut_way(cutter *cut, ff_import_way *way, ff_import_node *const *node
             continue;
         }
         bool is_last = i + 1 == way->ref_count || nodes[i + 1] == NULL;
-        if (i > start && (is_last || nodes[i]->visits > 1 || nodes[i]->profile.is_closed)) {
+        bool is_barred = nodes[i]->profile.is_closed || nodes[i]->profile.is_gate;
+        if (i > start && (is_last || nodes[i]->visits > 1 || is_barred)) {
             add_segment(cut, way, nodes + start, i - start + 1);
             start = i;
         }

@@ -20,54 +20,78 @@ static float *measure_bearings(const ff_graph *graph) {
     return bearings;
 }
 
-static bool *find_signalled_junctions(const ff_osm *osm, const ff_graph *graph) {
-    bool *has_signal = g_new0(bool, graph->junction_count);
+static ff_node_profile *profile_junctions(const ff_osm *osm, const ff_graph *graph) {
+    ff_node_profile *junctions = g_new0(ff_node_profile, graph->junction_count);
     for (guint i = 0; i < osm->nodes->len; i++) {
         const ff_import_node *node = &g_array_index(osm->nodes, ff_import_node, i);
         if (node->junction != FF_NONE) {
-            has_signal[node->junction] = node->profile.signals != 0;
+            junctions[node->junction] = node->profile;
         }
     }
-    return has_signal;
+    return junctions;
 }
 
-/* Whether one way merely continues as another at the end of the link. */
-static bool is_mid_road(const ff_graph *graph, ff_members exits, uint32_t link) {
-    return ff_members_count(exits) == 2 &&
-           ff_link_is_open(graph, exits.begin[exits.begin[0] == ff_link_reversed(link)]);
+/* A car at the end of a link. */
+typedef struct {
+    const ff_graph *graph;
+    const float *bearings;
+    uint32_t link;
+    ff_node_profile junction;
+    ff_members exits;
+} arrival;
+
+static bool goes_farther(const arrival *car) {
+    for (const uint32_t *next = car->exits.begin; next < car->exits.end; next++) {
+        if (*next != ff_link_reversed(car->link) && ff_link_is_open(car->graph, *next)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool may_take(const arrival *car, uint32_t next) {
+    const ff_segment *road = ff_link_segment(car->graph, car->link);
+    bool is_fast_road = !road->can_stop || road->road_class == FF_ROAD_TRUNK;
+    return ff_link_is_open(car->graph, car->link) && ff_link_is_open(car->graph, next) &&
+           !(next == ff_link_reversed(car->link) && is_fast_road && goes_farther(car));
+}
+
+static uint32_t delay_ms(const arrival *car, uint32_t next) {
+    /* Only where one way continues as another does a light's direction mean anything. */
+    bool is_crossing = ff_members_count(car->exits) > 2;
+    unsigned facing = is_crossing ? FF_BOTH_WAYS : 1U << ff_link_direction(car->link);
+    uint32_t light_ms = car->junction.signals & facing ? FF_SIGNAL_DELAY_MS : 0;
+    uint32_t back = ff_link_reversed(car->link);
+    if (next == back) {
+        bool is_mid_road = !is_crossing && goes_farther(car);
+        return light_ms + (is_mid_road ? FF_THREE_POINT_TURN_DELAY_MS : FF_U_TURN_DELAY_MS);
+    }
+    /* A gate across a main road stands open, but for a train or a flood. */
+    bool is_gated =
+        car->junction.is_gate && ff_link_segment(car->graph, next)->road_class >= FF_ROAD_STREET;
+    double angle_deg = ff_wrap_degrees(car->bearings[next] - car->bearings[back] + 180.0);
+    return light_ms + (is_gated ? FF_GATE_DELAY_MS : 0) +
+           (is_crossing ? ff_profile_turn_delay_ms(angle_deg) : 0);
 }
 
 void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
-    ff_groups all_exits = ff_graph_exits(graph);
-    ff_restrictions *restrictions = ff_restrictions_create(osm, graph, &all_exits);
+    ff_groups exits = ff_graph_exits(graph);
+    ff_restrictions *restrictions = ff_restrictions_create(osm, graph, &exits);
     float *bearings = measure_bearings(graph);
-    bool *has_signal = find_signalled_junctions(osm, graph);
+    ff_node_profile *junctions = profile_junctions(osm, graph);
     GArray *turns = g_array_new(false, false, sizeof(ff_turn));
 
     graph->vertex_count = ff_restrictions_state_count(restrictions);
     graph->link_of = g_new(uint32_t, graph->vertex_count);
     graph->first_turn = g_new0(uint32_t, (size_t)graph->vertex_count + 1);
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
-        uint32_t link = ff_restrictions_link(restrictions, vertex), back = ff_link_reversed(link);
-        uint32_t junction = ff_link_end(graph, link);
-        ff_members exits = ff_groups_at(&all_exits, junction);
-        bool needs_three_points = is_mid_road(graph, exits, link);
-        bool can_turn_round = !needs_three_points || ff_link_segment(graph, link)->can_stop;
-        for (const uint32_t *next = exits.begin; next < exits.end; next++) {
-            ff_turn turn = {.to = ff_restrictions_follow(restrictions, vertex, *next),
-                            .delay_ms = has_signal[junction] ? FF_SIGNAL_DELAY_MS : 0};
-            if (turn.to == FF_NONE || !ff_link_is_open(graph, link) ||
-                !ff_link_is_open(graph, *next) || (*next == back && !can_turn_round)) {
-                continue;
+        uint32_t link = ff_restrictions_link(restrictions, vertex), end = ff_link_end(graph, link);
+        arrival car = {graph, bearings, link, junctions[end], ff_groups_at(&exits, end)};
+        for (const uint32_t *next = car.exits.begin; next < car.exits.end; next++) {
+            uint32_t to = ff_restrictions_follow(restrictions, vertex, *next);
+            if (to != FF_NONE && may_take(&car, *next)) {
+                g_array_append_vals(turns, &(ff_turn){to, delay_ms(&car, *next)}, 1);
             }
-            if (*next == back) {
-                turn.delay_ms +=
-                    needs_three_points ? FF_THREE_POINT_TURN_DELAY_MS : FF_U_TURN_DELAY_MS;
-            } else if (ff_members_count(exits) > 2) {
-                double angle_deg = ff_wrap_degrees(bearings[*next] - bearings[back] + 180.0);
-                turn.delay_ms += ff_profile_turn_delay_ms(angle_deg);
-            }
-            g_array_append_val(turns, turn);
         }
         graph->link_of[vertex] = link;
         graph->first_turn[vertex + 1] = turns->len;
@@ -75,7 +99,7 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
     graph->turn_count = turns->len;
     graph->turns = (void *)g_array_free(turns, false);
     g_free(bearings);
-    g_free(has_signal);
+    g_free(junctions);
     ff_restrictions_destroy(restrictions);
-    ff_groups_clear(&all_exits);
+    ff_groups_clear(&exits);
 }

@@ -9,9 +9,7 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { CARS = 20 };
 
@@ -40,14 +38,10 @@ static double cpu_s(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static void add_memory(bench_result result) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    bench_result_add(result, "peak_bytes", 1024.0 * (double)usage.ru_maxrss);
-    g_autofree char *pages = NULL;
-    FF_CHECK(g_file_get_contents("/proc/self/statm", &pages, NULL, NULL));
-    bench_result_add(result, "resident_bytes",
-                     g_ascii_strtod(strchr(pages, ' '), NULL) * getpagesize());
+static double memory_bytes(const char *field) {
+    g_autofree char *status = NULL;
+    FF_CHECK(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+    return 1024 * g_ascii_strtod(strstr(status, field) + strlen(field), NULL);
 }
 
 static ff_point scatter(bench *run, ff_point point, double radius_m) {
@@ -243,7 +237,8 @@ int main(int count, char **arguments) {
         bench_fail("%s", error.detail);
     }
     bench_result_add(result, "load_s", cpu_s());
-    add_memory(result);
+    bench_result_add(result, "peak_bytes", memory_bytes("VmHWM:"));
+    bench_result_add(result, "resident_bytes", memory_bytes("VmRSS:"));
     const ff_graph *graph = &run.roads->graph;
     bench_result_add(result, "junctions", graph->junction_count);
     bench_result_add(result, "vertices", graph->vertex_count);

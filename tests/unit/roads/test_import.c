@@ -31,7 +31,11 @@ TEST(routes_obey_one_ways_access_and_barriers) {
         {STREET ",access=no", "", "adec", "ceda"},
         {STREET ",access=no,taxi=yes", "", "abc", "cba"},
         {STREET, "barrier=bollard", "adec", "ceda"},
-        {STREET, "barrier=gate", "abc", "cba"},
+        {STREET, "barrier=toll_booth", "abc", "cba"},
+        {STREET, "barrier=gate,locked=yes", "adec", "ceda"},
+        {STREET, "barrier=height_restrictor,maxheight=1.5", "adec", "ceda"},
+        {STREET ",maxwidth=1.7 m", "", "adec", "ceda"},
+        {STREET ",smoothness=impassable", "", "adec", "ceda"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         sketch map = block(cases[i].way, cases[i].node);
@@ -57,6 +61,59 @@ TEST(a_traffic_light_delays_the_cars_that_face_it) {
     assert_near(sketch_trip(&map, 'a', 'c').duration_ms, 28000, 5);
     assert_near(sketch_trip(&map, 'c', 'a').duration_ms, 20000, 5);
     sketch_end(&map);
+}
+
+TEST(a_light_keeps_its_direction_where_one_way_continues_as_another) {
+    sketch map = block(STREET ",access=no", "highway=traffic_signals,direction=backward");
+    sketch_way(&map, 'C', "ab", STREET);
+    sketch_way(&map, 'D', "bc", STREET);
+    sketch_build(&map);
+    assert_near(sketch_trip(&map, 'a', 'c').duration_ms, 20000, 5);
+    assert_near(sketch_trip(&map, 'c', 'a').duration_ms, 28000, 5);
+    sketch_end(&map);
+}
+
+TEST(a_gate_takes_a_minute_except_on_a_main_road) {
+    static const struct {
+        const char *way, *route;
+        uint32_t duration_ms;
+    } cases[] = {
+        {"highway=residential,maxspeed=72", "abc", 70000},
+        {"highway=residential,maxspeed=18", "adec", 80000},
+        {"highway=tertiary,maxspeed=18", "abc", 40000},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        sketch map = block(cases[i].way, "barrier=lift_gate");
+        sketch_build(&map);
+        assert_string_equal(sketch_way_from(&map, 'a', 'c'), cases[i].route);
+        assert_near(sketch_trip(&map, 'c', 'a').duration_ms, cases[i].duration_ms, 10);
+        sketch_end(&map);
+    }
+}
+
+/*  a - b ----- c    A car west of b faces east, and is wanted behind it.
+ *      f  */
+TEST(nobody_turns_round_on_a_trunk_road_or_in_a_tunnel_before_its_end) {
+    static const struct {
+        const char *way;
+        double distance_m;
+    } cases[] = {
+        {"highway=primary", 120}, {"highway=trunk", 320}, {"highway=primary,tunnel=yes", 320}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        sketch map = sketch_begin();
+        sketch_node(&map, 'a', 0, 0, "");
+        sketch_node(&map, 'b', 100, 0, "");
+        sketch_node(&map, 'c', 2000, 0, "");
+        sketch_node(&map, 'f', 100, -100, "");
+        sketch_way(&map, 'A', "abc", cases[i].way);
+        sketch_way(&map, 'B', "bf", STREET);
+        sketch_build(&map);
+        ff_place car = sketch_snap(&map, 60, 0, 90, FF_SNAP_CAR);
+        ff_place behind = sketch_snap(&map, 20, 0, FF_NO_HEADING, FF_SNAP_CAR);
+        assert_near(sketch_route(&map, car, behind).distance_m, cases[i].distance_m, 1);
+        assert_string_equal(sketch_way_from(&map, 'c', 'a'), "cba");
+        sketch_end(&map);
+    }
 }
 
 TEST(a_junction_costs_its_light_and_the_turn) {
@@ -152,6 +209,9 @@ int main(void) {
         cmocka_unit_test(routes_obey_one_ways_access_and_barriers),
         cmocka_unit_test(both_sides_of_a_bollard_are_served),
         cmocka_unit_test(a_traffic_light_delays_the_cars_that_face_it),
+        cmocka_unit_test(a_light_keeps_its_direction_where_one_way_continues_as_another),
+        cmocka_unit_test(a_gate_takes_a_minute_except_on_a_main_road),
+        cmocka_unit_test(nobody_turns_round_on_a_trunk_road_or_in_a_tunnel_before_its_end),
         cmocka_unit_test(a_junction_costs_its_light_and_the_turn),
         cmocka_unit_test(a_way_that_leaves_the_extract_keeps_its_parts_and_gains_no_shortcut),
         cmocka_unit_test(objects_that_joined_extracts_repeat_count_once),

@@ -36,6 +36,16 @@ TEST(tags_decide_which_way_a_taxi_may_drive) {
         {"highway=pedestrian,taxi=yes", FF_BOTH_WAYS},
         {"highway=service,area=yes", 0},
         {"highway=service,service=emergency_access", 0},
+        {"highway=residential,width=1.5", 0},
+        {"highway=residential,width=1,5 m", 0},
+        {"highway=residential,maxwidth=1.8", FF_BOTH_WAYS},
+        {"highway=residential,maxwidth=5'8\"", 0},
+        {"highway=residential,maxwidth=5'11\"", FF_BOTH_WAYS},
+        {"highway=service,maxheight=5 ft", 0},
+        {"highway=service,maxheight=default", FF_BOTH_WAYS},
+        {"highway=service,width=1 lane", FF_BOTH_WAYS},
+        {"highway=service,width=0", FF_BOTH_WAYS},
+        {"highway=primary,width=1", FF_BOTH_WAYS},
         {"highway=footway", 0},
         {"highway=construction", 0},
         {"building=yes", 0},
@@ -85,6 +95,8 @@ TEST(barriers_close_a_road_unless_they_open_for_taxis) {
     assert_true(ff_profile_node(parsed("barrier=bollard")).is_closed);
     assert_true(ff_profile_node(parsed("barrier=gate,access=private")).is_closed);
     assert_false(ff_profile_node(parsed("barrier=bollard,taxi=yes")).is_closed);
+    assert_false(ff_profile_node(parsed("barrier=gate")).is_closed);
+    assert_false(ff_profile_node(parsed("barrier=gate,locked=yes,taxi=yes")).is_closed);
     assert_false(ff_profile_node(parsed("barrier=toll_booth")).is_closed);
     assert_false(ff_profile_node(parsed("highway=crossing")).is_closed);
 }
