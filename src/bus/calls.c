@@ -20,6 +20,14 @@ static const bool only_reads[FF_COMMAND_COUNT] = {
     [FF_COMMAND_GET_FIGURES] = true,
 };
 
+/* Nothing that came before these need be seen first, whereas a step of a trip follows its pings. */
+static const bool is_express[FF_COMMAND_COUNT] = {
+    [FF_COMMAND_QUOTE] = true,
+    [FF_COMMAND_BOOK] = true,
+    [FF_COMMAND_RESPOND] = true,
+    [FF_COMMAND_RELEASE] = true,
+};
+
 typedef struct {
     /* First, as the key. New with each sending, so that no two attempts can be confused. */
     ff_ticket ticket;
@@ -134,6 +142,9 @@ void ff_call(ff_board *board, int city, const ff_command *command, ff_call_optio
     ff_encode_command(parcel, command);
     size_t weight = weight_of(command, parcel->len);
     bool is_live = command->kind == FF_COMMAND_PINGS && !command->pings.is_backlog;
+    ff_lane lane = is_live                     ? FF_LANE_PINGS
+                   : is_express[command->kind] ? FF_LANE_EXPRESS
+                                               : FF_LANE_MAIN;
     if (board->calls.bytes + weight > BYTES_MAX ||
         (is_live && board->calls.ping_bytes + weight > PING_BYTES_MAX)) {
         refuse(board, city, options, "has too many requests waiting");
@@ -144,7 +155,7 @@ void ff_call(ff_board *board, int city, const ff_command *command, ff_call_optio
     *c = (call){.ticket = ++board->calls.latest,
                 .city = city,
                 .kind = command->kind,
-                .lane = is_live ? FF_LANE_PINGS : FF_LANE_MAIN,
+                .lane = lane,
                 .options = options,
                 .due_ms = board->now_ms + patience_ms,
                 .link.data = c,

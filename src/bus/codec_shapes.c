@@ -444,7 +444,8 @@ static const ff_shape backlog = SHAPE([1] = TEXT(box), [2] = BOOL(is_full));
 
 #define OF ff_frame_parcel
 static const ff_shape parcel =
-    SHAPE([1] = TEXT(from), [2] = TEXT(to), [3] = BYTES(bytes, length, FF_PARCEL_MAX));
+    SHAPE([1] = TEXT(from), [2] = TEXT(to), [3] = BYTES(bytes, length, FF_PARCEL_MAX),
+          [4] = BOOL(is_express));
 #undef OF
 
 static bool has_sender(const void *value) {

@@ -121,7 +121,8 @@ static void publish_outgoing(ff_courier *courier) {
 
     size_t cursor = 0;
     for (const ff_parcel *parcel; (parcel = ff_tray_next(courier->taken, &cursor)) != NULL;) {
-        ff_frame_parcel item = {.bytes = parcel->bytes, .length = parcel->length};
+        ff_frame_parcel item = {
+            .bytes = parcel->bytes, .length = parcel->length, .is_express = parcel->is_express};
         memcpy(item.from, parcel->from, sizeof item.from);
         memcpy(item.to, parcel->to, sizeof item.to);
         guint place = place_bundle(courier, &parcel->node);
@@ -184,6 +185,7 @@ static void deliver(ff_courier *courier, const ff_frame *frame) {
         memcpy(parcel.to, item->to, sizeof parcel.to);
         parcel.bytes = item->bytes;
         parcel.length = item->length;
+        parcel.is_express = item->is_express;
         had_room &= courier->outlet.deliver(courier->outlet.context, &parcel);
     }
     if (!had_room) {

@@ -28,6 +28,7 @@ typedef struct {
     char from[FF_NAME_MAX + 1], to[FF_NAME_MAX + 1];
     const uint8_t *bytes;
     size_t length;
+    bool is_express;
 } ff_frame_parcel;
 
 /* One for all, without parcels, is a heartbeat. */

@@ -7,6 +7,17 @@
 
 #include <stdatomic.h>
 
+/* A city reads so much in a turn of its loop, and then sees to its express lane, its store and its
+ * timers. It is about a millisecond's work. */
+enum { TURN_BYTES = 48 << 10 };
+
+/* Senders fill one tray while the reader empties the other. */
+typedef struct {
+    ff_tray *waiting; /* Under the mailbox's lock. */
+    ff_tray *taken;
+    size_t cursor; /* In that. */
+} queue;
+
 struct ff_post {
     ff_id node;
     ff_courier *courier; /* NULL without Valkey. */
@@ -20,15 +31,14 @@ struct ff_mailbox {
     char box[FF_NAME_MAX + 1];
 
     uv_mutex_t lock;
-    ff_tray *waiting;       /* Under the lock. */
-    _Atomic size_t backlog; /* The bytes in it that are for this city. */
+    queue ordinary, express;
+    _Atomic size_t backlog; /* The bytes that wait in the first, and are for this city. */
     _Atomic size_t parked;
     atomic_bool needs_waking;
     uv_async_t bell;
 
     /* Its own thread's. */
     ff_mailbox_handlers handlers;
-    ff_tray *taken;
     uv_idle_t end_of_turn; /* Unlike a check handle, it is not missed whichever phase starts it. */
     bool is_closed;
     int open_handles;
@@ -54,12 +64,13 @@ typedef enum { KEPT, NO_ROOM, NO_BOX } delivery;
 /* The sender on another node is past refusing, so there the lack of room is a loss. */
 static bool put_in(ff_mailbox *mailbox, const ff_parcel *parcel, size_t limit) {
     uv_mutex_lock(&mailbox->lock);
-    bool is_kept = ff_tray_put(mailbox->waiting, parcel, limit);
+    bool is_kept = ff_tray_put(
+        parcel->is_express ? mailbox->express.waiting : mailbox->ordinary.waiting, parcel, limit);
     if (!is_kept && parcel->came_ms != 0) {
         mailbox->post->dropped++;
-        mailbox->post->losses += ff_tray_put_loss(mailbox->waiting, &parcel->node);
+        mailbox->post->losses += ff_tray_put_loss(mailbox->ordinary.waiting, &parcel->node);
     }
-    mailbox->backlog = ff_tray_bytes_of(mailbox->waiting, mailbox->box);
+    mailbox->backlog = ff_tray_bytes_of(mailbox->ordinary.waiting, mailbox->box);
     uv_mutex_unlock(&mailbox->lock);
     mailbox->needs_waking = true;
     return is_kept;
@@ -90,7 +101,7 @@ static void report_loss(void *context, const ff_id *node) {
     for (guint i = 0; i < post->mailboxes->len; i++) {
         ff_mailbox *mailbox = mailbox_at(post, i);
         uv_mutex_lock(&mailbox->lock);
-        ff_tray_put_loss(mailbox->waiting, node);
+        ff_tray_put_loss(mailbox->ordinary.waiting, node);
         uv_mutex_unlock(&mailbox->lock);
         mailbox->needs_waking = true;
     }
@@ -169,7 +180,8 @@ ff_bus_counts ff_post_count(const ff_post *post) {
     for (guint i = 0; i < post->mailboxes->len; i++) {
         ff_mailbox *mailbox = mailbox_at(post, i);
         uv_mutex_lock(&mailbox->lock);
-        counts.queued_bytes += ff_tray_bytes(mailbox->waiting);
+        counts.queued_bytes +=
+            ff_tray_bytes(mailbox->ordinary.waiting) + ff_tray_bytes(mailbox->express.waiting);
         uv_mutex_unlock(&mailbox->lock);
         counts.parked_commands += mailbox->parked;
     }
@@ -196,19 +208,38 @@ static void hand_over(const ff_mailbox *mailbox, const ff_parcel *parcel) {
     }
 }
 
+/* Stops once it has read so many bytes. Returns whether the tray is done with. */
+static bool read_queue(const ff_mailbox *mailbox, queue *q, size_t bytes) {
+    size_t start = q->cursor, end = ff_tray_bytes(q->taken);
+    while (q->cursor < end && q->cursor - start < bytes && !mailbox->is_closed) {
+        hand_over(mailbox, ff_tray_next(q->taken, &q->cursor));
+    }
+    if (q->cursor == end && end > 0) {
+        ff_tray_clear(q->taken);
+        q->cursor = 0;
+    }
+    return q->cursor == 0;
+}
+
+/* The express lane comes second, so that it overtakes nothing unless there is a backlog. A gateway
+ * reads all that it has, or its sockets could ask faster than it took the answers. */
 static void empty_mailbox(uv_async_t *bell) {
     ff_mailbox *mailbox = bell->data;
+    bool was_behind = mailbox->ordinary.cursor > 0;
     uv_mutex_lock(&mailbox->lock);
-    ff_tray_swap(&mailbox->waiting, &mailbox->taken);
-    mailbox->backlog = 0;
+    if (!was_behind) {
+        ff_tray_swap(&mailbox->ordinary.waiting, &mailbox->ordinary.taken);
+        mailbox->backlog = 0;
+    }
+    ff_tray_swap(&mailbox->express.waiting, &mailbox->express.taken);
     uv_mutex_unlock(&mailbox->lock);
 
-    size_t cursor = 0;
-    for (const ff_parcel *parcel = ff_tray_next(mailbox->taken, &cursor);
-         parcel != NULL && !mailbox->is_closed; parcel = ff_tray_next(mailbox->taken, &cursor)) {
-        hand_over(mailbox, parcel);
+    bool is_done = read_queue(mailbox, &mailbox->ordinary,
+                              ff_box_is_city(mailbox->box) ? TURN_BYTES : SIZE_MAX);
+    read_queue(mailbox, &mailbox->express, SIZE_MAX);
+    if ((was_behind || !is_done) && !mailbox->is_closed) {
+        uv_async_send(bell);
     }
-    ff_tray_clear(mailbox->taken);
 }
 
 static void end_turn(uv_idle_t *idle) {
@@ -224,9 +255,9 @@ ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
                             ff_mailbox_handlers handlers) {
     ff_mailbox *mailbox = g_new(ff_mailbox, 1);
     *mailbox = (ff_mailbox){.post = post,
-                            .waiting = ff_tray_create(),
+                            .ordinary = {ff_tray_create(), ff_tray_create()},
+                            .express = {ff_tray_create(), ff_tray_create()},
                             .handlers = handlers,
-                            .taken = ff_tray_create(),
                             .open_handles = 2};
     FF_CHECK(g_strlcpy(mailbox->box, box, sizeof mailbox->box) <= FF_NAME_MAX);
     FF_CHECK(uv_mutex_init(&mailbox->lock) == 0 &&
@@ -241,11 +272,16 @@ ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
     return mailbox;
 }
 
+static void clear_queue(queue *q) {
+    ff_tray_destroy(q->waiting);
+    ff_tray_destroy(q->taken);
+}
+
 static void on_handle_closed(uv_handle_t *handle) {
     ff_mailbox *mailbox = handle->data;
     if (--mailbox->open_handles == 0) {
-        ff_tray_destroy(mailbox->waiting);
-        ff_tray_destroy(mailbox->taken);
+        clear_queue(&mailbox->ordinary);
+        clear_queue(&mailbox->express);
         uv_mutex_destroy(&mailbox->lock);
         g_free(mailbox);
     }
@@ -280,7 +316,8 @@ static bool route(ff_post *post, ff_parcel *parcel, ff_lane lane) {
 bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,
                      const uint8_t *bytes, size_t length) {
     FF_CHECK(!mailbox->is_closed);
-    ff_parcel parcel = {.node = to->node, .bytes = bytes, .length = length};
+    ff_parcel parcel = {
+        .node = to->node, .is_express = lane == FF_LANE_EXPRESS, .bytes = bytes, .length = length};
     memcpy(parcel.from, mailbox->box, sizeof parcel.from);
     memcpy(parcel.to, to->box, sizeof parcel.to);
     bool is_sent = length <= FF_PARCEL_MAX && route(mailbox->post, &parcel, lane);

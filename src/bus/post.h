@@ -1,6 +1,6 @@
 /* Carries parcels of bytes between mailboxes: from thread to thread within a node, and through
  * Valkey to other nodes. Sending never blocks. From one mailbox to another, parcels arrive in order
- * and at most once, and the receiver learns of any gap. */
+ * and at most once, but for the express lane, and the receiver learns of any gap. */
 #ifndef FF_BUS_POST_H
 #define FF_BUS_POST_H
 
@@ -44,7 +44,8 @@ typedef struct {
 
 typedef enum {
     FF_LANE_MAIN,
-    FF_LANE_PINGS, /* Keeps its order with the other, but is refused sooner. */
+    FF_LANE_PINGS,   /* Keeps its order with the main lane, but is refused sooner. */
+    FF_LANE_EXPRESS, /* To a city. Overtakes any backlog in the other two, and news of a gap. */
 } ff_lane;
 
 /* They may send. */

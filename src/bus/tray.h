@@ -15,6 +15,7 @@ enum {
 typedef struct {
     ff_id node; /* The other end. Empty on the way out to every node. */
     char from[FF_NAME_MAX + 1], to[FF_NAME_MAX + 1];
+    bool is_express;
     bool is_loss;    /* No parcel, but word that some between us and that node were lost. */
     int64_t came_ms; /* From Valkey, by the monotonic clock; zero if it did not. */
     const uint8_t *bytes;

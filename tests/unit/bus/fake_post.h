@@ -8,7 +8,7 @@
 struct ff_post {
     ff_id node;
     bool is_clustered;
-    bool refuses[2]; /* To send to another node, by lane. */
+    bool refuses[2]; /* To send to another node, by lane. The express one goes by the main. */
     bool is_cut;     /* What it exchanges with other nodes vanishes. */
     bool is_held;    /* What it sends to other nodes waits. */
     ff_id departed;  /* A node that it hears no more. */
@@ -80,7 +80,8 @@ void ff_mailbox_note_parked(ff_mailbox *mailbox, size_t count) {
 bool ff_mailbox_send(ff_mailbox *mailbox, const ff_post_address *to, ff_lane lane,
                      const uint8_t *bytes, size_t length) {
     ff_post *post = mailbox->post;
-    bool refused = (post->refuses[lane] && !ff_id_equal(&to->node, &post->node)) ||
+    bool refused = (post->refuses[lane == FF_LANE_PINGS ? lane : FF_LANE_MAIN] &&
+                    !ff_id_equal(&to->node, &post->node)) ||
                    !ff_post_hears(post, &to->node);
     post->refusals += refused;
     for (GList *link = fake_mailboxes.head; link != NULL; link = link->next) {

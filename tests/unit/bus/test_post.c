@@ -88,6 +88,28 @@ TEST(a_full_mailbox_refuses_pings_first_and_troubles_no_other) {
     finish();
 }
 
+TEST(the_express_lane_overtakes_a_backlog_and_nothing_less) {
+    enum { BACKLOG = 500 };
+    start("");
+    const ff_post_address *to = &porto->address;
+    assert_true(tell(gateway, *to, "ping"));
+    assert_true(ff_mailbox_send(gateway->mailbox, to, FF_LANE_EXPRESS, (const uint8_t *)"one", 3));
+    RUN_UNTIL(&loop, has(porto, "one"));
+    assert_string_equal(porto->diary->str, "n/:ping n/:one ");
+
+    for (uint32_t number = 1; number <= BACKLOG; number++) {
+        assert_true(send_number(gateway, *to, FF_LANE_PINGS, number, 5000));
+    }
+    RUN_UNTIL(&loop, porto->numbered > 0);
+    assert_true(ff_mailbox_send(gateway->mailbox, to, FF_LANE_EXPRESS, (const uint8_t *)"two", 3));
+    assert_true(send_number(gateway, *to, FF_LANE_MAIN, BACKLOG + 1, 0));
+    RUN_UNTIL(&loop, has(porto, "two"));
+    assert_true(porto->numbered < BACKLOG / 5);
+    RUN_UNTIL(&loop, porto->numbered == BACKLOG + 1);
+    assert_int_equal(porto->out_of_turn, 0);
+    finish();
+}
+
 TEST(cities_that_flood_the_gateway_leave_room_for_another) {
     start("");
     letterbox *faro = open_box(post, &loop, "faro");
@@ -268,6 +290,7 @@ int main(void) {
         cmocka_unit_test(parcels_come_later_in_order_and_say_who_sent_them),
         cmocka_unit_test(the_empty_box_stands_for_every_gateway),
         cmocka_unit_test(a_full_mailbox_refuses_pings_first_and_troubles_no_other),
+        cmocka_unit_test(the_express_lane_overtakes_a_backlog_and_nothing_less),
         cmocka_unit_test(cities_that_flood_the_gateway_leave_room_for_another),
         cmocka_unit_test(a_loss_is_noted_once_until_a_parcel_follows_it),
         cmocka_unit_test(a_handler_may_send_and_close),
