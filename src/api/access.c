@@ -1,15 +1,16 @@
 #include "api/access.h"
 
+#include "net/span.h"
 #include "sys/clock.h"
 
 static const char *const id_fields[] = {[FF_RIDER] = "rider_id", [FF_DRIVER] = "driver_id"};
 static const char *const id_parameters[] = {[FF_RIDER] = "{rider_id}", [FF_DRIVER] = "{driver_id}"};
 
 static ff_text bearer_token(const ff_request *request) {
-    static const char scheme[] = "Bearer ";
+    static const char scheme[] = "bearer ";
     ff_text header = ff_request_header(request, "authorization");
     size_t start = strlen(scheme);
-    if (header.length <= start || g_ascii_strncasecmp(header.text, scheme, start) != 0) {
+    if (header.length <= start || !span_is((ff_text){header.text, start}, scheme)) {
         return (ff_text){0};
     }
     while (start < header.length && header.text[start] == ' ') {
@@ -52,13 +53,9 @@ ff_status ff_access_admit(ff_verifier *verifier, const ff_api_route *route, cons
     return FF_OK;
 }
 
-static bool is_same_person(const ff_person *a, const ff_person *b) {
-    return a->role == b->role && ff_id_equal(&a->id, &b->id);
-}
-
 static ff_status act_for(const ff_input *input, const ff_person *named) {
     ff_question *question = input->question;
-    if (is_same_person(named, &question->subject)) {
+    if (ff_person_equal(named, &question->subject)) {
         return FF_OK;
     }
     if (question->caller.person.role != FF_OPERATOR) {
@@ -94,9 +91,12 @@ static ff_status name_by_path(const ff_route_match *match, const ff_input *input
 }
 
 static ff_status name_by_field(const ff_input *input, const ff_fields *fields, ff_role role) {
+    if (!ff_fields_has(fields, id_fields[role])) {
+        return FF_OK;
+    }
     ff_person named = {.role = role};
-    FF_TRY(ff_fields_id(fields, id_fields[role], FF_OPTIONAL, &named.id));
-    return ff_id_is_set(&named.id) ? act_for(input, &named) : FF_OK;
+    FF_TRY(ff_fields_id(fields, id_fields[role], FF_REQUIRED, &named.id));
+    return act_for(input, &named);
 }
 
 ff_status ff_access_narrow(const ff_input *input) {

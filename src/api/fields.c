@@ -35,17 +35,24 @@ bool ff_percent_decode(ff_text encoded, char *out, size_t capacity) {
     return true;
 }
 
+/* By its first letter, which few of a query's values hold. */
 static ff_text find_parameter(ff_text query, const char *name) {
-    size_t name_length = strlen(name);
-    for (size_t start = 0; start < query.length;) {
-        const char *pair = query.text + start;
-        const char *separator = memchr(pair, '&', query.length - start);
-        size_t length = separator != NULL ? (size_t)(separator - pair) : query.length - start;
-        if (length > name_length && pair[name_length] == '=' &&
-            memcmp(pair, name, name_length) == 0) {
-            return (ff_text){pair + name_length + 1, length - name_length - 1};
+    if (query.length == 0) {
+        return (ff_text){0};
+    }
+    const char *end = query.text + query.length;
+    for (const char *at = query.text; (at = memchr(at, name[0], (size_t)(end - at))) != NULL;
+         at++) {
+        size_t same = 1;
+        while (at + same < end && name[same] != '\0' && at[same] == name[same]) {
+            same++;
         }
-        start += length + 1;
+        if (name[same] == '\0' && at + same < end && at[same] == '=' &&
+            (at == query.text || at[-1] == '&')) {
+            const char *value = at + same + 1;
+            const char *separator = memchr(value, '&', (size_t)(end - value));
+            return (ff_text){value, (size_t)((separator != NULL ? separator : end) - value)};
+        }
     }
     return (ff_text){0};
 }

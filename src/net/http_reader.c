@@ -2,6 +2,7 @@
  * not indexed: there are few, fewer are asked for, and searching costs less than the callbacks. */
 #include "net/http_reader.h"
 
+#include "net/http_plain.h"
 #include "net/span.h"
 
 static bool body_fits(ff_http_reader *reader, uint64_t more_bytes) {
@@ -122,6 +123,25 @@ static ff_status read_head(ff_http_reader *reader, ff_text *input, ff_error *err
                : too_large(reader, error);
 }
 
+/* Leaves in the parser what llhttp would have. */
+static bool read_plain(ff_http_reader *reader, ff_text *input) {
+    llhttp_t *parser = &reader->parser;
+    ff_plain_request request;
+    if (parser->type != HTTP_REQUEST || !ff_http_read_plain(*input, &request) ||
+        request.head.length > reader->head_limit_bytes ||
+        request.body.length > reader->body_limit_bytes) {
+        return false;
+    }
+    parser->method = (uint8_t)request.method;
+    parser->http_major = parser->http_minor = 1;
+    reader->headers.head = request.head;
+    reader->body = request.body;
+    reader->phase = FF_HTTP_IN_BODY;
+    reader->is_complete = true;
+    span_skip(input, request.head.length + request.body.length);
+    return true;
+}
+
 ff_http_result ff_http_read(ff_http_reader *reader, ff_text *input, ff_error *error) {
     if (reader->phase == FF_HTTP_BETWEEN) {
         /* Some clients follow a body with an empty line, which begins nothing. */
@@ -130,6 +150,9 @@ ff_http_result ff_http_read(ff_http_reader *reader, ff_text *input, ff_error *er
         }
         if (input->length == 0) {
             return FF_HTTP_NEEDS_MORE;
+        }
+        if (read_plain(reader, input)) {
+            return FF_HTTP_COMPLETE;
         }
         reader->phase = FF_HTTP_IN_HEAD;
     }
@@ -171,7 +194,7 @@ ff_text ff_http_header(const struct ff_headers *headers, const char *name) {
         const char *line = line_end + 1;
         line_end = memchr(line, '\n', (size_t)(end - line));
         if (line_end != NULL && (size_t)(line_end - line) > name_length &&
-            line[name_length] == ':' && g_ascii_strncasecmp(line, name, name_length) == 0) {
+            line[name_length] == ':' && span_is((ff_text){line, name_length}, name)) {
             return trimmed(line + name_length + 1, line_end);
         }
     }

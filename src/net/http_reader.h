@@ -7,7 +7,7 @@
 
 #include <llhttp.h>
 
-/* The first line and the headers as they were sent, which llhttp has found well-formed. */
+/* The first line and the headers as they were sent, once found well-formed. */
 struct ff_headers {
     ff_text head;
 };

@@ -1,4 +1,4 @@
-/* What the files of this folder do with an ff_text. Any thread. */
+/* What is done with an ff_text. Any thread. */
 #ifndef FF_NET_SPAN_H
 #define FF_NET_SPAN_H
 
@@ -23,10 +23,19 @@ static inline void span_skip(ff_text *span, size_t count) {
     span->length -= count;
 }
 
-/* Ignores case, as HTTP does. */
+/* Ignores case, as HTTP does. The word is in lower case. */
 static inline bool span_is(ff_text span, const char *word) {
-    return span.text != NULL && span.length == strlen(word) &&
-           g_ascii_strncasecmp(span.text, word, span.length) == 0;
+    size_t length = strlen(word);
+    if (span.text == NULL || span.length != length) {
+        return false;
+    }
+    size_t same = 0;
+    while (same < length &&
+           (span.text[same] == word[same] ||
+            (g_ascii_isupper(span.text[same]) && (span.text[same] | ' ') == word[same]))) {
+        same++;
+    }
+    return same == length;
 }
 
 /* Creates the buffer if it is NULL. */
