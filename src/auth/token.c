@@ -8,6 +8,7 @@
 
 enum {
     WORD = sizeof(uint64_t),
+    PASSED_MAX = 32,       /* Tokens in use that one search for an idle one may spare. */
     CLOCK_SKEW_MS = 60000, /* How far a login service's clock may run ahead of ours. */
 };
 
@@ -21,14 +22,16 @@ typedef struct {
 typedef struct {
     token_text key; /* Points at `text`. */
     ff_claims claims;
+    bool was_used; /* Since the hand last passed it. */
     char text[];
 } verified_token;
 
-/* Two generations bound the memory: when `recent` fills up it replaces `older`, and a token that is
- * still in use moves forward before that happens again. */
+/* The clock algorithm bounds the memory: a new token takes the place of the next that lies idle. */
 struct ff_verifier {
     GBytes *secret;
-    GHashTable *recent, *older; /* Sets of verified_token. */
+    GHashTable *tokens; /* A set of verified_token. */
+    GPtrArray *dial;    /* Owns them. */
+    guint hand;
 };
 
 char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wall_ms) {
@@ -74,28 +77,26 @@ static gboolean tokens_equal(gconstpointer first, gconstpointer second) {
     return difference == 0;
 }
 
-static GHashTable *create_generation(void) {
-    return g_hash_table_new_full(hash_token, tokens_equal, g_free, NULL);
-}
-
 ff_verifier *ff_verifier_create(GBytes *secret) {
     FF_CHECK(g_bytes_get_size(secret) > 0); /* With an empty key, libjwt verifies nothing. */
     ff_verifier *verifier = g_new(ff_verifier, 1);
-    *verifier = (ff_verifier){g_bytes_ref(secret), create_generation(), create_generation()};
+    *verifier = (ff_verifier){.secret = g_bytes_ref(secret),
+                              .tokens = g_hash_table_new(hash_token, tokens_equal),
+                              .dial = g_ptr_array_new_with_free_func(g_free)};
     return verifier;
 }
 
 void ff_verifier_destroy(ff_verifier *verifier) {
     if (verifier != NULL) {
         g_bytes_unref(verifier->secret);
-        g_hash_table_destroy(verifier->recent);
-        g_hash_table_destroy(verifier->older);
+        g_hash_table_destroy(verifier->tokens);
+        g_ptr_array_unref(verifier->dial);
         g_free(verifier);
     }
 }
 
 size_t ff_verifier_remembered(const ff_verifier *verifier) {
-    return (size_t)g_hash_table_size(verifier->recent) + g_hash_table_size(verifier->older);
+    return g_hash_table_size(verifier->tokens);
 }
 
 static int64_t date_ms(yyjson_val *seconds) {
@@ -166,32 +167,43 @@ static ff_status verify(GBytes *secret, token_text token, int64_t wall_ms, ff_cl
     return status;
 }
 
-static void remember(ff_verifier *verifier, token_text token, const ff_claims *claims) {
-    if (g_hash_table_size(verifier->recent) == FF_TOKENS_REMEMBERED_MAX / 2) {
-        g_hash_table_destroy(verifier->older);
-        verifier->older = verifier->recent;
-        verifier->recent = create_generation();
+/* Returns an empty place on the dial. */
+static void **make_room(ff_verifier *verifier) {
+    GPtrArray *dial = verifier->dial;
+    if (dial->len < FF_TOKENS_REMEMBERED_MAX) {
+        g_ptr_array_add(dial, NULL);
+        return &dial->pdata[dial->len - 1];
     }
+    for (int passed = 0;; passed++) {
+        void **place = &dial->pdata[verifier->hand++ % FF_TOKENS_REMEMBERED_MAX];
+        verified_token *entry = *place;
+        if (!entry->was_used || passed == PASSED_MAX) {
+            g_hash_table_remove(verifier->tokens, entry);
+            g_free(entry);
+            return place;
+        }
+        entry->was_used = false;
+    }
+}
+
+static void remember(ff_verifier *verifier, token_text token, const ff_claims *claims) {
     verified_token *entry = g_malloc(sizeof *entry + token.length);
     entry->key = (token_text){memcpy(entry->text, token.text, token.length), token.length};
     entry->claims = *claims;
-    g_hash_table_add(verifier->recent, entry);
+    entry->was_used = false;
+    *make_room(verifier) = entry;
+    g_hash_table_add(verifier->tokens, entry);
 }
 
 ff_status ff_verifier_check(ff_verifier *verifier, const char *token, size_t length,
                             int64_t wall_ms, ff_claims *out, ff_error *error) {
     token_text key = {token, length};
-    const verified_token *known = g_hash_table_lookup(verifier->recent, &key);
+    verified_token *known = g_hash_table_lookup(verifier->tokens, &key);
     if (known != NULL) {
+        known->was_used = true;
         *out = known->claims;
     } else {
-        known = g_hash_table_lookup(verifier->older, &key);
-        if (known != NULL) {
-            *out = known->claims;
-            g_hash_table_remove(verifier->older, &key);
-        } else {
-            FF_TRY(verify(verifier->secret, key, wall_ms, out, error));
-        }
+        FF_TRY(verify(verifier->secret, key, wall_ms, out, error));
         remember(verifier, key, out);
     }
     if (wall_ms >= out->expires_wall_ms) {
