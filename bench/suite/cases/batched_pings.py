@@ -1,6 +1,6 @@
 """Batched pings of 100,000 moving drivers, beside Valkey's pipelined GEOADD and an expiring key.
 
-Drivers have UUIDs, and their pings a heading and a stamp. The log's thread shares the server's core.
+Drivers have UUIDs, and their pings a heading and a stamp. The log shares the server's core.
 """
 
 import dataclasses

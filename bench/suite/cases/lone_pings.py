@@ -1,7 +1,8 @@
-"""One ping per HTTP request or WebSocket frame, beside a server that only parses it and finds its cell.
+"""One ping per HTTP request or WebSocket frame, beside a bare libuv and llhttp server.
 
-Each of 2,000 drivers has a connection and a token of their own, in a city of 100,000. The load costs
-the kernel as much as the server does, and may be the bound, so CPU time per ping is compared too.
+The peer only parses the ping and finds its cell. Each of 2,000 drivers has a connection and a token
+of their own, in a city of 100,000. The load costs the kernel as much as the server does, and may be
+the bound, so CPU time per ping is compared too.
 """
 
 import statistics

@@ -1,7 +1,7 @@
 """Memory per free driver, at 1,000,000, beside Valkey's for the position alone.
 
-It is the growth of each server's resident memory from its start, buffers included, once every driver
-has joined and then moved.
+It is the growth of each server's resident memory from its start, buffers included, once every
+driver has joined and then moved.
 """
 
 from collections.abc import Iterator
