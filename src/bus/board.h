@@ -59,8 +59,7 @@ typedef struct {
     ff_owner owners[FF_CITIES_MAX];
     ff_city_set local_desks;
     ff_residences *residences;
-    ff_bundle *bundles[FF_CITIES_MAX]; /* The single pings of this turn of the loop. */
-    GArray *sorted_pings;              /* Of the batch that is being split. */
+    ff_bundle *bundles; /* By city: the pings of this turn of the loop. */
 
     struct {
         ff_ticket latest;
@@ -197,6 +196,8 @@ void ff_subscriptions_resync(ff_board *board); /* Tells it of those that are due
 
 /* pings.c */
 
+void ff_pings_init(ff_board *board);
+void ff_pings_clear(ff_board *board);
 void ff_pings_send(ff_board *board, const ff_command *command); /* Not a backlog. */
 void ff_pings_flush(ff_board *board, int city);
 

@@ -1,257 +1,301 @@
-/* Live pings. A batch is split among the drivers' cities, and its verdicts are put back in order.
- * The single pings of one turn of the loop travel to each city as one bundle. */
+/* Live pings. The single ones of a turn of the loop travel to each city as one bundle, whose reply
+ * vouches for nothing. A batch that is scattered over cities joins those bundles if it is no more
+ * than a heap of single pings, and is otherwise split into a command for each city. */
 #include "base/check.h"
 #include "bus/board.h"
 
 enum {
-    /* In real time. A ping this old may be one that its reply must vouch for, so it travels alone.
-     */
-    LATE_MS = 10000,
+    LATE_MS = 10000,   /* In real time. A ping this old may be one that its reply must vouch for. */
     BUNDLE_MAX = 1000, /* A booking may have to wait for one. */
+    HEAP_MAX = 1024,   /* The parts of a greater batch are worth a command each. */
 };
 
-/* A ping that goes by its position, as its driver's city is not known. */
+/* A command whose pings are in several bundles. */
 typedef struct {
-    ff_id driver_id;
-    uint16_t place; /* Among its batch's or its bundle's verdicts. */
-    int8_t city;
-} guess;
-
-/* A command whose pings may be with several cities. */
-typedef struct {
-    ff_board *board;
     ff_ticket ticket;
-    unsigned awaited;
-    ff_message reply;
-    GArray *guesses; /* NULL for none. */
-    uint8_t *verdicts;
-    uint16_t starts[FF_CITIES_MAX + 1]; /* Of each city's part of the places. */
-    uint16_t places[];                  /* The pings', city by city. */
+    size_t awaited; /* Pings. */
+    ff_error error;
+    int64_t now_ms, epoch, next_ping_ms;
+    size_t count, in_trail;
+    bool vouches;
+    uint8_t verdicts[];
 } batch;
 
-G_STATIC_ASSERT(FF_PINGS_MAX <= UINT16_MAX);
+/* Where a ping's verdict goes. */
+typedef struct {
+    batch *whole;  /* NULL for a single ping. */
+    uint64_t mark; /* The ping's place in its batch, or else its own ticket. */
+} slot;
 
+/* Which city a ping goes to. */
+typedef struct {
+    uint8_t city;
+    bool is_guess; /* By its position, as its driver's is not known. */
+} route;
+
+typedef struct {
+    ff_id driver_id;
+    guint place; /* In its bundle. */
+} guess;
+
+/* What is being gathered for a city. Every ping passes through one, so it keeps its memory, and is
+ * filled without a call into GLib. */
 struct ff_bundle {
-    ff_board *board;
-    GArray *pings, *tickets;
+    ff_ping *pings;
+    slot *slots;
+    size_t count, capacity;
     GArray *guesses; /* NULL for none. */
 };
 
-/* Guesses. */
+/* What is kept of a bundle until its verdicts come. */
+typedef struct {
+    ff_board *board;
+    GArray *guesses;
+    size_t count;
+    slot slots[];
+} receipt;
 
-static int8_t guess_city(const ff_board *board, const ff_command *command, const ff_ping *ping) {
-    int city = ff_city_named(board, command);
-    return (int8_t)(city != FF_NO_CITY ? city : ff_city_for_point(board, ping->pose.point));
-}
+/* Replies. */
 
-static void note_guess(GArray **guesses, const ff_ping *ping, size_t place, int8_t city) {
-    if (*guesses == NULL) {
-        *guesses = g_array_new(false, false, sizeof(guess));
-    }
-    g_array_append_vals(*guesses, &(guess){ping->driver_id, (uint16_t)place, city}, 1);
-}
-
-/* A city may have said meanwhile that the driver is another's. */
-static void confirm_guesses(ff_board *board, const GArray *guesses, const uint8_t *verdicts) {
-    for (guint i = 0; guesses != NULL && i < guesses->len; i++) {
-        const guess *made = &g_array_index(guesses, guess, i);
+/* The city may have said meanwhile that the driver is another's. */
+static void confirm_guesses(const receipt *sent, int city, const uint8_t *verdicts) {
+    for (guint i = 0; sent->guesses != NULL && i < sent->guesses->len; i++) {
+        const guess *made = &g_array_index(sent->guesses, guess, i);
         if (verdicts[made->place] == FF_PING_ACCEPTED &&
-            ff_city_of_person(board, FF_DRIVER, &made->driver_id) == FF_NO_CITY) {
-            ff_learn_city(board, &(ff_person){FF_DRIVER, made->driver_id}, made->city, 0);
+            ff_city_of_person(sent->board, FF_DRIVER, &made->driver_id) == FF_NO_CITY) {
+            ff_learn_city(sent->board, &(ff_person){FF_DRIVER, made->driver_id}, city, 0);
         }
     }
 }
 
-/* If not, the reply is left as an error. */
-static bool has_verdicts(const ff_board *board, int city, ff_message *reply, size_t count) {
-    if (reply->kind != FF_MESSAGE_ERROR &&
-        (reply->kind != FF_MESSAGE_VERDICTS || reply->verdicts.count != count)) {
-        ff_word_refusal(reply, ff_board_name_of(board, city), "did not judge the pings");
+static void answer_batch(ff_board *board, batch *whole) {
+    ff_message reply = {FF_MESSAGE_VERDICTS, .now_ms = whole->now_ms, .epoch = whole->epoch,
+                        .verdicts = {whole->verdicts, whole->count, whole->next_ping_ms,
+                                     whole->in_trail, whole->vouches}};
+    if (whole->error.status != FF_OK) {
+        reply.kind = FF_MESSAGE_ERROR;
+        reply.error = whole->error;
     }
-    return reply->kind != FF_MESSAGE_ERROR;
+    ff_board_reply(board, whole->ticket, &reply);
+    g_free(whole);
+}
+
+/* Takes the verdicts on a batch's pings, which lie in a row from `first`, and returns how many. If
+ * one city fails the others keep their pings, and the batch is safe to send again. */
+static size_t answer_part(const receipt *sent, size_t first, const ff_message *reply) {
+    batch *whole = sent->slots[first].whole;
+    bool failed = reply->kind == FF_MESSAGE_ERROR;
+    size_t end = first;
+    for (; end < sent->count && sent->slots[end].whole == whole; end++) {
+        whole->verdicts[sent->slots[end].mark] = failed ? 0 : reply->verdicts.items[end];
+    }
+    whole->now_ms = reply->now_ms;
+    whole->epoch = reply->epoch;
+    if (failed) {
+        whole->error = reply->error;
+    } else {
+        whole->next_ping_ms = MIN(whole->next_ping_ms, reply->verdicts.next_ping_ms);
+        whole->in_trail += reply->verdicts.in_trail;
+        whole->vouches |= reply->verdicts.vouches;
+    }
+    whole->awaited -= end - first;
+    if (whole->awaited == 0) {
+        answer_batch(sent->board, whole);
+    }
+    return end - first;
+}
+
+static void answer_single(const receipt *sent, size_t place, ff_message *reply) {
+    ff_ticket ticket = sent->slots[place].mark;
+    if (reply->kind == FF_MESSAGE_ERROR) {
+        ff_board_reply(sent->board, ticket, reply);
+        return;
+    }
+    const uint8_t *verdicts = reply->verdicts.items;
+    reply->verdicts.items = &verdicts[place];
+    reply->verdicts.count = 1;
+    ff_board_reply(sent->board, ticket, reply);
+    reply->verdicts.items = verdicts;
+}
+
+static void on_verdicts(void *context, int city, ff_message *reply) {
+    receipt *sent = context;
+    if (reply->kind == FF_MESSAGE_VERDICTS && reply->verdicts.count == sent->count) {
+        confirm_guesses(sent, city, reply->verdicts.items);
+    } else if (reply->kind != FF_MESSAGE_ERROR) {
+        ff_word_refusal(reply, ff_board_name_of(sent->board, city), "did not judge the pings");
+    }
+    for (size_t place = 0; place < sent->count;) {
+        if (sent->slots[place].whole != NULL) {
+            place += answer_part(sent, place, reply);
+        } else {
+            answer_single(sent, place++, reply);
+        }
+    }
+    g_clear_pointer(&sent->guesses, g_array_unref);
+    g_free(sent);
 }
 
 /* Bundles. */
 
-static void answer_singles(void *context, int city, ff_message *reply) {
-    ff_bundle *bundle = context;
-    const uint8_t *verdicts = NULL;
-    if (has_verdicts(bundle->board, city, reply, bundle->tickets->len)) {
-        verdicts = reply->verdicts.items;
-        confirm_guesses(bundle->board, bundle->guesses, verdicts);
+void ff_pings_init(ff_board *board) {
+    board->bundles = g_new0(ff_bundle, board->realm->count);
+}
+
+void ff_pings_clear(ff_board *board) {
+    for (int city = 0; city < ff_board_city_count(board); city++) {
+        g_free(board->bundles[city].pings);
+        g_free(board->bundles[city].slots);
+        g_clear_pointer(&board->bundles[city].guesses, g_array_unref);
     }
-    for (guint i = 0; i < bundle->tickets->len; i++) {
-        if (verdicts != NULL) {
-            reply->verdicts.items = &verdicts[i];
-            reply->verdicts.count = 1;
+    g_free(board->bundles);
+}
+
+static void add(ff_board *board, route way, const ff_ping *ping, slot place) {
+    ff_bundle *bundle = &board->bundles[way.city];
+    if (bundle->count == bundle->capacity) {
+        bundle->capacity = 2 * bundle->capacity + 1;
+        bundle->pings = g_renew(ff_ping, bundle->pings, bundle->capacity);
+        bundle->slots = g_renew(slot, bundle->slots, bundle->capacity);
+    }
+    if (way.is_guess) {
+        if (bundle->guesses == NULL) {
+            bundle->guesses = g_array_new(false, false, sizeof(guess));
         }
-        ff_board_reply(bundle->board, g_array_index(bundle->tickets, ff_ticket, i), reply);
+        g_array_append_vals(bundle->guesses, &(guess){ping->driver_id, (guint)bundle->count}, 1);
     }
-    g_array_unref(bundle->tickets);
-    g_clear_pointer(&bundle->guesses, g_array_unref);
-    g_free(bundle);
+    bundle->pings[bundle->count] = *ping;
+    bundle->slots[bundle->count++] = place;
+}
+
+static void send_bundle(ff_board *board, int city, ff_command command) {
+    ff_bundle *bundle = &board->bundles[city];
+    receipt *sent = g_malloc(sizeof *sent + bundle->count * sizeof(slot));
+    *sent = (receipt){board, g_steal_pointer(&bundle->guesses), bundle->count};
+    memcpy(sent->slots, bundle->slots, bundle->count * sizeof(slot));
+    command.pings.items = bundle->pings;
+    command.pings.count = bundle->count;
+    bundle->count = 0;
+    ff_call(board, city, &command, (ff_call_options){on_verdicts, .context = sent});
 }
 
 void ff_pings_flush(ff_board *board, int city) {
-    ff_bundle *bundle = g_steal_pointer(&board->bundles[city]);
-    if (bundle != NULL) {
-        g_autoptr(GArray) pings = g_steal_pointer(&bundle->pings);
-        ff_command command = {FF_COMMAND_PINGS, .pings = {(const ff_ping *)pings->data, pings->len,
-                                                          .is_gathered = true}};
-        ff_call(board, city, &command, (ff_call_options){answer_singles, .context = bundle});
+    if (board->bundles[city].count > 0) {
+        send_bundle(board, city, (ff_command){FF_COMMAND_PINGS, .pings.is_gathered = true});
     }
 }
 
-static ff_bundle *bundle_for(ff_board *board, int city) {
-    enum { USUAL_COUNT = 32 };
-    if (board->bundles[city] == NULL) {
-        board->bundles[city] = g_new(ff_bundle, 1);
-        *board->bundles[city] =
-            (ff_bundle){.board = board,
-                        .pings = g_array_sized_new(false, false, sizeof(ff_ping), USUAL_COUNT),
-                        .tickets = g_array_sized_new(false, false, sizeof(ff_ticket), USUAL_COUNT)};
-        ff_board_wake(board);
+/* Sending. */
+
+/* Returns the cities that they go to. */
+static ff_city_set find_routes(ff_board *board, const ff_command *command, route *out) {
+    int8_t known[FF_PINGS_MAX];
+    ff_cities_of_senders(board, command->pings.items, command->pings.count, known);
+    int named = ff_city_named(board, command);
+    ff_city_set cities = 0;
+    for (size_t i = 0; i < command->pings.count; i++) {
+        int city = known[i] != FF_NO_CITY ? known[i]
+                   : named != FF_NO_CITY
+                       ? named
+                       : ff_city_for_point(board, command->pings.items[i].pose.point);
+        out[i] = (route){(uint8_t)city, known[i] == FF_NO_CITY};
+        cities |= ff_only(city);
     }
-    return board->bundles[city];
+    return cities;
 }
 
-static void gather(ff_board *board, const ff_command *command, const ff_ping *ping, int8_t known) {
-    int8_t city = known;
-    if (known == FF_NO_CITY) {
-        city = guess_city(board, command, ping);
+static bool has_late_ping(const ff_board *board, const ff_command *command, const route *routes) {
+    int64_t now_ms[FF_CITIES_MAX];
+    ff_city_set timed = 0;
+    for (size_t i = 0; i < command->pings.count; i++) {
+        int city = routes[i].city;
+        const ff_owner *owner = &board->owners[city];
+        int64_t ts_ms = command->pings.items[i].ts_ms;
+        if (ts_ms != 0 && (timed & ff_only(city)) == 0) {
+            timed |= ff_only(city);
+            now_ms[city] = ff_clock_now_ms(&owner->clock);
+        }
+        if (ts_ms != 0 && (double)(now_ms[city] - ts_ms) > LATE_MS * owner->clock_rate) {
+            return true;
+        }
     }
-    ff_bundle *bundle = bundle_for(board, city);
-    if (known == FF_NO_CITY) {
-        note_guess(&bundle->guesses, ping, bundle->pings->len, city);
-    }
-    g_array_append_vals(bundle->pings, ping, 1);
-    g_array_append_vals(bundle->tickets, &command->ticket, 1);
-    if (bundle->pings->len == BUNDLE_MAX) {
-        ff_pings_flush(board, city);
-    }
+    return false;
 }
 
-/* Batches. */
-
-static void leave_batch(batch *whole) {
-    if (--whole->awaited == 0) {
-        confirm_guesses(whole->board, whole->guesses, whole->verdicts);
-        ff_board_reply(whole->board, whole->ticket, &whole->reply);
-        g_clear_pointer(&whole->guesses, g_array_unref);
-        g_free(whole);
-    }
-}
-
-/* If one city fails the others keep their pings, and the batch is safe to send again. */
-static void answer_part(void *context, int city, ff_message *reply) {
-    batch *whole = context;
-    ff_message *sum = &whole->reply;
-    size_t first = whole->starts[city], count = whole->starts[city + 1] - first;
-    bool is_judged = has_verdicts(whole->board, city, reply, count);
+/* Two pings of one driver are a piece of a trail. Goes by hashes, and may err on that side. */
+static bool may_repeat_a_driver(const ff_ping *pings, size_t count) {
+    uint32_t seen[4 * HEAP_MAX], mask = (2U << g_bit_storage(count)) - 1;
+    memset(seen, 0, (mask + 1) * sizeof *seen);
     for (size_t i = 0; i < count; i++) {
-        whole->verdicts[whole->places[first + i]] =
-            is_judged ? reply->verdicts.items[i] : FF_PING_VERDICT_COUNT;
+        uint32_t hash = ff_id_hash(pings[i].driver_id.text), at = hash;
+        while (seen[at & mask] != 0 && seen[at & mask] != hash) {
+            at++;
+        }
+        if (seen[at & mask] == hash) {
+            return true;
+        }
+        seen[at & mask] = hash;
     }
-    if (!is_judged) {
-        *sum = *reply;
-    } else if (sum->kind != FF_MESSAGE_ERROR) {
-        sum->now_ms = reply->now_ms;
-        sum->epoch = reply->epoch;
-        sum->verdicts.next_ping_ms = MIN(sum->verdicts.next_ping_ms, reply->verdicts.next_ping_ms);
-        sum->verdicts.in_trail += reply->verdicts.in_trail;
-        sum->verdicts.vouches |= reply->verdicts.vouches;
-    }
-    leave_batch(whole);
+    return false;
 }
 
-static batch *create_batch(ff_board *board, const ff_command *command) {
+static bool can_be_gathered(const ff_board *board, const ff_command *command, const route *routes,
+                            ff_city_set cities) {
     size_t count = command->pings.count;
-    batch *whole = g_malloc0(sizeof *whole + count * (sizeof *whole->places + 1));
-    whole->board = board;
-    whole->ticket = command->ticket;
-    whole->awaited = 1;
-    whole->verdicts = (uint8_t *)&whole->places[count];
-    whole->reply.kind = FF_MESSAGE_VERDICTS;
-    whole->reply.verdicts.items = whole->verdicts;
-    whole->reply.verdicts.count = count;
-    whole->reply.verdicts.next_ping_ms = INT64_MAX;
+    bool is_single = count == 1 && command->subject.role == FF_DRIVER;
+    bool is_heap = cities != ff_only(routes[0].city) && count <= HEAP_MAX &&
+                   !may_repeat_a_driver(command->pings.items, count);
+    return (is_single || is_heap) && !has_late_ping(board, command, routes);
+}
+
+static batch *open_batch(const ff_command *command) {
+    size_t count = command->pings.count;
+    batch *whole = g_malloc(sizeof *whole + count);
+    *whole = (batch){command->ticket, .awaited = count, .next_ping_ms = INT64_MAX, .count = count};
     return whole;
 }
 
-/* A counting sort. Returns the pings city by city, which needs no copy if there is only one. */
-static const ff_ping *sort_by_city(batch *whole, const ff_ping *pings, const int8_t *cities,
-                                   size_t count) {
-    uint16_t next[FF_CITIES_MAX] = {0};
-    for (size_t i = 0; i < count; i++) {
-        next[cities[i]]++;
-    }
-    bool is_mixed = next[cities[0]] < count;
-    for (int city = 0; city < ff_board_city_count(whole->board); city++) {
-        whole->starts[city + 1] = whole->starts[city] + next[city];
-        next[city] = whole->starts[city];
-    }
-    for (size_t i = 0; i < count; i++) {
-        whole->places[next[cities[i]]++] = (uint16_t)i;
-    }
-    if (!is_mixed) {
-        return pings;
-    }
-    ff_ping *sorted = (ff_ping *)g_array_set_size(whole->board->sorted_pings, (guint)count)->data;
-    for (size_t i = 0; i < count; i++) {
-        sorted[i] = pings[whole->places[i]];
-    }
-    return sorted;
-}
-
-static void split(ff_board *board, const ff_command *command, int8_t *cities) {
-    batch *whole = create_batch(board, command);
-    const ff_ping *pings = command->pings.items;
+static void gather(ff_board *board, const ff_command *command, const route *routes) {
+    batch *whole = command->ticket != 0 && command->pings.count > 1 ? open_batch(command) : NULL;
     for (size_t i = 0; i < command->pings.count; i++) {
-        if (cities[i] == FF_NO_CITY) {
-            cities[i] = guess_city(board, command, &pings[i]);
-            note_guess(&whole->guesses, &pings[i], i, cities[i]);
+        add(board, routes[i], &command->pings.items[i],
+            (slot){whole, whole != NULL ? i : command->ticket});
+        if (board->bundles[routes[i].city].count == BUNDLE_MAX) {
+            ff_pings_flush(board, routes[i].city);
         }
     }
-    const ff_ping *sorted = sort_by_city(whole, pings, cities, command->pings.count);
-    ff_command part = *command;
-    for (int city = 0; city < ff_board_city_count(board); city++) {
-        part.pings.items = &sorted[whole->starts[city]];
-        part.pings.count = whole->starts[city + 1] - whole->starts[city];
-        if (part.pings.count > 0) {
-            whole->awaited++;
-            ff_call(board, city, &part, (ff_call_options){answer_part, .context = whole});
-        }
-    }
-    leave_batch(whole);
+    ff_board_wake(board);
 }
 
-/* Whether it is one phone's ping, on time by its city's clock. */
-static bool is_single(const ff_board *board, const ff_command *command, int8_t city) {
-    const ff_ping *ping = command->pings.items;
-    if (command->pings.count != 1 || command->subject.role != FF_DRIVER) {
-        return false;
+static void split(ff_board *board, const ff_command *command, const route *routes,
+                  ff_city_set cities) {
+    for (int city = 0; city < ff_board_city_count(board); city++) {
+        if ((cities & ff_only(city)) != 0) {
+            ff_pings_flush(board, city);
+        }
     }
-    if (ping->ts_ms == 0) {
-        return true;
+    batch *whole = open_batch(command);
+    for (size_t i = 0; i < command->pings.count; i++) {
+        add(board, routes[i], &command->pings.items[i], (slot){whole, i});
     }
-    const ff_owner *owner =
-        &board->owners[city != FF_NO_CITY ? city : guess_city(board, command, ping)];
-    return (double)(ff_clock_now_ms(&owner->clock) - ping->ts_ms) <= LATE_MS * owner->clock_rate;
+    for (int city = 0; city < ff_board_city_count(board); city++) {
+        if ((cities & ff_only(city)) != 0) {
+            send_bundle(board, city, *command);
+        }
+    }
 }
 
 void ff_pings_send(ff_board *board, const ff_command *command) {
+    FF_CHECK(command->pings.count <= FF_PINGS_MAX);
     if (command->pings.count == 0) {
         ff_pursue(board, command);
         return;
     }
-    int8_t cities[FF_PINGS_MAX];
-    FF_CHECK(command->pings.count <= FF_PINGS_MAX);
-    ff_cities_of_senders(board, command->pings.items, command->pings.count, cities);
-    if (command->ticket != 0 && !is_single(board, command, cities[0])) {
-        split(board, command, cities);
-        return;
-    }
-    for (size_t i = 0; i < command->pings.count; i++) {
-        gather(board, command, &command->pings.items[i], cities[i]);
+    route routes[FF_PINGS_MAX];
+    ff_city_set cities = find_routes(board, command, routes);
+    if (command->ticket == 0 || can_be_gathered(board, command, routes, cities)) {
+        gather(board, command, routes);
+    } else {
+        split(board, command, routes, cities);
     }
 }

@@ -181,7 +181,7 @@ static void on_tick_closed(uv_handle_t *tick) {
     ff_board *board = tick->data;
     ff_subscriptions_clear(board);
     ff_residences_destroy(board->residences);
-    g_array_unref(board->sorted_pings);
+    ff_pings_clear(board);
     ff_decoder_destroy(board->decoder);
     uv_close((uv_handle_t *)&board->soon, on_soon_closed);
 }
@@ -207,9 +207,9 @@ ff_bus *ff_bus_create_switchboard(uv_loop_t *loop, ff_post *post, const ff_realm
                         .post = post,
                         .realm = realm,
                         .decoder = ff_decoder_create(),
-                        .sorted_pings = g_array_new(false, false, sizeof(ff_ping)),
                         .residences = ff_residences_create(RESIDENCE_BITS)};
     ff_calls_init(board, number);
+    ff_pings_init(board);
     ff_subscriptions_init(board);
     uv_idle_init(loop, &board->soon);
     uv_timer_init(loop, &board->tick);

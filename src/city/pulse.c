@@ -80,13 +80,15 @@ void ff_pulse_count_stored(ff_city *city, const GArray *changes) {
     }
 }
 
-/* Who are in the roster, and yet no drivers of this city. */
-static uint32_t count_outsiders(const ff_city *city) {
+/* Who are in the roster, and yet no drivers of this city. They are among the silent. */
+static uint32_t count_outsiders(const ff_city *city, uint64_t silent) {
     uint32_t count = 0;
-    for (uint32_t number = 0; city->realm != NULL && number < city->drivers.count; number++) {
+    for (uint32_t number = 0; city->realm != NULL && silent > 0; number++) {
         const ff_driver *driver = ff_roster_at(&city->drivers, number);
-        count +=
-            driver->state == FF_STATE_SILENT && (driver->stranger || !ff_driver_is_known(driver));
+        if (driver->state == FF_STATE_SILENT) {
+            silent--;
+            count += driver->stranger || !ff_driver_is_known(driver);
+        }
     }
     return count;
 }
@@ -94,11 +96,12 @@ static uint32_t count_outsiders(const ff_city *city) {
 void ff_city_count(const ff_city *city, ff_city_counts *out) {
     *out = city->counts;
     out->claims = out->offers[FF_OFFER_OPEN] + out->claim_conflicts;
-    out->drivers[FF_STATE_SILENT] = city->drivers.count - count_outsiders(city);
+    out->drivers[FF_STATE_SILENT] = city->drivers.count;
     for (int state = 0; state < FF_STATE_SILENT; state++) {
         out->drivers[state] = city->census.drivers[state];
         out->drivers[FF_STATE_SILENT] -= out->drivers[state];
     }
+    out->drivers[FF_STATE_SILENT] -= count_outsiders(city, out->drivers[FF_STATE_SILENT]);
     out->searching = city->matching.searching.length;
     out->strangers = ff_city_count_strangers(city);
     ff_gate_count(&city->gate, out);

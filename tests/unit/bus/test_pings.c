@@ -54,6 +54,32 @@ STORY(single_pings_of_a_turn_travel_together) {
     assert_int_equal(city_for(a, of(FF_COMMAND_GET_STATE, driver("eva"))), WEST);
 }
 
+STORY(scattered_batches_share_bundles_unless_they_may_hold_a_trail) {
+    node *a = add_owner("a");
+    runner *west = &a->runners[WEST];
+    west->notice.now_ms = 1000000;
+    announce(west, FF_TENURE_SERVING, 1);
+    ff_ping pings[] = {ping("ana", WEST, FF_PING_JUMP), ping("eva", FAR, FF_PING_STALE),
+                       ping("rui", WEST, FF_PING_FUTURE), ping("ana", WEST, FF_PING_OFFLINE)};
+    pings[0].ts_ms = west->notice.now_ms;
+    ff_ticket first = begin(a, batch(pings, 3));
+    ff_ticket single = begin_single(a, ping("ivo", WEST, FF_PING_FULL));
+    ff_ticket second = ask(a, batch(pings + 1, 3));
+    assert_int_equal(west->commands->len, 1);
+    assert_true(last_command(west)->pings.is_gathered);
+    expect_verdicts(a, first, (const uint8_t[]){FF_PING_JUMP, FF_PING_STALE, FF_PING_FUTURE}, 3);
+    expect_verdicts(a, single, (const uint8_t[]){FF_PING_FULL}, 1);
+    expect_verdicts(a, second, (const uint8_t[]){FF_PING_STALE, FF_PING_FUTURE, FF_PING_OFFLINE},
+                    3);
+
+    ask(a, batch(pings, 4));
+    assert_false(last_command(west)->pings.is_gathered);
+    pings[0].ts_ms = 1;
+    ask(a, batch(pings, 3));
+    assert_false(last_command(west)->pings.is_gathered);
+    assert_int_equal(west->commands->len, 3);
+}
+
 STORY(a_late_ping_travels_alone) {
     node *a = add_owner("a");
     runner *west = &a->runners[WEST];
@@ -134,6 +160,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TOLD(a_batch_is_split_and_its_verdicts_keep_their_order),
         TOLD(single_pings_of_a_turn_travel_together),
+        TOLD(scattered_batches_share_bundles_unless_they_may_hold_a_trail),
         TOLD(a_late_ping_travels_alone),
         TOLD(a_closing_stream_does_not_overtake_its_last_ping),
         TOLD(a_backlog_goes_whole_to_its_driver_s_city),
