@@ -63,7 +63,7 @@ part(city match pricing reposition speeds)
 
 # The edges.
 part(sys base dep::yyjson Threads::Threads)
-part(maps speeds sys dep::readosm)
+part(maps speeds sys dep::crypto dep::readosm)
 part(trips geo sys dep::csv dep::yyjson)
 part(settings city sys dep::inih dep::yyjson)
 part(wire city dep::csv dep::yyjson)
