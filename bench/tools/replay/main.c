@@ -3,6 +3,7 @@
  *
  * With a rate, item i is due at i / rate whatever the server does, and its latency counts from
  * then. Without one, each connection keeps `depth` items under way. */
+#include "base/check.h"
 #include "replies.h"
 #include "result.h"
 #include "tape.h"
@@ -23,7 +24,7 @@ static struct {
     int port, connections, depth, replies_per_item;
     gint64 first, count;
     double seconds, rate;
-    gboolean is_resp;
+    gboolean is_resp, is_postgres;
     char *tape, *handshakes;
 } plan = {.connections = 1, .replies_per_item = 1, .count = G_MAXINT64 / 2, .seconds = INFINITY};
 
@@ -31,8 +32,9 @@ static const GOptionEntry options[] = {
     {"port", 0, 0, G_OPTION_ARG_INT, &plan.port, "The server's port on loopback", "N"},
     {"tape", 0, 0, G_OPTION_ARG_FILENAME, &plan.tape, "What to send", "FILE"},
     {"resp", 0, 0, G_OPTION_ARG_NONE, &plan.is_resp, "The server is Valkey", NULL},
+    {"postgres", 0, 0, G_OPTION_ARG_NONE, &plan.is_postgres, "The server is PostgreSQL", NULL},
     {"handshakes", 0, 0, G_OPTION_ARG_FILENAME, &plan.handshakes,
-     "A tape that opens a WebSocket on each connection", "FILE"},
+     "A tape that opens a WebSocket, or logs in, on each connection", "FILE"},
     {"replies", 0, 0, G_OPTION_ARG_INT, &plan.replies_per_item, "Replies to each item", "N"},
     {"connections", 0, 0, G_OPTION_ARG_INT, &plan.connections, "How many to open", "N"},
     {"depth", 0, 0, G_OPTION_ARG_INT, &plan.depth, "Items under way on each; 0 is any", "N"},
@@ -73,7 +75,7 @@ static double due_s(const player *self, uint64_t item) {
 }
 
 static bool is_websocket(void) {
-    return plan.handshakes != NULL;
+    return plan.handshakes != NULL && !plan.is_postgres;
 }
 
 static void watch(const player *self, connection *line, int operation, bool wants_room) {
@@ -120,19 +122,20 @@ static int connect_to_server(void) {
 }
 
 static void open_connections(player *self) {
+    protocol spoken = plan.is_resp ? RESP : plan.is_postgres ? POSTGRES : HTTP;
     self->connections = g_new(connection, self->stride);
     for (uint64_t item = plan.first; item < plan.first + self->stride; item++) {
         connection *line = &self->connections[item % self->stride];
         *line = (connection){.descriptor = connect_to_server(),
-                             .reader = replies_create(plan.is_resp, &self->totals),
+                             .reader = replies_create(spoken, &self->totals),
                              .unsent = item,
                              .unanswered = item};
         watch(self, line, EPOLL_CTL_ADD, false);
     }
-    if (is_websocket()) {
+    if (plan.handshakes != NULL) {
         tape handshakes = tape_load(plan.handshakes);
         exchange(self, &handshakes);
-        if (self->totals.statuses[101] != self->stride) {
+        if (is_websocket() && self->totals.statuses[101] != self->stride) {
             bench_fail("a WebSocket was refused");
         }
     }
@@ -216,6 +219,7 @@ static double watch_the_clock(player *self) {
 }
 
 static void play(player *self) {
+    FF_CHECK(self->stride > 0);
     self->start_s = now_s();
     self->end = plan.first + plan.count;
     self->due = plan.rate > 0 ? (uint64_t)plan.first : UINT64_MAX;

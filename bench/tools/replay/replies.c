@@ -10,6 +10,7 @@ struct replies {
     tally *totals;
     uint64_t completed;
     redisReader *resp;
+    GByteArray *postgres; /* The start of a message. */
     llhttp_t http;
     wslay_frame_context_ptr frames; /* Once upgraded. */
     uint64_t payload_taken;
@@ -33,6 +34,25 @@ static void take_resp(replies *self) {
     bench_fail("a reply is not RESP: %s", self->resp->errstr);
 }
 
+/* A message is a letter, and a length that counts itself. */
+static void take_postgres(replies *self) {
+    GByteArray *held = self->postgres;
+    g_byte_array_append(held, (const guint8 *)self->unread, (guint)(self->end - self->unread));
+    guint at = 0;
+    for (uint32_t length; at + 1 + sizeof length <= held->len; at += 1 + length) {
+        memcpy(&length, &held->data[at + 1], sizeof length);
+        length = GUINT32_FROM_BE(length);
+        if (at + 1 + length > held->len) {
+            break;
+        }
+        self->totals->statuses[500] += held->data[at] == 'E';
+        if (held->data[at] == 'Z') {
+            complete(self, 200);
+        }
+    }
+    g_byte_array_remove_range(held, 0, at);
+}
+
 static ssize_t supply_frames(uint8_t *buffer, size_t capacity, int flags G_GNUC_UNUSED,
                              void *context) {
     replies *self = context;
@@ -47,7 +67,8 @@ static void take_frames(replies *self) {
     ssize_t result;
     do {
         result = wslay_frame_recv(self->frames, &frame);
-        if (result >= 0 && (self->payload_taken += frame.data_length) == frame.payload_length) {
+        self->payload_taken += result >= 0 ? frame.data_length : 0;
+        if (result >= 0 && self->payload_taken == frame.payload_length) {
             self->payload_taken = 0;
             self->totals->messages += frame.opcode == WSLAY_TEXT_FRAME;
             self->completed += frame.opcode == WSLAY_PONG;
@@ -76,13 +97,15 @@ static void take_http(replies *self) {
     }
 }
 
-replies *replies_create(bool is_resp, tally *totals) {
+replies *replies_create(protocol spoken, tally *totals) {
     static const llhttp_settings_t settings = {.on_message_complete = on_http_reply};
     replies *self = g_new0(replies, 1);
     self->totals = totals;
-    if (is_resp) {
+    if (spoken == RESP) {
         /* Without functions it builds nothing, and gives each reply's type in its place. */
         self->resp = redisReaderCreateWithFunctions(NULL);
+    } else if (spoken == POSTGRES) {
+        self->postgres = g_byte_array_new();
     } else {
         llhttp_init(&self->http, HTTP_RESPONSE, &settings);
         self->http.data = self;
@@ -97,6 +120,8 @@ uint64_t replies_take(replies *self, const char *bytes, size_t length) {
     self->end = bytes + length;
     if (self->resp != NULL) {
         take_resp(self);
+    } else if (self->postgres != NULL) {
+        take_postgres(self);
     } else if (self->frames != NULL) {
         take_frames(self);
     } else {
