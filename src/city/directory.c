@@ -18,13 +18,13 @@ static char *folded(const char *text) {
 /* Folding is too slow to do for a whole fleet at each search, so it is done here. */
 void ff_directory_file(ff_city *city, const ff_driver *driver) {
     GPtrArray *keys = city->directory.keys;
-    const ff_profile *profile = ff_driver_profile(city, driver);
     if (driver->number < keys->len) {
         g_clear_pointer(&keys->pdata[driver->number], g_free);
     }
-    if (profile != NULL) {
-        g_autofree char *name = folded(profile->name);
-        g_autofree char *plate = folded(profile->plate);
+    if (driver->profiled) {
+        ff_profile profile = ff_driver_profile(city, driver);
+        g_autofree char *name = folded(profile.name);
+        g_autofree char *plate = folded(profile.plate);
         g_ptr_array_set_size(keys, (int)MAX(keys->len, driver->number + 1));
         keys->pdata[driver->number] = g_strconcat(name, " ", plate, NULL);
     }
@@ -64,15 +64,18 @@ static bool has_words(const ff_city *city, const ff_driver *driver, const word_l
     return true;
 }
 
-static ff_listed_driver entry_of(const ff_city *city, const ff_driver *driver) {
+/* The entry borrows *profile. */
+static ff_listed_driver entry_of(const ff_city *city, const ff_driver *driver,
+                                 ff_profile *profile) {
+    *profile = ff_driver_profile(city, driver);
     const char *product = driver->product != FF_NO_PRODUCT
                               ? city->rules.products[driver->product].name
-                              : ff_driver_profile(city, driver)->product;
+                              : profile->product;
     return (ff_listed_driver){.id = driver->id,
                               .product = product,
                               .ride_id =
                                   driver->claim != NULL ? driver->claim->offer.ride_id.text : NULL,
-                              .profile = ff_driver_profile(city, driver),
+                              .profile = driver->profiled ? profile : NULL,
                               .state = driver->state,
                               .acceptance = driver->acceptance,
                               .point = driver->track.pose.point,
@@ -110,7 +113,8 @@ ff_status ff_handle_list_drivers(ff_city *city, const ff_command *command,
             reply->drivers.next_cursor = number;
             break;
         }
-        city->directory.page[reply->drivers.count++] = entry_of(city, driver);
+        size_t place = reply->drivers.count++;
+        city->directory.page[place] = entry_of(city, driver, &city->directory.profiles[place]);
     }
     return FF_OK;
 }

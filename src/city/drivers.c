@@ -154,7 +154,7 @@ ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
     if (command->subject.role == FF_DRIVER) {
         const ff_driver *driver = ff_roster_find(&city->drivers, command->subject.id.text);
         if (driver != NULL && driver->profiled) {
-            reply->profile = *ff_driver_profile(city, driver);
+            reply->profile = ff_driver_profile(city, driver);
         }
         if (reply->profile.product[0] == '\0') {
             name_product(city, 0, &reply->profile);
@@ -176,7 +176,7 @@ ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
         FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
         name_product(city, product, &profile);
         if (driver->profiled) {
-            profile.reputation = ff_driver_profile(city, driver)->reputation;
+            profile.reputation = ff_driver_profile(city, driver).reputation;
         }
         switched = product != driver->product ? driver : NULL;
         ff_driver_set_profile(city, driver, &profile);

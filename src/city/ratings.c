@@ -6,12 +6,10 @@ static void add_to_reputation(ff_city *city, ff_person person, int64_t stars) {
     ff_driver *driver = person.role == FF_DRIVER ? ff_driver_of_store(city, &person.id) : NULL;
     /* The city of a driver who has moved on learns of it when it next reads their profile. */
     if (driver != NULL && !driver->stranger) {
-        if (!driver->profiled) {
-            ff_roster_set_profile(&city->drivers, driver, &(ff_profile){0});
-        }
-        ff_reputation *reputation = &ff_driver_profile(city, driver)->reputation;
-        reputation->count++;
-        reputation->stars += stars;
+        ff_profile profile = ff_driver_profile(city, driver);
+        profile.reputation.count++;
+        profile.reputation.stars += stars;
+        ff_roster_set_profile(&city->drivers, driver, &profile);
     }
 }
 

@@ -235,7 +235,7 @@ static ff_live_ride *bring_up_to_date(const restoration *r) {
     ride->version = MAX(ride->version, r->digest->version) + VERSION_LEAP;
     ride->driver_id = r->digest->driver_id;
     if (live->claim == NULL && r->driver->profiled) {
-        ride->driver = *ff_driver_profile(city, r->driver);
+        ride->driver = ff_driver_profile(city, r->driver);
     }
     if (ride->status == FF_RIDE_IN_PROGRESS && live->trail.fixes == NULL) {
         ff_trail_begin(city, live);

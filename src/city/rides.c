@@ -78,7 +78,7 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         FF_CHECK(live->claim != NULL);
         ride->driver_id = live->claim->offer.driver_id;
         if (live->claim->driver->profiled) {
-            ride->driver = *ff_driver_profile(city, live->claim->driver);
+            ride->driver = ff_driver_profile(city, live->claim->driver);
         }
         ride->matched_ms = live->review_ms = city->now_ms;
         break;

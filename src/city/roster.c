@@ -46,7 +46,7 @@ void ff_roster_set_profile(ff_roster *roster, ff_driver *driver, const ff_profil
     if (driver->profiled || profile != NULL) {
         ff_annex *annex = ff_roster_open_annex(roster, driver);
         g_free(annex->profile);
-        annex->profile = g_memdup2(profile, sizeof *profile);
+        annex->profile = profile != NULL ? ff_profile_pack(profile) : NULL;
         driver->profiled = profile != NULL;
     }
 }

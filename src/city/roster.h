@@ -6,6 +6,7 @@
 #define FF_CITY_ROSTER_H
 
 #include "base/timers.h"
+#include "city/packed_profile.h"
 #include "city/track.h"
 #include "index/index.h"
 
@@ -43,8 +44,8 @@ typedef struct {
 
 /* What neither a ping nor a search needs, and some fleets never have. */
 typedef struct {
-    ff_profile *profile; /* NULL until they have one. */
-    ff_claim *next;      /* Queued behind their trip in progress. */
+    ff_packed_profile *profile; /* NULL until they have one. */
+    ff_claim *next;             /* Queued behind their trip in progress. */
 } ff_annex;
 
 /* Linear probing. Under the mask a cell holds a number plus one, and above it the rest of that

@@ -143,6 +143,7 @@ struct ff_city {
     struct {
         GPtrArray *keys; /* By driver: their name and plate, folded, or NULL. */
         ff_listed_driver page[FF_PAGE_MAX];
+        ff_profile profiles[FF_PAGE_MAX]; /* Of the page. */
     } directory;
 
     /* Borrowed by the replies that bypass the gate. */
@@ -154,8 +155,9 @@ struct ff_city {
     ff_car cars[FF_NEARBY_MAX];
 };
 
-static inline ff_profile *ff_driver_profile(const ff_city *city, const ff_driver *driver) {
-    return ff_roster_annex(&city->drivers, driver).profile;
+/* Blank if they have none. */
+static inline ff_profile ff_driver_profile(const ff_city *city, const ff_driver *driver) {
+    return ff_profile_unpack(ff_roster_annex(&city->drivers, driver).profile);
 }
 
 static inline ff_claim *ff_driver_next(const ff_city *city, const ff_driver *driver) {
