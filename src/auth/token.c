@@ -8,6 +8,8 @@
 
 enum {
     WORD = sizeof(uint64_t),
+    CACHE_LINE_BYTES = 64,
+    USUAL_ENTRY_BYTES = 320,
     PASSED_MAX = 32,       /* Tokens in use that one search for an idle one may spare. */
     CLOCK_SKEW_MS = 60000, /* How far a login service's clock may run ahead of ours. */
 };
@@ -65,6 +67,10 @@ static guint hash_token(gconstpointer key) {
 /* Takes as long wherever they differ, so that timing does not spell out a remembered token. */
 static gboolean tokens_equal(gconstpointer first, gconstpointer second) {
     const token_text *a = first, *b = second;
+    /* GLib passes the remembered one first. It is seldom in the cache, and its text follows it. */
+    for (size_t offset = 0; offset <= USUAL_ENTRY_BYTES; offset += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)a + offset);
+    }
     if (a->length != b->length) {
         return false;
     }

@@ -72,10 +72,28 @@ TEST(the_silent_are_those_that_a_scan_would_find) {
     ff_roster_clear(&roster);
 }
 
+TEST(a_profile_comes_back_whole) {
+    ff_profile profiles[] = {
+        {.reputation = {2, 9}}, {"Rui", "", "AA-00-BB", "", "Leaf", "xl", {0, 0}}, {.name = ""}};
+    ff_profile *full = &profiles[2];
+    memset(full->name, 'n', sizeof full->name - 1);
+    memset(full->picture_url, 'u', sizeof full->picture_url - 1);
+    memset(full->make, 'm', sizeof full->make - 1);
+    memset(full->product, 'p', sizeof full->product - 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(profiles); i++) {
+        g_autofree ff_packed_profile *packed = ff_profile_pack(&profiles[i]);
+        ff_profile back = ff_profile_unpack(packed);
+        assert_memory_equal(&back, &profiles[i],
+                            offsetof(ff_profile, product) + sizeof back.product);
+        assert_memory_equal(&back.reputation, &profiles[i].reputation, sizeof back.reputation);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(everyone_is_found_while_the_table_grows),
         cmocka_unit_test(the_silent_are_those_that_a_scan_would_find),
+        cmocka_unit_test(a_profile_comes_back_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
