@@ -164,6 +164,11 @@ static void add(ff_board *board, route way, const ff_ping *ping, slot place) {
         }
         g_array_append_vals(bundle->guesses, &(guess){ping->driver_id, (guint)bundle->count}, 1);
     }
+    if (bundle->count + 3 < bundle->capacity) {
+        /* Among many cities there are more of these streams than the processor follows. */
+        __builtin_prefetch(&bundle->pings[bundle->count + 2].pose, 1);
+        __builtin_prefetch(&bundle->pings[bundle->count + 3], 1);
+    }
     bundle->pings[bundle->count] = *ping;
     bundle->slots[bundle->count++] = place;
 }

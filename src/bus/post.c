@@ -3,6 +3,7 @@
 #include "bus/post.h"
 
 #include "base/check.h"
+#include "bus/bell.h"
 #include "bus/courier.h"
 
 #include <stdatomic.h>
@@ -35,13 +36,12 @@ struct ff_mailbox {
     _Atomic size_t backlog; /* The bytes that wait in the first, and are for this city. */
     _Atomic size_t parked;
     atomic_bool needs_waking;
-    uv_async_t bell;
+    ff_bell *bell;
 
     /* Its own thread's. */
     ff_mailbox_handlers handlers;
     uv_idle_t end_of_turn; /* Unlike a check handle, it is not missed whichever phase starts it. */
     bool is_closed;
-    int open_handles;
 };
 
 static ff_mailbox *mailbox_at(const ff_post *post, guint place) {
@@ -114,7 +114,7 @@ static void wake_mailboxes(void *context) {
     for (guint i = 0; i < post->mailboxes->len; i++) {
         ff_mailbox *mailbox = mailbox_at(post, i);
         if (mailbox->needs_waking && atomic_exchange(&mailbox->needs_waking, false)) {
-            uv_async_send(&mailbox->bell);
+            ff_bell_ring(mailbox->bell);
         }
     }
     uv_rwlock_rdunlock(post->lock);
@@ -223,8 +223,8 @@ static bool read_queue(const ff_mailbox *mailbox, queue *q, size_t bytes) {
 
 /* The express lane comes second, so that it overtakes nothing unless there is a backlog. A gateway
  * reads all that it has, or its sockets could ask faster than it took the answers. */
-static void empty_mailbox(uv_async_t *bell) {
-    ff_mailbox *mailbox = bell->data;
+static void empty_mailbox(void *context) {
+    ff_mailbox *mailbox = context;
     bool was_behind = mailbox->ordinary.cursor > 0;
     uv_mutex_lock(&mailbox->lock);
     if (!was_behind) {
@@ -238,7 +238,7 @@ static void empty_mailbox(uv_async_t *bell) {
                               ff_box_is_city(mailbox->box) ? TURN_BYTES : SIZE_MAX);
     read_queue(mailbox, &mailbox->express, SIZE_MAX);
     if ((was_behind || !is_done) && !mailbox->is_closed) {
-        uv_async_send(bell);
+        ff_bell_ring(mailbox->bell);
     }
 }
 
@@ -258,12 +258,10 @@ ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
                             .ordinary = {ff_tray_create(), ff_tray_create()},
                             .express = {ff_tray_create(), ff_tray_create()},
                             .handlers = handlers,
-                            .open_handles = 2};
+                            .bell = ff_bell_open(loop, empty_mailbox, mailbox)};
     FF_CHECK(g_strlcpy(mailbox->box, box, sizeof mailbox->box) <= FF_NAME_MAX);
-    FF_CHECK(uv_mutex_init(&mailbox->lock) == 0 &&
-             uv_async_init(loop, &mailbox->bell, empty_mailbox) == 0 &&
-             uv_idle_init(loop, &mailbox->end_of_turn) == 0);
-    mailbox->bell.data = mailbox->end_of_turn.data = mailbox;
+    FF_CHECK(uv_mutex_init(&mailbox->lock) == 0 && uv_idle_init(loop, &mailbox->end_of_turn) == 0);
+    mailbox->end_of_turn.data = mailbox;
 
     uv_rwlock_wrlock(post->lock);
     FF_CHECK(find(post, box) == NULL);
@@ -277,14 +275,12 @@ static void clear_queue(queue *q) {
     ff_tray_destroy(q->taken);
 }
 
-static void on_handle_closed(uv_handle_t *handle) {
+static void on_closed(uv_handle_t *handle) {
     ff_mailbox *mailbox = handle->data;
-    if (--mailbox->open_handles == 0) {
-        clear_queue(&mailbox->ordinary);
-        clear_queue(&mailbox->express);
-        uv_mutex_destroy(&mailbox->lock);
-        g_free(mailbox);
-    }
+    clear_queue(&mailbox->ordinary);
+    clear_queue(&mailbox->express);
+    uv_mutex_destroy(&mailbox->lock);
+    g_free(mailbox);
 }
 
 void ff_mailbox_close(ff_mailbox *mailbox) {
@@ -293,8 +289,8 @@ void ff_mailbox_close(ff_mailbox *mailbox) {
     uv_rwlock_wrlock(mailbox->post->lock);
     g_ptr_array_remove(mailbox->post->mailboxes, mailbox);
     uv_rwlock_wrunlock(mailbox->post->lock);
-    uv_close((uv_handle_t *)&mailbox->bell, on_handle_closed);
-    uv_close((uv_handle_t *)&mailbox->end_of_turn, on_handle_closed);
+    ff_bell_close(mailbox->bell);
+    uv_close((uv_handle_t *)&mailbox->end_of_turn, on_closed);
 }
 
 void ff_mailbox_note_parked(ff_mailbox *mailbox, size_t count) {
