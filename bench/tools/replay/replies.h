@@ -2,11 +2,13 @@
 #ifndef FF_BENCH_REPLAY_REPLIES_H
 #define FF_BENCH_REPLAY_REPLIES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* RESP's replies count as 200, and its errors as 500. */
+/* HTTP may turn into a WebSocket. */
+typedef enum { HTTP, RESP, POSTGRES } protocol;
+
+/* The replies of Valkey and PostgreSQL count as 200, and their errors as 500. */
 enum { STATUS_LIMIT = 600 };
 
 typedef struct {
@@ -17,11 +19,10 @@ typedef struct {
 
 typedef struct replies replies;
 
-/* Of RESP; or else of HTTP, which may turn into a WebSocket. */
-replies *replies_create(bool is_resp, tally *totals);
+replies *replies_create(protocol spoken, tally *totals);
 
 /* Returns how many replies these bytes complete. A WebSocket has two kinds: the answer to its
- * handshake, and pongs. */
+ * handshake, and pongs. PostgreSQL's reply ends when it is ready for the next query. */
 uint64_t replies_take(replies *self, const char *bytes, size_t length);
 
 #endif
