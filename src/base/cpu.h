@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+enum { FF_LANES = 8 }; /* The doubles in the widest vector. */
+
 /* On a function whose loops the compiler can vectorize: has it compiled for each width, of which
  * the loader picks one. That happens before a sanitizer of threads is ready. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)

@@ -1,23 +1,68 @@
 #include "geo/geo.h"
 
+#include "base/cpu.h"
+
+#include <glib.h>
+
 /* Up to this many radians, or 64 km, three terms of Taylor's series are as exact as a double. */
 #define SMALL_ANGLE 0.005
+/* Points whose latitudes and longitudes differ by less than this in all have only such angles. */
+#define NEAR_DEG 0.5
+
+static inline double small_sine(double x) {
+    return x + x * x * x * (x * x * (1.0 / 120) - 1.0 / 6);
+}
+
+static inline double small_arcsine(double x) {
+    return x + x * x * x * (x * x * (3.0 / 40) + 1.0 / 6);
+}
 
 static double sine(double x) {
-    return fabs(x) < SMALL_ANGLE ? x + x * x * x * (x * x * (1.0 / 120) - 1.0 / 6) : sin(x);
+    return fabs(x) < SMALL_ANGLE ? small_sine(x) : sin(x);
 }
 
 static double arcsine(double x) {
-    return x < SMALL_ANGLE ? x + x * x * x * (x * x * (3.0 / 40) + 1.0 / 6) : asin(fmin(1, x));
+    return x < SMALL_ANGLE ? small_arcsine(x) : asin(fmin(1, x));
 }
 
-/* The haversine formula. */
+/* The haversine formula, given the sines of half the differences in latitude and longitude. */
+static inline double half_chord(double north, double east, double middle_lat) {
+    double middle = ff_cos_lat(middle_lat);
+    double cosines = middle * middle - north * north; /* The product of both latitudes' cosines. */
+    return sqrt(north * north + cosines * east * east);
+}
+
 double ff_distance_m(ff_point from, ff_point to) {
     double north = sine(ff_radians(to.lat - from.lat) / 2);
     double east = sine(ff_radians(to.lng - from.lng) / 2);
-    double middle = cos(ff_radians(from.lat + to.lat) / 2);
-    double cosines = middle * middle - north * north; /* The product of both latitudes' cosines. */
-    return 2 * FF_EARTH_RADIUS_M * arcsine(sqrt(north * north + cosines * east * east));
+    return 2 * FF_EARTH_RADIUS_M * arcsine(half_chord(north, east, (from.lat + to.lat) / 2));
+}
+
+/* Of FF_LANES points or more, in whole vectors, so the last overlaps the one before it. */
+FF_FOR_EACH_WIDTH
+static bool measure_if_near(ff_point from, const ff_point *restrict to, size_t count,
+                            double *restrict out) {
+    int64_t far = 0;
+    for (size_t next = 0; next < count; next += FF_LANES) {
+        size_t first = MIN(next, count - FF_LANES);
+        for (size_t lane = 0; lane < FF_LANES; lane++) {
+            double lat = to[first + lane].lat, lng = to[first + lane].lng;
+            double north = small_sine(ff_radians(lat - from.lat) / 2);
+            double east = small_sine(ff_radians(lng - from.lng) / 2);
+            double arc = 2 * small_arcsine(half_chord(north, east, (from.lat + lat) / 2));
+            out[first + lane] = FF_EARTH_RADIUS_M * arc;
+            far += fabs(lat - from.lat) + fabs(lng - from.lng) >= NEAR_DEG;
+        }
+    }
+    return far == 0;
+}
+
+void ff_distances_m(ff_point from, const ff_point *to, size_t count, double *out) {
+    if (count < FF_LANES || !measure_if_near(from, to, count, out)) {
+        for (size_t i = 0; i < count; i++) {
+            out[i] = ff_distance_m(from, to[i]);
+        }
+    }
 }
 
 bool ff_is_within(ff_point from, ff_point to, double limit_m) {

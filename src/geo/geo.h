@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* H3's radius, so that our distances agree with its own. */
@@ -37,6 +38,17 @@ static inline double ff_degrees(double radians) {
     return radians * (180 / M_PI);
 }
 
+/* The cosine of a latitude, as exact as the library's, which a loop cannot be vectorized around:
+ * Taylor's series for the sine of the angle from the pole, by Estrin's scheme. */
+static inline double ff_cos_lat(double lat) {
+    double x = ff_radians(90 - fabs(lat)), x2 = x * x, x4 = x2 * x2, x8 = x4 * x4;
+    double low = (x2 * (1.0 / 120) - 1.0 / 6) + x4 * (x2 * (1.0 / 362880) - 1.0 / 5040);
+    double middle = (x2 * (1.0 / 6227020800) - 1.0 / 39916800) +
+                    x4 * (x2 * (1.0 / 355687428096000) - 1.0 / 1307674368000);
+    double high = x2 * (1 / 51090942171709440000.0) - 1 / 121645100408832000.0;
+    return x + x * x2 * (low + x8 * (middle + x8 * high));
+}
+
 static inline bool ff_point_is_valid(ff_point point) {
     return fabs(point.lat) <= 90 && fabs(point.lng) <= 180;
 }
@@ -52,6 +64,9 @@ static inline double ff_wrap_degrees(double degrees) {
 
 /* By great circle. */
 double ff_distance_m(ff_point from, ff_point to);
+
+/* The same to each of many points, to the last bit, and several at a time. */
+void ff_distances_m(ff_point from, const ff_point *to, size_t count, double *out);
 
 /* The same as ff_distance_m() <= limit_m, but usually without trigonometry. */
 bool ff_is_within(ff_point from, ff_point to, double limit_m);
