@@ -20,6 +20,11 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
     size_t count = ff_index_nearest(city->index, search, city->hits, command->nearby.limit);
     for (size_t i = 0; i < count; i++) {
         const ff_driver *driver = ff_roster_at(&city->drivers, city->hits[i].driver);
+        __builtin_prefetch(&driver->track.pose);
+        __builtin_prefetch(&driver->product);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const ff_driver *driver = ff_roster_at(&city->drivers, city->hits[i].driver);
         city->cars[i] = (ff_car){.driver_id = driver->id,
                                  .product = city->rules.products[driver->product].name,
                                  .pose = driver->track.pose,

@@ -7,11 +7,6 @@
 #define STRAIGHT_UP_TO_DEG 80
 #define SURELY_INSIDE 0.999F
 
-/* The grid reaches 610 m from the centre, past the corners of the largest cell. */
-#define GRID_REACH_DEG 0.0055
-#define GRID_REACH_SQUARES (1 << (FF_SPOT_BITS - 1))
-#define SQUARES_PER_DEGREE (GRID_REACH_SQUARES / GRID_REACH_DEG)
-
 static ff_point point_of(LatLng radians) {
     return (ff_point){.lat = ff_degrees(radians.lat), .lng = ff_degrees(radians.lng)};
 }
@@ -52,9 +47,7 @@ ff_cell ff_cell_outline(H3Index id) {
     /* Only at odd resolutions does an edge of the icosahedron bend a side. */
     FF_CHECK(boundary.numVerts <= FF_CELL_SIDES);
 
-    ff_cell cell = {.id = id,
-                    .centre = point_of(centre),
-                    .squares_per_degree_east = (float)(SQUARES_PER_DEGREE * cos(centre.lat))};
+    ff_cell cell = {.id = id, .centre = point_of(centre)};
     /* A pentagon's sixth side stays zero, which excludes nothing. */
     for (int i = 0; i < boundary.numVerts; i++) {
         ff_point from = offset_of(&cell, point_of(boundary.verts[i]));
@@ -66,23 +59,28 @@ ff_cell ff_cell_outline(H3Index id) {
     return cell;
 }
 
+/* Zero at the centre, and one on the side. */
+static float way_to_side(const ff_cell *cell, int side, ff_point offset) {
+    return cell->sides[side].north * (float)offset.lat + cell->sides[side].east * (float)offset.lng;
+}
+
 bool ff_cell_surely_holds(const ff_cell *cell, ff_point point) {
     ff_point offset = offset_of(cell, point);
-    float north = (float)offset.lat, east = (float)offset.lng;
     bool inside = fabs(cell->centre.lat) <= STRAIGHT_UP_TO_DEG;
     for (int i = 0; i < FF_CELL_SIDES; i++) {
-        inside &= cell->sides[i].north * north + cell->sides[i].east * east < SURELY_INSIDE;
+        inside &= way_to_side(cell, i, offset) < SURELY_INSIDE;
     }
     return inside;
 }
 
-static uint16_t square_at(double squares_from_centre) {
-    double square = squares_from_centre + GRID_REACH_SQUARES;
-    return (uint16_t)CLAMP(square, 0, UINT16_MAX);
-}
-
-ff_spot ff_cell_spot(const ff_cell *cell, ff_point point) {
+int ff_cell_side_towards(const ff_cell *cell, ff_point point) {
     ff_point offset = offset_of(cell, point);
-    return (ff_spot){.row = square_at(offset.lat * SQUARES_PER_DEGREE),
-                     .column = square_at(offset.lng * cell->squares_per_degree_east)};
+    int side = 0;
+    float farthest = 0;
+    for (int i = 0; i < FF_CELL_SIDES; i++) {
+        float way = way_to_side(cell, i, offset);
+        side = way > farthest ? i : side;
+        farthest = MAX(farthest, way);
+    }
+    return side;
 }

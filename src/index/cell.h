@@ -7,22 +7,16 @@
 
 #include <h3api.h>
 
-enum { FF_CELL_RESOLUTION = 8, FF_CELL_SIDES = 6, FF_SPOT_BITS = 16 };
+enum { FF_CELL_RESOLUTION = 8, FF_CELL_SIDES = 6 };
 
 typedef struct {
     H3Index id;
     ff_point centre;
-    float squares_per_degree_east;
     /* For a point's offset from the centre, in degrees, north * lat + east * lng is 1 on a side. */
     struct {
         float north, east;
     } sides[FF_CELL_SIDES];
 } ff_cell;
-
-/* One of the squares, 2 cm wide, of a grid that is laid over a cell. */
-typedef struct {
-    uint16_t row, column;
-} ff_spot;
 
 typedef struct {
     char text[16 + 1];
@@ -40,7 +34,7 @@ ff_cell ff_cell_outline(H3Index id);
  * within ten degrees of a pole. */
 bool ff_cell_surely_holds(const ff_cell *cell, ff_point point);
 
-/* A point beyond the grid gets the nearest square. */
-ff_spot ff_cell_spot(const ff_cell *cell, ff_point point);
+/* The side through which a straight line from the centre to the point leaves the cell. */
+int ff_cell_side_towards(const ff_cell *cell, ff_point point);
 
 #endif

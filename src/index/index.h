@@ -1,4 +1,4 @@
-/* Free drivers by H3 cell and product. One thread only. */
+/* Free drivers by position and product, counted by H3 cell. One thread only. */
 #ifndef FF_INDEX_INDEX_H
 #define FF_INDEX_INDEX_H
 
@@ -33,7 +33,8 @@ static inline bool ff_driver_set_has(ff_driver_set set, uint32_t driver) {
 }
 
 ff_index *ff_index_create(void);
-void ff_index_destroy(ff_index *index); /* Accepts NULL. */
+ff_index *ff_index_create_portable(void); /* As on a processor without AVX-512. */
+void ff_index_destroy(ff_index *index);   /* Accepts NULL. */
 
 /* Adds a driver, or moves and changes one. The caller numbers drivers densely from zero.
  * Returns the point's H3 cell, at resolution 8. */

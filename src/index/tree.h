@@ -1,68 +1,98 @@
-/* The index's insides, shared by the code that changes it and the code that searches it. One thread
- * only.
+/* Drivers by position, in a crit-bit tree for each product. One thread only.
  *
- * Each product has a trie. From the root down, a driver's path spells
- *   - the H3 cell: its base cell, then a digit for each resolution;
- *   - where a cell is crowded, the quarter of it, the quarter of that, and so on down to a spot;
- *   - where a spot is crowded, the driver's number.
- * Every node has a box around the drivers below it. A search trusts the boxes alone, so it need not
- * know the shape of a cell, nor that H3's children stick out of their parents. */
+ * A driver's path is a string of bits. It starts with the column and the row of their square in a
+ * grid over the globe, a bit of each in turn, so that each bit halves a box. Among drivers in one
+ * square, a centimetre wide, it goes on with their exact point, and then with their number. A leaf
+ * that overflows becomes a fork, at the first bit where its drivers' paths differ. */
 #ifndef FF_INDEX_TREE_H
 #define FF_INDEX_TREE_H
 
-#include "index/cell.h"
 #include "index/index.h"
+#include "index/pool.h"
 
 #include <glib.h>
 
-enum { FF_DIGIT_BITS = 3, FF_FAN_OUT = 1 << FF_DIGIT_BITS, FF_LEAF_MAX = 64 };
+enum { FF_LEAF_MAX = 32 };
 
-/* Degrees. Never wraps: one with drivers on both sides of the antimeridian spans the globe. */
-typedef struct {
-    double south, north, west, east;
-} ff_box;
+/* The words of a path. */
+enum { FF_COLUMN, FF_ROW, FF_POINT_WORD, FF_NUMBER_WORD = FF_POINT_WORD + 4, FF_PATH_WORDS };
+enum { FF_WORD_BITS = 32, FF_GRID_DEPTH = 2 * FF_WORD_BITS };
+
+#define FF_SQUARES_PER_DEGREE (UINT32_MAX / 360.0)
+
+/* The column of a longitude, or the row of a latitude. */
+static inline uint32_t ff_square_at(double degrees) {
+    return (uint32_t)((degrees + 180) * FF_SQUARES_PER_DEGREE);
+}
 
 typedef struct {
-    ff_point point;
-    uint32_t driver;
+    uint32_t node : 31; /* Its number among the forks or the leaves. */
+    uint32_t is_fork : 1;
+    uint32_t count; /* Of the drivers below. Zero only at a root, which then has no node. */
+} ff_link;
+
+typedef struct {
+    ff_link sides[2];
+    uint32_t square[2]; /* Column and row of any driver who is or was below. */
+    uint32_t split;     /* A path whose `word` is less than this goes to the first side. */
+    uint8_t word;
+    uint8_t depth; /* How many bits all the paths below have in common. */
+} ff_fork;
+
+/* In no order. */
+typedef struct {
+    ff_point points[FF_LEAF_MAX];
+    uint32_t drivers[FF_LEAF_MAX];
+    uint16_t traits[FF_LEAF_MAX];
+} ff_leaf;
+
+/* A leaf's number times FF_LEAF_MAX, plus a position in it. */
+typedef uint32_t ff_seat;
+
+/* All that a short move needs to know, so that it touches only the point in the leaf. */
+typedef struct {
+    ff_seat seat;
+    uint32_t district; /* The index's own business. */
     uint16_t traits;
-} ff_entry;
-
-typedef struct ff_node ff_node;
-
-/* One product's share of a cell. */
-typedef struct {
-    ff_cell cell;
     uint8_t product;
-    ff_node *top; /* Owns this, and counts the drivers in it. */
-} ff_district;
-
-struct ff_node {
-    ff_box box;            /* Grows as drivers move, and does not shrink when they leave. */
-    ff_district *district; /* NULL above the cells. */
-    uint32_t count;        /* Of the drivers below; not kept above the cells. */
-    uint8_t depth, digit;
-    uint8_t branches; /* A bit for each child. A leaf has none. */
-    uint8_t capacity;
-    ff_entry *entries; /* A leaf's, in no order. */
-    ff_node *parent;
-    ff_node *children[FF_FAN_OUT];
-};
-
-typedef struct {
-    ff_node *leaf; /* NULL if the driver is absent. */
-    uint32_t position;
+    uint8_t depth; /* A path that shares this many bits with theirs belongs in the same leaf. */
 } ff_slot;
 
-struct ff_index {
-    ff_node *roots[FF_PRODUCTS_MAX];
-    GArray *slots; /* ff_slot, by driver. */
-    size_t count;
-    GArray *frontier, *candidates, *ranking; /* Room that searches reuse. */
-};
+#define FF_NO_SEAT UINT32_MAX
 
-/* In nearest.c, which alone knows what the room holds. */
-void ff_index_create_search_room(ff_index *index);
-void ff_index_destroy_search_room(ff_index *index);
+typedef struct {
+    ff_link roots[FF_PRODUCTS_MAX];
+    uint32_t products; /* A bit for each tree that has drivers. */
+    ff_pool forks, leaves;
+    ff_pool slots; /* By driver. */
+} ff_trees;
+
+void ff_trees_init(ff_trees *trees);
+void ff_trees_clear(ff_trees *trees);
+
+static inline ff_fork *ff_fork_at(const ff_trees *trees, ff_link link) {
+    return (ff_fork *)trees->forks.items + link.node;
+}
+
+static inline ff_leaf *ff_leaf_at(const ff_trees *trees, uint32_t number) {
+    return (ff_leaf *)trees->leaves.items + number;
+}
+
+static inline ff_point *ff_point_at(const ff_trees *trees, ff_seat seat) {
+    return &ff_leaf_at(trees, seat / FF_LEAF_MAX)->points[seat % FF_LEAF_MAX];
+}
+
+static inline uint32_t ff_driver_at(const ff_trees *trees, ff_seat seat) {
+    return ff_leaf_at(trees, seat / FF_LEAF_MAX)->drivers[seat % FF_LEAF_MAX];
+}
+
+static inline ff_slot *ff_slot_of(const ff_trees *trees, uint32_t driver) {
+    return (ff_slot *)trees->slots.items + driver;
+}
+
+/* These take a driver who has a slot, and go by the product and the traits in it. */
+void ff_trees_insert(ff_trees *trees, uint32_t driver, ff_point point);
+void ff_trees_move(ff_trees *trees, uint32_t driver, ff_point point);
+void ff_trees_remove(ff_trees *trees, uint32_t driver);
 
 #endif

@@ -23,9 +23,10 @@ typedef struct {
     } drivers[FLEET];
 } fleet;
 
+/* Odd seeds take the portable code. */
 static fleet *create_fleet(uint64_t seed) {
     fleet *f = g_new0(fleet, 1);
-    f->index = ff_index_create();
+    f->index = seed % 2 == 0 ? ff_index_create() : ff_index_create_portable();
     f->random = ff_random_seeded(seed);
     return f;
 }
@@ -151,7 +152,7 @@ TEST(searches_and_counts_equal_a_scan_anywhere_at_any_density) {
     double spreads_m[] = {0, 0.01, 80, 2000, 60e3, 20e6};
     for (size_t c = 0; c < G_N_ELEMENTS(centres); c++) {
         for (size_t s = 0; s < G_N_ELEMENTS(spreads_m); s++) {
-            churn_and_search(centres[c], spreads_m[s], 100 * c + s);
+            churn_and_search(centres[c], spreads_m[s], 101 * c + s);
         }
     }
 }
@@ -167,6 +168,42 @@ TEST(near_ties_rank_as_the_great_circle_has_them) {
         assert_same_as_scan(f, (ff_search){centre, ring_m, 1, 0}, (ff_driver_set){0}, 20);
     }
     destroy_fleet(f);
+}
+
+/* Most of these take the glance, whose window and flat keys are the most strained far north. */
+TEST(a_city_equals_a_scan_at_any_latitude) {
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        fleet *f = create_fleet(seed);
+        ff_point centre = {ff_random_between(&f->random, -89.9, 89.9),
+                           seed % 5 == 0 ? 179.99 : ff_random_between(&f->random, -180, 180)};
+        double spread_m = pow(10, ff_random_between(&f->random, 1, 5.3));
+        for (uint32_t driver = 0; driver < FLEET; driver++) {
+            f->drivers[driver].product = driver % 3 == 0;
+            f->drivers[driver].traits = driver % 7 != 0;
+            put(f, driver, around(&f->random, centre, spread_m));
+        }
+        for (uint16_t i = 0; i < 25; i++) {
+            ff_search search = {around(&f->random, centre, spread_m), INFINITY, 1 + i % 3, i % 2};
+            assert_same_as_scan(f, search, (ff_driver_set){0}, 1 + 2 * i);
+        }
+        destroy_fleet(f);
+    }
+}
+
+/* So few that cells empty and fill again, and what is remembered of their neighbours goes stale. */
+TEST(a_moving_driver_is_always_in_the_cell_that_h3_names) {
+    enum { CARS = 12 };
+    ff_point centres[] = {MIDTOWN, {-16.8, 180}, centre_of(0x89080000003ffff)}, cars[CARS];
+    ff_random random = ff_random_seeded(5);
+    ff_index *index = ff_index_create();
+    for (uint32_t i = 0; i < 60000; i++) {
+        uint32_t car = i % CARS;
+        ff_point centre = centres[i / 20000];
+        bool has_strayed = i < CARS || !ff_is_within(cars[car], centre, 1500);
+        cars[car] = around(&random, has_strayed ? centre : cars[car], 300);
+        assert_int_equal(ff_index_put(index, car, cars[car], 0, 0), ff_cell_id_at(cars[car]));
+    }
+    ff_index_destroy(index);
 }
 
 TEST(a_pile_ranks_by_number_as_it_forms_and_scatters) {
@@ -277,6 +314,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searches_and_counts_equal_a_scan_anywhere_at_any_density),
         cmocka_unit_test(near_ties_rank_as_the_great_circle_has_them),
+        cmocka_unit_test(a_city_equals_a_scan_at_any_latitude),
+        cmocka_unit_test(a_moving_driver_is_always_in_the_cell_that_h3_names),
         cmocka_unit_test(a_pile_ranks_by_number_as_it_forms_and_scatters),
         cmocka_unit_test(a_driver_in_the_next_cell_can_be_the_nearest),
         cmocka_unit_test(a_driver_across_the_antimeridian_is_found),
