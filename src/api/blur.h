@@ -7,8 +7,8 @@
 /* No point moves farther than this. */
 #define FF_BLUR_MAX_M 80.0
 
-/* The centre of the point's cell in a fixed grid of about 100 m. Noise would not do: it averages
- * out over repeated queries. */
-ff_point ff_blur(ff_point point);
+/* Writes the centre of each point's cell in a fixed grid of about 100 m. Noise would not do: it
+ * averages out over repeated queries. */
+void ff_blur(const ff_point *points, size_t count, ff_point *out);
 
 #endif

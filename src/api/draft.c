@@ -50,6 +50,17 @@ ff_text ff_draft_text(ff_draft *draft) {
     return draft->text;
 }
 
+char *ff_draft_reserve(ff_draft *draft, size_t capacity) {
+    char *room = draft->memory->malloc(draft->memory->ctx, capacity);
+    FF_CHECK(room != NULL && draft->text.text == NULL);
+    draft->text.text = room;
+    return room;
+}
+
+void ff_draft_end_at(ff_draft *draft, const char *end) {
+    draft->text.length = (size_t)(end - draft->text.text);
+}
+
 void ff_respond_with_draft(ff_server *server, ff_peer request, int status, ff_draft *draft) {
     ff_response response = {status, "application/json", .body = ff_draft_text(draft)};
     ff_server_respond(server, request, &response);

@@ -20,6 +20,10 @@ void ff_draft_clear(ff_draft *draft); /* Accepts a zeroed one. */
 /* Writes the object out on the first call. The text lasts until the draft is cleared. */
 ff_text ff_draft_text(ff_draft *draft);
 
+/* For a writer that spells out the whole object by itself: room for it, and then where it ends. */
+char *ff_draft_reserve(ff_draft *draft, size_t capacity);
+void ff_draft_end_at(ff_draft *draft, const char *end);
+
 /* Answers a request with the draft, and clears that. */
 void ff_respond_with_draft(ff_server *server, ff_peer request, int status, ff_draft *draft);
 

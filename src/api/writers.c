@@ -1,6 +1,5 @@
 #include "api/writers.h"
 
-#include "api/blur.h"
 #include "auth/digest.h"
 #include "base/check.h"
 #include "wire/json.h"
@@ -39,50 +38,6 @@ void ff_write_verdicts(ff_draft *draft, const ff_question *question G_GNUC_UNUSE
     yyjson_mut_obj_add_val(doc, draft->root, "rejected", rejected);
     yyjson_mut_obj_add_uint(doc, draft->root, "in_trail", message->verdicts.in_trail);
     yyjson_mut_obj_add_int(doc, draft->root, "next_ping_ms", message->verdicts.next_ping_ms);
-}
-
-static void add_cars(ff_draft *draft, const ff_car *cars, size_t count) {
-    yyjson_mut_doc *doc = draft->doc;
-    yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "drivers");
-    for (const ff_car *car = cars; count > 0; car++, count--) {
-        yyjson_mut_val *item = yyjson_mut_arr_add_obj(doc, list);
-        if (car->driver_id != NULL) {
-            yyjson_mut_obj_add_str(doc, item, "driver_id", car->driver_id);
-        }
-        ff_json_add_pose(doc, item, car->pose);
-        yyjson_mut_obj_add_real(doc, item, "distance_m", rint(car->distance_m * 10) / 10);
-        yyjson_mut_obj_add_str(doc, item, "product", car->product);
-    }
-}
-
-static void add_blurred_cars(ff_draft *draft, const ff_question *question, const ff_car *cars,
-                             size_t count) {
-    FF_CHECK(count <= FF_NEARBY_MAX);
-    ff_car shown[FF_NEARBY_MAX];
-    size_t shown_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        ff_car car = {.product = cars[i].product,
-                      .pose = {ff_blur(cars[i].pose.point), cars[i].pose.heading}};
-        car.distance_m = ff_distance_m(question->nearby.from, car.pose.point);
-        if (car.distance_m > question->nearby.radius_m) {
-            continue;
-        }
-        /* An insertion sort, as blurring barely disturbs the order. */
-        size_t place = shown_count++;
-        for (; place > 0 && shown[place - 1].distance_m > car.distance_m; place--) {
-            shown[place] = shown[place - 1];
-        }
-        shown[place] = car;
-    }
-    add_cars(draft, shown, shown_count);
-}
-
-void ff_write_cars(ff_draft *draft, const ff_question *question, const ff_message *message) {
-    if (question->subject.role == FF_OPERATOR) {
-        add_cars(draft, message->cars.items, message->cars.count);
-    } else {
-        add_blurred_cars(draft, question, message->cars.items, message->cars.count);
-    }
 }
 
 static const char *state_name(ff_role role, const ff_message *message) {

@@ -4,8 +4,14 @@
 
 #include <glib.h>
 
+static ff_point blur(ff_point point) {
+    ff_point centre;
+    ff_blur(&point, 1, &centre);
+    return centre;
+}
+
 static void assert_blurs_nearby(ff_point point) {
-    ff_point blurred = ff_blur(point), again = ff_blur(blurred);
+    ff_point blurred = blur(point), again = blur(blurred);
     assert_true(ff_point_is_valid(blurred));
     assert_near(ff_distance_m(point, blurred), 0, FF_BLUR_MAX_M);
     assert_true(again.lat == blurred.lat && again.lng == blurred.lng);
@@ -27,10 +33,10 @@ TEST(no_point_moves_far_anywhere_on_the_globe) {
 TEST(a_car_seems_to_move_in_steps_of_about_100_m) {
     for (int lat = 0; lat < 90; lat += 20) {
         for (int bearing = 0; bearing <= 90; bearing += 90) {
-            ff_point start = {lat + 0.0004, 10}, shown = ff_blur(start);
+            ff_point start = {lat + 0.0004, 10}, shown = blur(start);
             int steps = 0;
             for (int distance_m = 0; distance_m <= 1000; distance_m++) {
-                ff_point next = ff_blur(ff_point_moved(start, bearing, distance_m));
+                ff_point next = blur(ff_point_moved(start, bearing, distance_m));
                 steps += ff_distance_m(next, shown) > 0;
                 shown = next;
             }
