@@ -56,14 +56,17 @@ class Fleet:
         rounded: Points = np.round(self._starts + min(lap, self.laps - lap) * self._steps, 6)
         return rounded
 
+    def headings(self, lap: int) -> list[int]:
+        is_back = lap % self.laps > self.laps // 2
+        degrees: list[int] = ((self._headings + 180 * is_back) % 360).tolist()
+        return degrees
+
     def pings(self, lap: int) -> list[str]:
         """Each driver's, by their number, as the JSON that goes in a batch."""
-        is_back = lap % self.laps > self.laps // 2
-        headings = ((self._headings + 180 * is_back) % 360).tolist()
         return [
             f'{{"driver_id":"{name}","lat":{lat:.6f},"lng":{lng:.6f},"heading":{heading}}}'
             for name, (lat, lng), heading in zip(
-                self.ids, self.positions(lap).tolist(), headings, strict=True
+                self.ids, self.positions(lap).tolist(), self.headings(lap), strict=True
             )
         ]
 

@@ -65,7 +65,7 @@ class Tape:
     """A loop, of which item i goes down connection i modulo their number.
 
     An item is one request, or as many as `replies` says. With `handshakes`, one per connection,
-    it is a WebSocket frame.
+    it is a WebSocket frame, unless they log in to PostgreSQL.
     """
 
     def __init__(
@@ -74,6 +74,7 @@ class Tape:
         items: Iterable[bytes],
         *,
         resp: bool = False,
+        postgres: bool = False,
         replies: int = 1,
         handshakes: Iterable[bytes] | None = None,
     ) -> None:
@@ -81,6 +82,7 @@ class Tape:
         self._options = {
             "tape": _write(rig, items),
             "resp": resp,
+            "postgres": postgres,
             "replies": replies,
             "handshakes": None if handshakes is None else _write(rig, handshakes),
         }
