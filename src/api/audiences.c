@@ -12,7 +12,7 @@ ff_audiences *ff_audiences_create(const ff_services *services) {
     ff_audiences *audiences = g_new0(ff_audiences, 1);
     audiences->services = services;
     for (int kind = FF_DRIVER_STREAM; kind < FF_STREAM_KIND_COUNT; kind++) {
-        audiences->by_topic[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+        audiences->by_topic[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
     return audiences;
 }
@@ -39,7 +39,7 @@ ff_audience *ff_audiences_hold(ff_audiences *audiences, ff_stream_kind kind, con
     if (audience == NULL) {
         audience = g_new(ff_audience, 1);
         *audience = (ff_audience){.kind = kind, .topic = *topic, .in_deserted.data = audience};
-        g_hash_table_insert(audiences->by_topic[kind], audience->topic.text, audience);
+        g_hash_table_add(audiences->by_topic[kind], audience);
     } else if (audience->holds == 0) {
         g_queue_unlink(&audiences->deserted, &audience->in_deserted);
     }

@@ -9,8 +9,8 @@ typedef struct ff_audiences ff_audiences;
 
 /* The streams of one kind that follow the same thing. */
 typedef struct {
+    ff_id topic; /* A driver, a ride, or a city's name. First, as the key. */
     ff_stream_kind kind;
-    ff_id topic; /* A driver, a ride, or a city's name. */
     GQueue members;
     uint32_t resyncs; /* How many it has had. */
     /* The rest is the table's own business. */

@@ -38,6 +38,7 @@ void ff_bulletin_tell(ff_bulletin *bulletin, const ff_services *services, ff_pee
     const ff_message *news = bulletin->news;
     ff_draft *draft = &bulletin->drafts[listener->subject.role];
     if (draft->doc == NULL) {
+        ff_server_expect_send(services->server, stream);
         *draft = start_message(services, type_of(news, listener->subject.role));
         ff_write_news(draft, listener, news);
         if (!is_location(news)) {

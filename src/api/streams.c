@@ -19,24 +19,28 @@ static const ff_stream_limits fleet_limits = {.message_bytes = FF_BULK_BYTES_MAX
                                               .queue_bytes = 64 * 1024 * 1024};
 
 struct ff_stream {
+    /* What a push reads comes first. */
+    GList in_audience;
     ff_peer peer;
-    const ff_api_route *route;
-    ff_question question;
-    ff_audience *audience;
-    GList in_audience, in_all, in_line;
-    GQueue *line; /* In which it waits to ask for its state, if it does. */
-    /* Its requests for state are numbered, as two may go to different nodes and be answered in
-     * either order. */
-    uint32_t last_asked, last_told;
     /* Has had its first state, which covers whatever that city pushed before it. What another city
      * or owner pushed meanwhile is covered by a resync. */
     bool live;
     bool closing;
+    const ff_api_route *route;
+    ff_question question;
+
+    ff_audience *audience;
+    GSequenceIter *in_all;
+    GList in_line;
+    GQueue *line; /* In which it waits to ask for its state, if it does. */
+    /* Its requests for state are numbered, as two may go to different nodes and be answered in
+     * either order. */
+    uint32_t last_asked, last_told;
 };
 
 struct ff_streams {
     ff_services *services;
-    GQueue all;
+    GSequence *all;       /* By when their tokens expire. */
     GQueue stale, failed; /* To ask in the next turns, and after the next tending. */
     GHashTable *by_peer;
     ff_audiences *audiences;
@@ -47,6 +51,7 @@ ff_streams *ff_streams_create(ff_services *services) {
     ff_streams *streams = g_new0(ff_streams, 1);
     streams->services = services;
     services->viewports = ff_viewports_create(services);
+    streams->all = g_sequence_new(NULL);
     streams->by_peer = g_hash_table_new(g_int64_hash, g_int64_equal);
     streams->audiences = ff_audiences_create(services);
     uv_timer_init(services->loop, &streams->turn);
@@ -62,7 +67,8 @@ void ff_streams_destroy(ff_streams *streams) {
     if (streams == NULL) {
         return;
     }
-    FF_CHECK(g_queue_is_empty(&streams->all));
+    FF_CHECK(g_sequence_is_empty(streams->all));
+    g_sequence_free(streams->all);
     ff_viewports_destroy(streams->services->viewports);
     g_hash_table_destroy(streams->by_peer);
     ff_audiences_destroy(streams->audiences);
@@ -127,7 +133,7 @@ static void tell_audience(ff_streams *streams, ff_stream_kind kind, const char *
     const ff_audience *listeners = ff_audiences_find(streams->audiences, kind, topic);
     for (GList *link = listeners != NULL ? listeners->members.head : NULL; link != NULL;
          link = link->next) {
-        ff_stream *stream = link->data;
+        ff_stream *stream = (ff_stream *)link; /* Not its data, which would be one more miss. */
         if (stream->live && may_hear(&stream->question.subject, item->news)) {
             ff_bulletin_tell(item, streams->services, stream->peer, &stream->question);
             if (has_lost_ride(stream, item->news)) {
@@ -266,13 +272,25 @@ static void on_turn(uv_timer_t *turn) {
     }
 }
 
-void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
-    for (GList *link = streams->all.head; link != NULL; link = link->next) {
-        ff_stream *stream = link->data;
-        if (wall_ms >= stream->question.caller.expires_wall_ms) {
-            close_stream(streams, stream, CLOSE_POLICY, "the token has expired");
-        }
+static int64_t expiry_of(const ff_stream *stream) {
+    return stream->question.caller.expires_wall_ms;
+}
+
+static int by_expiry(const void *a, const void *b, G_GNUC_UNUSED void *context) {
+    return (expiry_of(a) > expiry_of(b)) - (expiry_of(a) < expiry_of(b));
+}
+
+static void close_expiring_by(ff_streams *streams, int64_t wall_ms, uint16_t code,
+                              const char *reason) {
+    for (GSequenceIter *place = g_sequence_get_begin_iter(streams->all);
+         !g_sequence_iter_is_end(place) && expiry_of(g_sequence_get(place)) <= wall_ms;
+         place = g_sequence_iter_next(place)) {
+        close_stream(streams, g_sequence_get(place), code, reason);
     }
+}
+
+void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
+    close_expiring_by(streams, wall_ms, CLOSE_POLICY, "the token has expired");
     while (!g_queue_is_empty(&streams->failed)) {
         join_line(g_queue_peek_head(&streams->failed), &streams->stale);
         want_turn(streams, 0);
@@ -298,10 +316,9 @@ static ff_stream *accept_stream(ff_streams *streams, const ff_waiter *handshake,
                           .question = handshake->question,
                           .audience = listeners,
                           .in_audience.data = stream,
-                          .in_all.data = stream,
                           .in_line.data = stream};
     g_queue_push_tail_link(&listeners->members, &stream->in_audience);
-    g_queue_push_tail_link(&streams->all, &stream->in_all);
+    stream->in_all = g_sequence_insert_sorted(streams->all, stream, by_expiry, NULL);
     g_hash_table_insert(streams->by_peer, &stream->peer, stream);
     return stream;
 }
@@ -363,7 +380,7 @@ void ff_streams_forget(ff_streams *streams, ff_stream *stream) {
     ff_viewports_forget(streams->services->viewports, stream->peer);
     g_hash_table_remove(streams->by_peer, &stream->peer);
     leave_line(stream);
-    g_queue_unlink(&streams->all, &stream->in_all);
+    g_sequence_remove(stream->in_all);
     g_queue_unlink(&listeners->members, &stream->in_audience);
     /* This cannot wait, as the driver must get no more offers. */
     if (listeners->kind == FF_DRIVER_STREAM && g_queue_is_empty(&listeners->members)) {
@@ -375,7 +392,5 @@ void ff_streams_forget(ff_streams *streams, ff_stream *stream) {
 }
 
 void ff_streams_close_all(ff_streams *streams) {
-    for (GList *link = streams->all.head; link != NULL; link = link->next) {
-        close_stream(streams, link->data, CLOSE_GOING_AWAY, "the server is stopping");
-    }
+    close_expiring_by(streams, INT64_MAX, CLOSE_GOING_AWAY, "the server is stopping");
 }

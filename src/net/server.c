@@ -40,15 +40,14 @@ typedef struct {
     connection_state state;
     ff_peer peer;      /* 0 while reading. */
     uint64_t since_ms; /* When the wait for a request, for its end or for its answer began. */
+    ff_websocket *websocket;
+    void *stream;
 
     ff_http_reader reader;
     ff_http_manner manner;
     bool has_seen_expect, has_ended;
     bool wants_stream;
     char stream_key[FF_WEBSOCKET_KEY_LENGTH];
-
-    ff_websocket *websocket;
-    void *stream;
 } connection;
 
 static connection *find(const ff_server *server, ff_peer peer, connection_state state) {
@@ -204,9 +203,20 @@ bool ff_server_open_stream(ff_server *server, ff_peer request, ff_stream_limits 
     client->websocket = ff_websocket_create(client->socket, options);
     client->stream = stream;
     client->state = STREAMING;
+    ff_socket_warm_for_input(client->socket, client->websocket);
+    ff_socket_warm_for_input(client->socket, stream);
     ff_seat_count_reply(server->seat, HTTP_STATUS_SWITCHING_PROTOCOLS);
     ff_seat_count_stream(server->seat);
     return true;
+}
+
+void ff_server_expect_send(const ff_server *server, ff_peer stream) {
+    uint32_t slot = stream & SLOT_MASK;
+    const connection *client = slot < server->slots->len ? server->slots->pdata[slot] : NULL;
+    if (client != NULL) {
+        __builtin_prefetch(client->websocket);
+        ff_socket_expect_output(client->socket);
+    }
 }
 
 void ff_server_send(ff_server *server, ff_peer stream, ff_text message) {
@@ -333,6 +343,7 @@ static void on_accepted(void *context, int descriptor) {
     client->server = server;
     client->slot = take_slot(server, client);
     client->socket = ff_socket_adopt(server->hub, descriptor, &handlers, client);
+    ff_socket_warm_for_input(client->socket, client);
     client->since_ms = ff_socket_now_ms(client->socket);
     ff_http_reader_init(&client->reader, HTTP_REQUEST, limits->header_bytes, limits->body_bytes);
     client->is_admitted = ff_port_admit(server->seat, limits->connections);

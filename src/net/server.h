@@ -1,7 +1,7 @@
 /* An HTTP/1.1 and WebSocket server. The event loop's thread only.
  *
  * No handler is ever called from inside one of these functions, so they are safe to call from
- * anywhere. What is sent goes out once per turn of the loop. */
+ * anywhere. What is sent goes out by the end of the loop's turn. */
 #ifndef FF_NET_SERVER_H
 #define FF_NET_SERVER_H
 
@@ -99,6 +99,9 @@ void ff_server_respond(ff_server *server, ff_peer request, const ff_response *re
  * `stream` back. Returns false if the client has gone. */
 bool ff_server_open_stream(ff_server *server, ff_peer request, ff_stream_limits limits,
                            void *stream);
+
+/* Only a hint to the cache, worth giving before a message is worded. */
+void ff_server_expect_send(const ff_server *server, ff_peer stream);
 
 /* Never dropped: the stream is closed first. */
 void ff_server_send(ff_server *server, ff_peer stream, ff_text message);

@@ -1,7 +1,9 @@
 #include "net/socket.h"
 
+#include "base/check.h"
 #include "net/span.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -12,12 +14,18 @@ enum {
     LINGER_MS = 5000,
     SWEEPS_PER_LIMIT = 8,
     LONGEST_SWEEP_MS = 1000,
+    SWEPT_PER_TURN = 1000, /* They are cold in the cache, and would hold the loop. */
+    SWEEP_GAP_MS = 4,
+    WARMED_MAX = 3,
+    WARMED_BYTES = 256,
+    CACHE_LINE_BYTES = 64,
 };
 
 struct ff_hub {
     ff_hub_options options;
     uv_idle_t turn; /* Runs just before the loop would sleep, and only while sockets are due. */
     uv_timer_t sweep;
+    size_t unswept; /* So many at the head of `sockets` are left of this sweep. */
     GQueue sockets, due;
     GPtrArray *spares; /* Empty output buffers: an idle socket has none, a busy one borrows. */
     size_t spare_bytes;
@@ -36,17 +44,16 @@ typedef struct {
 
 struct ff_socket {
     uv_tcp_t tcp;
-    union {
-        uv_connect_t connect;
-        uv_shutdown_t shutdown;
-    };
     ff_hub *hub;
+    const char *warmed[WARMED_MAX];
+    size_t warmed_count;
     const ff_socket_handlers *handlers;
     void *owner; /* NULL once told that the socket is gone. */
     socket_state state;
+    int descriptor; /* Once it is open. */
     int cause;
-    GList hub_link, due_link;
     bool is_due, has_ended;
+    GList due_link;
 
     GString *held; /* Input that the owner was not ready for. */
     size_t held_offset;
@@ -54,9 +61,15 @@ struct ff_socket {
     GString *output;
     slow_write *writing;
     uint64_t progress_ms; /* When the peer last took output, or the lingering began. */
+    GList hub_link;
+    union {
+        uv_connect_t connect;
+        uv_shutdown_t shutdown;
+    };
 };
 
 static void on_turn(uv_idle_t *turn);
+static void attend(ff_socket *socket);
 
 static uv_stream_t *stream_of(ff_socket *socket) {
     return (uv_stream_t *)&socket->tcp;
@@ -166,6 +179,18 @@ static void linger(ff_socket *socket) {
 static void on_allocate(uv_handle_t *handle, size_t suggestion G_GNUC_UNUSED, uv_buf_t *buffer) {
     const ff_socket *socket = handle->data;
     *buffer = uv_buf_init(socket->hub->input, READ_BYTES);
+    /* These misses pass while the kernel reads. */
+    for (size_t i = 0; i < socket->warmed_count; i++) {
+        for (size_t offset = 0; offset < WARMED_BYTES; offset += CACHE_LINE_BYTES) {
+            __builtin_prefetch(socket->warmed[i] + offset);
+        }
+    }
+    __builtin_prefetch(&socket->output);
+}
+
+void ff_socket_warm_for_input(ff_socket *socket, const void *memory) {
+    FF_CHECK(socket->warmed_count < WARMED_MAX);
+    socket->warmed[socket->warmed_count++] = memory;
 }
 
 static void on_read(uv_stream_t *stream, ssize_t result, const uv_buf_t *buffer) {
@@ -184,6 +209,8 @@ static void on_read(uv_stream_t *stream, ssize_t result, const uv_buf_t *buffer)
             span_append(&socket->held, input);
             socket->held_offset = 0;
             uv_read_stop(stream);
+        } else if (socket->is_due && socket->state == OPEN) {
+            attend(socket); /* Now, while the kernel's side of the socket is still in the cache. */
         }
     }
 }
@@ -212,6 +239,13 @@ void ff_socket_resume(ff_socket *socket) {
 }
 
 /* Writing */
+
+void ff_socket_expect_output(const ff_socket *socket) {
+    __builtin_prefetch(&socket->tcp.write_queue_size);
+    __builtin_prefetch(&socket->hub);
+    __builtin_prefetch(&socket->state);
+    __builtin_prefetch(&socket->writing);
+}
 
 char *ff_socket_extend(ff_socket *socket, size_t length) {
     if (socket->output == NULL) {
@@ -242,12 +276,13 @@ void ff_socket_flush(ff_socket *socket) {
         return;
     }
     uv_buf_t rest = {.base = socket->output->str, .len = socket->output->len};
-    int result = uv_try_write(stream_of(socket), &rest, 1);
-    if (result > 0) {
-        rest.base += result;
-        rest.len -= (size_t)result;
-    } else if (result < 0 && result != UV_EAGAIN) {
-        ff_socket_close(socket, result);
+    /* Not uv_try_write(), whose write() takes the long way through the kernel's files. */
+    ssize_t taken = send(socket->descriptor, rest.base, rest.len, MSG_NOSIGNAL);
+    if (taken >= 0) {
+        rest.base += taken;
+        rest.len -= (size_t)taken;
+    } else if (errno != EAGAIN && errno != EINTR && errno != ENOBUFS) {
+        ff_socket_close(socket, -errno);
         return;
     }
     if (rest.len == 0) {
@@ -256,7 +291,7 @@ void ff_socket_flush(ff_socket *socket) {
     }
 
     slow_write *write = g_new(slow_write, 1);
-    result = uv_write(&write->request, stream_of(socket), &rest, 1, on_written);
+    int result = uv_write(&write->request, stream_of(socket), &rest, 1, on_written);
     if (result < 0) {
         g_free(write);
         ff_socket_close(socket, result);
@@ -324,20 +359,33 @@ static bool has_stalled(ff_socket *socket, uint64_t now_ms) {
     return now_ms - socket->progress_ms >= stall_ms;
 }
 
-/* Sockets leave the list only in on_closed(), so handlers cannot break the walk. */
+static void sweep(ff_socket *socket, uint64_t now_ms) {
+    if (has_stalled(socket, now_ms)) {
+        ff_socket_close(socket, UV_ETIMEDOUT);
+    } else if (ff_socket_is_open(socket)) {
+        socket->handlers->on_sweep(socket->owner, now_ms);
+    }
+}
+
+/* Each socket goes to the back of the list. They leave it only in on_closed(), so handlers cannot
+ * break the walk. */
 static void on_sweep(uv_timer_t *timer) {
     ff_hub *hub = timer->data;
     uint64_t now_ms = uv_now(timer->loop);
-    if (hub->options.on_sweep != NULL) {
-        hub->options.on_sweep(hub->options.context, now_ms);
-    }
-    for (GList *link = hub->sockets.head; link != NULL; link = link->next) {
-        ff_socket *socket = link->data;
-        if (has_stalled(socket, now_ms)) {
-            ff_socket_close(socket, UV_ETIMEDOUT);
-        } else if (ff_socket_is_open(socket)) {
-            socket->handlers->on_sweep(socket->owner, now_ms);
+    if (hub->unswept == 0) {
+        hub->unswept = hub->sockets.length;
+        if (hub->options.on_sweep != NULL) {
+            hub->options.on_sweep(hub->options.context, now_ms);
         }
+    }
+    hub->unswept = MIN(hub->unswept, hub->sockets.length);
+    for (int i = 0; i < SWEPT_PER_TURN && hub->unswept > 0; i++, hub->unswept--) {
+        GList *link = g_queue_pop_head_link(&hub->sockets);
+        g_queue_push_tail_link(&hub->sockets, link);
+        sweep(link->data, now_ms);
+    }
+    if (hub->unswept > 0 && uv_is_active((uv_handle_t *)timer)) {
+        uv_timer_start(timer, on_sweep, SWEEP_GAP_MS, uv_timer_get_repeat(timer));
     }
 }
 
@@ -358,6 +406,12 @@ static ff_socket *create_socket(ff_hub *hub, const ff_socket_handlers *handlers,
     return socket;
 }
 
+static void begin(ff_socket *socket) {
+    socket->state = OPEN;
+    uv_fileno((uv_handle_t *)&socket->tcp, &socket->descriptor);
+    start_reading(socket);
+}
+
 ff_socket *ff_socket_adopt(ff_hub *hub, int descriptor, const ff_socket_handlers *handlers,
                            void *owner) {
     ff_socket *socket = create_socket(hub, handlers, owner);
@@ -366,8 +420,7 @@ ff_socket *ff_socket_adopt(ff_hub *hub, int descriptor, const ff_socket_handlers
         close(descriptor);
         ff_socket_close(socket, result);
     } else {
-        socket->state = OPEN;
-        start_reading(socket);
+        begin(socket);
     }
     return socket;
 }
@@ -376,8 +429,7 @@ static void on_connected(uv_connect_t *request, int result) {
     ff_socket *socket = request->handle->data;
     close_if_failed(socket, result);
     if (socket->state == CONNECTING) {
-        socket->state = OPEN;
-        start_reading(socket);
+        begin(socket);
         make_due(socket);
     }
 }

@@ -1,5 +1,6 @@
 /* Buffered TCP connections, in a hub that gives them one read buffer, one write each per turn of
- * the loop, and one timer. The event loop's thread only.
+ * the loop, and one timer. What answers a socket's input at once is written at once. The event
+ * loop's thread only.
  *
  * No handler is ever called from inside one of these functions. */
 #ifndef FF_NET_SOCKET_H
@@ -49,9 +50,14 @@ ff_socket *ff_socket_adopt(ff_hub *hub, int descriptor, const ff_socket_handlers
 ff_socket *ff_socket_connect(ff_hub *hub, const ff_address *address,
                              const ff_socket_handlers *handlers, void *owner);
 
+/* Has the start of this memory fetched into the cache whenever input comes. Three times at most. */
+void ff_socket_warm_for_input(ff_socket *socket, const void *memory);
+
 /* Neither finished nor closed. */
 bool ff_socket_is_open(const ff_socket *socket);
 uint64_t ff_socket_now_ms(const ff_socket *socket);
+
+void ff_socket_expect_output(const ff_socket *socket); /* Only a hint to the cache. */
 
 /* Room for `length` more bytes of output, to be filled before any other call. */
 char *ff_socket_extend(ff_socket *socket, size_t length);

@@ -1,5 +1,5 @@
-/* wslay reads and writes frames. Its event layer, which joins them into messages, would double what
- * an idle stream costs and keep a second queue, so that part is here. */
+/* wslay reads and writes frames. Its event layer, which joins them into messages, would cost an
+ * idle stream 9 KB and keep a second queue, so that part is here. */
 #include "net/websocket.h"
 
 #include "base/check.h"
@@ -9,6 +9,8 @@
 
 enum {
     CONTROL_BYTES = 125,
+    HEADER_BYTES = 2,
+    MASK_BYTES = 4,
     CODE_BYTES = 2,
     SHA1_BYTES = 20,
     CLOSE_TRY_AGAIN_LATER = 1013,
@@ -17,12 +19,21 @@ enum {
     CLOSE_LAST_PRIVATE = 4999,
 };
 
+/* wslay's context has a buffer of 4 KB, and remembers nothing between frames. So a stream borrows
+ * one for the length of a frame, which also finds it in the cache. */
+typedef struct codec {
+    wslay_frame_context_ptr frames;
+    ff_socket *socket; /* While it writes. */
+    ff_text *input;    /* While it reads. */
+    uint64_t taken;    /* Bytes of input that belong to no finished frame. */
+    struct codec *next_spare;
+} codec;
+
 struct ff_websocket {
     ff_socket *socket;
     ff_websocket_options options;
-    wslay_frame_context_ptr frames;
 
-    ff_text *input; /* During ff_websocket_read(). */
+    codec *reader; /* NULL between frames. */
     uint64_t frame_bytes_read;
     bool is_in_message;
     GString *message; /* Only for one that comes in pieces. */
@@ -45,16 +56,17 @@ char *ff_websocket_accept_value(const char key[FF_WEBSOCKET_KEY_LENGTH]) {
 
 static ssize_t give_output(const uint8_t *bytes, size_t length, int flags G_GNUC_UNUSED,
                            void *context) {
-    const ff_websocket *websocket = context;
-    ff_socket_write(websocket->socket, (ff_text){(const char *)bytes, length});
+    const codec *writer = context;
+    ff_socket_write(writer->socket, (ff_text){(const char *)bytes, length});
     return (ssize_t)length;
 }
 
 static ssize_t take_input(uint8_t *bytes, size_t capacity, int flags G_GNUC_UNUSED, void *context) {
-    const ff_websocket *websocket = context;
-    size_t length = MIN(capacity, websocket->input->length);
-    memcpy(bytes, websocket->input->text, length);
-    span_skip(websocket->input, length);
+    codec *reader = context;
+    size_t length = MIN(capacity, reader->input->length);
+    memcpy(bytes, reader->input->text, length);
+    span_skip(reader->input, length);
+    reader->taken += length;
     return (ssize_t)length;
 }
 
@@ -65,12 +77,43 @@ static int make_mask(uint8_t *mask, size_t length, void *context G_GNUC_UNUSED) 
     return 0;
 }
 
-ff_websocket *ff_websocket_create(ff_socket *socket, ff_websocket_options options) {
+static void free_codecs(void *first) {
+    for (codec *spare = first, *next; spare != NULL; spare = next) {
+        next = spare->next_spare;
+        wslay_frame_context_free(spare->frames);
+        g_free(spare);
+    }
+}
+
+/* Two at most for each thread, as it may write a frame while it reads one. */
+static GPrivate spare_codecs = G_PRIVATE_INIT(free_codecs);
+
+static codec *borrow_codec(void) {
     static const struct wslay_frame_callbacks callbacks = {give_output, take_input, make_mask};
+    codec *spare = g_private_get(&spare_codecs);
+    if (spare != NULL) {
+        g_private_set(&spare_codecs, g_steal_pointer(&spare->next_spare));
+        return spare;
+    }
+    spare = g_new0(codec, 1);
+    FF_CHECK(wslay_frame_context_init(&spare->frames, &callbacks, spare) == 0);
+    return spare;
+}
+
+static void return_codec(codec *used) {
+    codec *spare = g_private_get(&spare_codecs);
+    if (spare != NULL && spare->next_spare != NULL) {
+        free_codecs(used);
+    } else {
+        used->next_spare = spare;
+        g_private_set(&spare_codecs, used);
+    }
+}
+
+ff_websocket *ff_websocket_create(ff_socket *socket, ff_websocket_options options) {
     ff_websocket *websocket = g_new(ff_websocket, 1);
     *websocket =
         (ff_websocket){.socket = socket, .options = options, .heard_ms = ff_socket_now_ms(socket)};
-    FF_CHECK(wslay_frame_context_init(&websocket->frames, &callbacks, websocket) == 0);
     return websocket;
 }
 
@@ -78,7 +121,7 @@ void ff_websocket_destroy(ff_websocket *websocket) {
     if (websocket == NULL) {
         return;
     }
-    wslay_frame_context_free(websocket->frames);
+    free_codecs(websocket->reader);
     buffer_clear(&websocket->message);
     buffer_clear(&websocket->control);
     for (size_t lane = 0; lane < FF_LANE_COUNT; lane++) {
@@ -99,7 +142,10 @@ static void write_frame(ff_websocket *websocket, uint8_t opcode, ff_text payload
                                      .payload_length = payload.length,
                                      .data = (const uint8_t *)payload.text,
                                      .data_length = payload.length};
-    FF_CHECK(wslay_frame_send(websocket->frames, &frame) == (ssize_t)payload.length);
+    codec *writer = borrow_codec();
+    writer->socket = websocket->socket;
+    FF_CHECK(wslay_frame_send(writer->frames, &frame) == (ssize_t)payload.length);
+    return_codec(writer);
 }
 
 void ff_websocket_close(ff_websocket *websocket, uint16_t code, const char *reason) {
@@ -254,6 +300,13 @@ static bool gather(GString **pieces, ff_text *piece, bool is_last) {
     return is_last;
 }
 
+/* wslay refuses a length that is not written in its shortest form. */
+static uint64_t size_of(const struct wslay_frame_iocb *frame) {
+    uint64_t length = frame->payload_length;
+    size_t length_bytes = length <= CONTROL_BYTES ? 0 : (length <= UINT16_MAX ? 2 : 8);
+    return HEADER_BYTES + length_bytes + (frame->mask ? MASK_BYTES : 0) + length;
+}
+
 /* Takes a frame, or part of one. Returns true if that makes *piece a whole message. */
 static bool take(ff_websocket *websocket, const struct wslay_frame_iocb *frame, ff_text *piece) {
     if (websocket->frame_bytes_read == 0 && !admit(websocket, frame)) {
@@ -263,6 +316,7 @@ static bool take(ff_websocket *websocket, const struct wslay_frame_iocb *frame, 
     bool ends_frame = websocket->frame_bytes_read == frame->payload_length;
     if (ends_frame) {
         websocket->frame_bytes_read = 0;
+        websocket->reader->taken -= size_of(frame);
     }
 
     if (wslay_is_ctrl_frame(frame->opcode)) {
@@ -292,11 +346,16 @@ bool ff_websocket_read(ff_websocket *websocket, ff_text *input, ff_text *message
     }
     websocket->heard_ms = ff_socket_now_ms(websocket->socket);
     websocket->was_pinged = false;
+    codec *reader = websocket->reader != NULL ? websocket->reader : borrow_codec();
+    websocket->reader = reader;
     while (ff_socket_is_open(websocket->socket)) {
+        if (input->length == 0 && reader->taken == 0) {
+            return_codec(g_steal_pointer(&websocket->reader));
+            break;
+        }
         struct wslay_frame_iocb frame;
-        websocket->input = input;
-        ssize_t result = wslay_frame_recv(websocket->frames, &frame);
-        websocket->input = NULL;
+        reader->input = input;
+        ssize_t result = wslay_frame_recv(reader->frames, &frame);
         if (result == WSLAY_ERR_WANT_READ) {
             break;
         }

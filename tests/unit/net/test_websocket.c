@@ -139,6 +139,33 @@ TEST(fragments_may_split_a_character_and_surround_a_ping) {
     }
 }
 
+TEST(streams_that_are_each_amid_a_frame_do_not_mix) {
+    enum { STREAMS = 4 };
+    g_autofree char *text = g_strnfill(200, 'x');
+    wire *lines[STREAMS];
+    for (size_t i = 0; i < STREAMS; i++) {
+        lines[i] = open_stream();
+    }
+    /* A read ends in the second frame's header, length, mask or payload. */
+    for (size_t cut = 1; cut < 12; cut++) {
+        GString *bytes[STREAMS];
+        for (size_t i = 0; i < STREAMS; i++) {
+            bytes[i] = g_string_new("");
+            add_frame(bytes[i], FINAL | TEXT, (ff_text){text, 124 + i});
+            size_t first_part = bytes[i]->len + cut;
+            add_frame(bytes[i], FINAL | TEXT, (ff_text){text, 127 - i});
+            wire_send(lines[i], (ff_text){bytes[i]->str, first_part});
+            g_string_erase(bytes[i], 0, (gssize)first_part);
+            expect_frame(lines[i], TEXT, (ff_text){text, 124 + i});
+        }
+        for (size_t i = 0; i < STREAMS; i++) {
+            wire_send(lines[i], span_in(bytes[i]));
+            expect_frame(lines[i], TEXT, (ff_text){text, 127 - i});
+            g_string_free(bytes[i], TRUE);
+        }
+    }
+}
+
 TEST(each_fault_and_each_close_gets_its_code) {
     g_autofree char *filler = g_strnfill(MESSAGE_BYTES + 1, 'x');
     const struct {
@@ -276,6 +303,7 @@ int main(void) {
         RIG_TEST(no_stream_opens_for_a_client_that_has_gone),
         RIG_TEST(messages_of_every_size_come_back_whole),
         RIG_TEST(fragments_may_split_a_character_and_surround_a_ping),
+        RIG_TEST(streams_that_are_each_amid_a_frame_do_not_mix),
         RIG_TEST(each_fault_and_each_close_gets_its_code),
         RIG_TEST(the_server_closes_after_what_it_has_sent),
         RIG_TEST(a_stream_ends_with_its_client_or_its_server),
