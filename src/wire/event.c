@@ -172,51 +172,30 @@ void ff_event_clear(ff_event *event) {
     g_clear_pointer(&event->data, free);
 }
 
-/* Every field that a ride may lack belongs here. */
-static const char *const optional_ride_fields[] = {
-    "/reason",
-    "/trip_id",
-    "/quote_id",
-    "/fare_cents",
-    "/fare_status",
-    "/fare_final_by",
-    "/distance_m",
-    "/duration_s",
-    "/stars_by_rider",
-    "/stars_by_driver",
-    "/terms",
-    "/terms/tariff/margin_percent",
-    "/terms/tariff/margin_s",
-    "/receipt",
-    "/requested_at",
-    "/matched_at",
-    "/promoted_at",
-    "/arrived_at",
-    "/picked_up_at",
-    "/ended_at",
-    "/give_up_at",
-    "/replaces_version",
-    "/rider/name",
-    "/rider/picture_url",
-    "/rider/rating",
-    "/driver",
-    "/driver/name",
-    "/driver/picture_url",
-    "/driver/plate",
-    "/driver/make",
-    "/driver/model",
-    "/driver/product",
-    "/driver/rating",
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Every field that a ride may lack belongs here, under the JSON pointer of its object. */
+static const struct {
+    const char *parent;
+    const char *const *keys;
+} optional_ride_fields[] = {
+    {"", KEYS("reason", "trip_id", "quote_id", "fare_cents", "fare_status", "fare_final_by",
+              "distance_m", "duration_s", "stars_by_rider", "stars_by_driver", "terms", "receipt",
+              "requested_at", "matched_at", "promoted_at", "arrived_at", "picked_up_at", "ended_at",
+              "give_up_at", "replaces_version", "driver")},
+    {"/terms/tariff", KEYS("margin_percent", "margin_s")},
+    {"/rider", KEYS("name", "picture_url", "rating")},
+    {"/driver", KEYS("name", "picture_url", "plate", "make", "model", "product", "rating")},
 };
 
 /* DuckDB takes its schema from the first lines that it reads, and refuses a later key. */
 static void add_missing_as_null(yyjson_mut_doc *doc, yyjson_mut_val *ride) {
     for (size_t i = 0; i < G_N_ELEMENTS(optional_ride_fields); i++) {
-        const char *pointer = optional_ride_fields[i];
-        if (yyjson_mut_ptr_get(ride, pointer) == NULL) {
-            /* Does nothing where the parent is null. */
-            yyjson_mut_ptr_addx(ride, pointer, strlen(pointer), yyjson_mut_null(doc), doc, false,
-                                NULL, NULL);
+        yyjson_mut_val *parent = yyjson_mut_ptr_get(ride, optional_ride_fields[i].parent);
+        for (const char *const *key = optional_ride_fields[i].keys; *key != NULL; key++) {
+            if (yyjson_mut_obj_get(parent, *key) == NULL) {
+                yyjson_mut_obj_add_null(doc, parent, *key); /* Unless the parent is null. */
+            }
         }
     }
 }

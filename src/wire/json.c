@@ -42,6 +42,17 @@ static yyjson_mut_val *add_party(yyjson_mut_doc *doc, yyjson_mut_val *object, ff
     return party;
 }
 
+/* Writes it backwards, with at least `width` digits and a mark after them, and returns its start.
+ */
+static char *put_before(char *end, int number, int width, char mark) {
+    *--end = mark;
+    for (; width > 0 || number > 0; width--, number /= 10) {
+        *--end = (char)('0' + number % 10);
+    }
+    return end;
+}
+
+/* Not by strftime(), which took a twentieth of a busy city's time. */
 void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *key, int64_t ms) {
     if (ms == 0) {
         return;
@@ -50,10 +61,15 @@ void ff_json_add_time(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *k
     struct tm utc;
     FF_CHECK(ms > 0 && gmtime_r(&seconds, &utc) != NULL);
 
-    char text[40];
-    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc);
-    g_snprintf(text + length, sizeof text - length, ".%03dZ", (int)(ms % 1000));
-    yyjson_mut_obj_add_strcpy(doc, object, key, text);
+    char text[40], *end = text + sizeof text;
+    char *start = put_before(end, (int)(ms % 1000), 3, 'Z');
+    start = put_before(start, utc.tm_sec, 2, '.');
+    start = put_before(start, utc.tm_min, 2, ':');
+    start = put_before(start, utc.tm_hour, 2, ':');
+    start = put_before(start, utc.tm_mday, 2, 'T');
+    start = put_before(start, utc.tm_mon + 1, 2, '-');
+    start = put_before(start, utc.tm_year + 1900, 4, '-');
+    yyjson_mut_obj_add_strncpy(doc, object, key, start, (size_t)(end - start));
 }
 
 void ff_json_add_pose(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_pose pose) {
