@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { BEGUN_MAX = 256 };
+enum { BEGUN_MAX = 1024 };
 
 struct ff_worker {
     GThread *thread;

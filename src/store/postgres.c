@@ -41,6 +41,7 @@ ff_status ff_pg_each(ff_pg_store *store, const ff_table *table, const char *patt
 /* Committing. While calls are expected, the oldest answer is that of the call at hand. */
 
 static void expect_commit(ff_store *base, const char *city, const ff_group *group) {
+    ff_pg_send_recalls(ff_pg_own(base));
     ff_pg_send_group(ff_pg_own(base)->link, city, group, ff_pg_own(base)->patience_ms);
 }
 
@@ -52,89 +53,10 @@ static ff_status commit(ff_store *base, const char *city, const ff_group *group,
 }
 
 static bool await(ff_store *base, int descriptor) {
-    return ff_pg_await(ff_pg_own(base)->link, descriptor);
-}
-
-/* Recalling. */
-
-enum { RIDE, OFFER, QUOTE, PROFILE, KEYED_RIDE, RESIDENCE, ROLE, PARAMETER_COUNT };
-
-/* Each part is asked for by the parameter of its own number. */
-static const struct {
-    const ff_table *table;
-    const char *sql;
-} parts[] = {
-    [RIDE] = {&ff_rides_table, "(SELECT ROW({columns}) FROM rides WHERE id = $1)"},
-    [OFFER] = {&ff_claims_table, "(SELECT ROW({columns}) FROM claims WHERE id = $2)"},
-    [QUOTE] = {&ff_quotes_table, "(SELECT ROW({columns}) FROM quotes WHERE id = $3)"},
-    [PROFILE] = {&ff_profiles_table,
-                 "(SELECT ROW({columns}) FROM profiles WHERE role = 'rider' AND id = $4)"},
-    [KEYED_RIDE] = {&ff_rides_table, "(SELECT ROW({columns}) FROM rides "
-                                     "WHERE rider_id = $4 AND idempotency_key = $5)"},
-    [RESIDENCE] = {&ff_people_table,
-                   "(SELECT ROW({columns}) FROM people WHERE id = $6 AND role = $7)"},
-};
-
-typedef struct {
-    ff_pg_value values[PARAMETER_COUNT];
-    GString *sql;
-} recall_text;
-
-/* One statement with a column for each part. A part that is not wanted is left out of it, as even a
- * scan that finds nothing takes time to set up. The caller frees out->sql. */
-static ff_pg_question recall_question(ff_pg_store *store, const ff_lookup *lookup,
-                                      recall_text *out) {
-    *out = (recall_text){.values = {[RIDE] = ff_pg_text(lookup->ride_id.text),
-                                    [OFFER] = ff_pg_text(lookup->offer_id.text),
-                                    [QUOTE] = ff_pg_text(lookup->quote_id.text),
-                                    [PROFILE] = ff_pg_text(lookup->rider_id.text),
-                                    [KEYED_RIDE] = ff_pg_text(lookup->idempotency_key),
-                                    [RESIDENCE] = ff_pg_text(lookup->person.id.text),
-                                    [ROLE] = ff_pg_text(ff_role_names[lookup->person.role])},
-                         .sql = g_string_new("SELECT ")};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        g_string_append(out->sql, i > 0 ? ", " : "");
-        g_string_append(out->sql, out->values[i].bytes != NULL
-                                      ? ff_pg_sql(store, parts[i].table, parts[i].sql)
-                                      : "NULL");
-    }
-    return (ff_pg_question){out->sql->str, {out->values, PARAMETER_COUNT}, store->patience_ms};
-}
-
-static void expect_recall(ff_store *base, const ff_lookup *lookup) {
-    recall_text text;
-    ff_pg_send(ff_pg_own(base)->link, recall_question(ff_pg_own(base), lookup, &text));
-    g_string_free(text.sql, true);
-}
-
-static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection *out,
-                        ff_error *error) {
-    ff_pg_store *store = ff_pg_own(base);
-    recall_text text;
-    ff_pg_question question = recall_question(store, lookup, &text);
-    if (ff_pg_backlog(store->link) == 0) {
-        ff_pg_send(store->link, question);
-    }
-    g_autoptr(PGresult) result = NULL;
-    ff_status status = ff_pg_receive_or_repeat(store->link, question, &result, error);
-    g_string_free(text.sql, true);
-
-    ff_profile_record record = {0};
-    void *const rows[] = {
-        [RIDE] = &out->ride, [OFFER] = &out->offer,     [QUOTE] = &out->quote,
-        [PROFILE] = &record, [KEYED_RIDE] = &out->ride, [RESIDENCE] = &out->residence};
-    for (int i = 0; i < (int)G_N_ELEMENTS(parts) && status == FF_OK; i++) {
-        status = ff_pg_get_row(result, 0, i, parts[i].table, NULL, rows[i], error);
-    }
-    out->profile = record.profile;
-    return status;
+    return ff_pg_has_recalled(ff_pg_own(base)) || ff_pg_await(ff_pg_own(base)->link, descriptor);
 }
 
 /* Enrolling. */
-
-static void add_text(ff_pg_array *array, const char *text) {
-    ff_pg_add_bytes(array, text, strlen(text));
-}
 
 static ff_status read_enrolment(const PGresult *result, int row, const char *city,
                                 ff_enrolment *out, ff_error *error) {
@@ -179,11 +101,11 @@ static ff_status enrol(ff_store *base, const char *city, ff_enrolment *people, s
     g_auto(ff_pg_array) roles = ff_pg_array_of(FF_PG_TEXT);
     g_auto(ff_pg_array) ids = ff_pg_array_of(FF_PG_TEXT);
     for (size_t i = 0; i < store->realm->count; i++) {
-        add_text(&realm, store->realm->cities[i].name);
+        ff_pg_add_text(&realm, store->realm->cities[i].name);
     }
     for (size_t i = 0; i < count; i++) {
-        add_text(&roles, ff_role_names[people[i].residence.person.role]);
-        add_text(&ids, people[i].residence.person.id.text);
+        ff_pg_add_text(&roles, ff_role_names[people[i].residence.person.role]);
+        ff_pg_add_text(&ids, people[i].residence.person.id.text);
     }
     ff_pg_value values[] = {ff_pg_text(city), ff_pg_array_value(&realm), ff_pg_array_value(&roles),
                             ff_pg_array_value(&ids)};
@@ -199,6 +121,7 @@ static ff_status enrol(ff_store *base, const char *city, ff_enrolment *people, s
 static void close_store(ff_store *base) {
     ff_pg_store *store = ff_pg_own(base);
     ff_pg_link_destroy(store->link);
+    ff_pg_forget_recalls(store);
     g_hash_table_unref(store->texts);
     g_free(store->url);
     g_free(store);
@@ -208,7 +131,7 @@ static const ff_store_backend postgres_backend = {
     .close = close_store,
     .take_city = ff_pg_take_city,
     .commit = commit,
-    .recall = recall,
+    .recall = ff_pg_recall,
     .list_rides = ff_pg_list_rides,
     .read_fixes = ff_pg_read_fixes,
     .read_head = ff_pg_read_head,
@@ -221,7 +144,7 @@ static const ff_store_backend postgres_backend = {
     .yield_city = ff_pg_yield_city,
     .keep_lease = ff_pg_keep_lease,
     .expect_commit = expect_commit,
-    .expect_recall = expect_recall,
+    .expect_recall = ff_pg_expect_recall,
     .await = await,
 };
 

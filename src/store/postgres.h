@@ -10,6 +10,7 @@ typedef struct {
     char *url;
     ff_pg_link *link;
     GHashTable *texts; /* Filled-in SQL, by the address of its pattern. */
+    GQueue recalls;    /* Batches of those that are expected. Only the last may be unsent. */
     /* These follow from the last bid. */
     const ff_realm *realm;
     int64_t patience_ms; /* For whatever a city's clients may be waiting on. */
@@ -29,7 +30,16 @@ typedef void ff_pg_visitor(void *context, int64_t key, const void *row);
 ff_status ff_pg_each(ff_pg_store *store, const ff_table *table, const char *pattern,
                      ff_pg_values values, ff_pg_visitor *visit, void *context, ff_error *error);
 
-/* postgres_lease.c. These and those below are as in backend.h. */
+/* postgres_recall.c */
+void ff_pg_send_recalls(ff_pg_store *store); /* Before any other question. */
+bool ff_pg_has_recalled(ff_pg_store *store); /* The oldest expected call has its answer at hand. */
+void ff_pg_forget_recalls(ff_pg_store *store);
+/* These and those below are as in backend.h. */
+void ff_pg_expect_recall(ff_store *base, const ff_lookup *lookup);
+ff_status ff_pg_recall(ff_store *base, const ff_lookup *lookup, ff_recollection *out,
+                       ff_error *error);
+
+/* postgres_lease.c */
 ff_status ff_pg_take_city(ff_store *base, const char *city, const ff_bid *bid, ff_snapshot *out,
                           ff_error *error);
 ff_status ff_pg_yield_city(ff_store *base, const char *city, int64_t epoch, const ff_id *successor,

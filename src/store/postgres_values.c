@@ -135,6 +135,11 @@ void ff_pg_add_bytes(ff_pg_array *array, const void *bytes, size_t size) {
     array->count++;
 }
 
+void ff_pg_add_text(ff_pg_array *array, const char *text) {
+    put_text(array->bytes, text);
+    array->count++;
+}
+
 void ff_pg_add_row(ff_pg_array *array, const ff_table *table, const void *row, int64_t extra_number,
                    const char *extra_text) {
     GString *out = array->bytes;

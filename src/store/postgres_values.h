@@ -51,6 +51,7 @@ ff_pg_value ff_pg_array_value(ff_pg_array *array);
 void ff_pg_add_int(ff_pg_array *array, int64_t number);
 void ff_pg_add_double(ff_pg_array *array, double number);
 void ff_pg_add_bytes(ff_pg_array *array, const void *bytes, size_t size); /* NULL is NULL. */
+void ff_pg_add_text(ff_pg_array *array, const char *text);                /* Empty is NULL. */
 
 /* A row is a table's columns, and then two fields for whatever else its statement must know. */
 void ff_pg_add_row(ff_pg_array *array, const ff_table *table, const void *row, int64_t extra_number,
