@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { ID_TICK_MS = 100 };
+
 /* For what concerns only the bus that brought it. */
 static ff_status acknowledge(G_GNUC_UNUSED ff_city *city, G_GNUC_UNUSED const ff_command *command,
                              G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
@@ -257,10 +259,11 @@ int64_t ff_city_record(ff_city *city, ff_change *change) {
     return ff_gate_record(&city->gate, change);
 }
 
+/* The time comes first, so that new ids share a few pages of the store's indexes. */
 ff_id ff_city_new_id(ff_city *city) {
-    uint64_t high = ff_random_bits(&city->random) >> 32, low = ff_random_bits(&city->random);
     ff_id id = {0};
-    g_snprintf(id.text, sizeof id.text, "%s-%08" PRIx64 "%016" PRIx64, city->rules.name, high, low);
+    g_snprintf(id.text, sizeof id.text, "%s-%08" PRIx32 "%016" PRIx64, city->rules.name,
+               (uint32_t)(city->now_ms / ID_TICK_MS), ff_random_bits(&city->random));
     return id;
 }
 

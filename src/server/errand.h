@@ -27,7 +27,8 @@ struct ff_runner {
     struct {
         ff_tenure told; /* In the last notice. */
         size_t groups_out;
-        bool failing; /* One of those has failed. */
+        bool failing;      /* One of those has failed. */
+        int64_t rested_ms; /* In real time. No group goes out before it. */
         bool bid_out;
         ff_id successor;
     } lease;
@@ -93,7 +94,9 @@ static inline int64_t ff_runner_now_ms(const ff_runner *runner) {
 
 /* lease.c */
 ff_status ff_lease_start(ff_runner *runner, int64_t lease_ms, ff_error *error);
-void ff_lease_store(ff_runner *runner); /* Sends the groups that the city has ready. */
+/* Sends a group if the city has one ready. Returns the real milliseconds after which to call it
+ * again, if nothing else happens. */
+uint64_t ff_lease_store(ff_runner *runner);
 void ff_lease_leave(ff_runner *runner);
 bool ff_lease_give_up(ff_runner *runner); /* Once all is stored. Call it until it returns true. */
 /* False if the command has been dealt with: it was about the lease, or it has been refused. */

@@ -3,7 +3,13 @@
 #include "server/errand.h"
 #include "sys/say.h"
 
-enum { CLOCK_AHEAD_WARNING_MS = 30 * 1000 };
+enum {
+    CLOCK_AHEAD_WARNING_MS = 30 * 1000,
+    /* Each commit writes the same few pages and waits for the disk, however small it is. So after a
+     * group with many changes the next is left to grow, while a quiet city's goes out at once. */
+    CHANGES_PER_MS_OF_REST = 4,
+    REST_MAX_MS = 20,
+};
 
 static int64_t real_ms(void) {
     return (int64_t)(uv_hrtime() / FF_NS_PER_MS);
@@ -174,15 +180,22 @@ static void committed(ff_job *job) {
     ff_errand_end(e);
 }
 
-void ff_lease_store(ff_runner *runner) {
+uint64_t ff_lease_store(ff_runner *runner) {
+    int64_t rest_ms = runner->lease.rested_ms - real_ms();
+    if (rest_ms > 0 && runner->on_stopped == NULL) {
+        return (uint64_t)rest_ms;
+    }
     ff_group group;
     if (!runner->lease.failing && ff_city_seal(runner->city, &group)) {
         ff_errand *e = ff_errand_create(runner);
         e->group = group;
         runner->lease.groups_out++;
         runner->tenancy.sent_ms = sent_ms(e);
+        runner->lease.rested_ms =
+            sent_ms(e) + (int64_t)MIN(group.change_count / CHANGES_PER_MS_OF_REST, REST_MAX_MS);
         ff_errand_commit(e, committed);
     }
+    return UINT64_MAX;
 }
 
 static void on_tick(uv_timer_t *tick) {

@@ -90,12 +90,12 @@ static void pump(uv_idle_t *soon) {
         ff_errand_send(e, runner->meter_thread, ff_errand_meter, metered);
     }
     ff_residents_tend(runner);
-    ff_lease_store(runner);
+    uint64_t rest_ms = ff_lease_store(runner);
     if (!stopping) {
         int64_t speeds_due_ms = ff_runner_tend_speeds(runner);
         int64_t city_due_ms = ff_city_due_ms(runner->city);
         uint64_t wait_ms = ff_clock_wait_ms(&runner->clock, MIN(city_due_ms, speeds_due_ms));
-        uv_timer_start(&runner->due, on_due, wait_ms, 0);
+        uv_timer_start(&runner->due, on_due, MIN(wait_ms, rest_ms), 0);
     } else if (has_wound_down(runner)) {
         shut_down(runner);
         runner->on_stopped(runner->stop_context);

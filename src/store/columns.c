@@ -46,7 +46,7 @@ static const ff_column ride_columns[] = {
     COLUMN("rider_picture_url", ONCE, TEXT, rider.picture_url),
     COLUMN("rider_ratings", ONCE, INT64, rider.reputation.count),
     COLUMN("rider_stars", ONCE, INT64, rider.reputation.stars),
-    COLUMN("driver_id", ALWAYS, TEXT, driver_id),
+    COLUMN("driver_id", SELDOM, TEXT, driver_id),
     COLUMN("driver_name", ALWAYS, TEXT, driver.name),
     COLUMN("driver_picture_url", ALWAYS, TEXT, driver.picture_url),
     COLUMN("driver_plate", ALWAYS, TEXT, driver.plate),
@@ -214,22 +214,31 @@ static void add_item(GString *list, const char *prefix, const char *name) {
     g_string_append_printf(list, "%s%s%s", list->len > 0 ? ", " : "", prefix, name);
 }
 
+static void add_update(GString *list, const char *name) {
+    add_item(list, "", name);
+    g_string_append_printf(list, " = $%s", name);
+}
+
 char *ff_table_expand(const ff_table *table, const char *sql) {
     g_autoptr(GString) columns = g_string_new("");
     g_autoptr(GString) values = g_string_new("");
     g_autoptr(GString) updates = g_string_new("");
+    g_autoptr(GString) usual_updates = g_string_new("");
     for (size_t i = 0; i < table->column_count; i++) {
         const ff_column *column = &table->columns[i];
         add_item(columns, "", column->name);
         add_item(values, "$", column->name);
+        if (column->writes != FF_WRITE_ONCE) {
+            add_update(updates, column->name);
+        }
         if (column->writes == FF_WRITE_ALWAYS) {
-            add_item(updates, "", column->name);
-            g_string_append_printf(updates, " = $%s", column->name);
+            add_update(usual_updates, column->name);
         }
     }
     GString *text = g_string_new(sql);
     g_string_replace(text, "{columns}", columns->str, 0);
     g_string_replace(text, "{values}", values->str, 0);
     g_string_replace(text, "{updates}", updates->str, 0);
+    g_string_replace(text, "{usual_updates}", usual_updates->str, 0);
     return g_string_free(text, false);
 }

@@ -21,6 +21,7 @@ typedef enum {
 typedef enum {
     FF_WRITE_ONCE,   /* Updates leave it alone, and so need not touch its indexes. */
     FF_WRITE_ALWAYS, /* Every update sets it. */
+    FF_WRITE_SELDOM, /* It has an index, which an update that keeps its value may spare. */
 } ff_column_writes;
 
 typedef struct {
@@ -52,9 +53,10 @@ extern const ff_table ff_people_table;    /* ff_residence */
 
 /* Fills in a statement about a table. The caller frees the result with g_free().
  *
- *     {columns}   a, b, c
- *     {values}    $a, $b, $c
- *     {updates}   b = $b, c = $c, for the columns that every update sets */
+ *     {columns}         a, b, c
+ *     {values}          $a, $b, $c
+ *     {updates}         b = $b, c = $c, for the columns that an update may change
+ *     {usual_updates}   the same without those that it seldom does */
 char *ff_table_expand(const ff_table *table, const char *sql);
 
 #endif

@@ -71,16 +71,30 @@ static ff_status write_row(const ff_query *query, const void *row, const ff_id *
     return FF_OK;
 }
 
+static const ff_query *ride_update(sqlite_store *store, ff_sql_name name, const char *city,
+                                   uint32_t replaces) {
+    ff_query_bind_int(&store->queries[name], "$replaces", replaces);
+    return query_with(store, name, "$city", city);
+}
+
 static ff_status write_ride(sqlite_store *store, const char *city, const ff_change *change,
                             ff_error *error) {
     const ff_ride *ride = &change->ride;
     uint32_t replaces = change->news == FF_NEWS_RESTORED ? change->replaces : ride->version - 1;
-    const ff_query *query =
-        query_with(store, replaces == 0 ? FF_SQL_INSERT_RIDE : FF_SQL_UPDATE_RIDE, "$city", city);
-    if (replaces != 0) {
-        ff_query_bind_int(query, "$replaces", replaces);
+    if (replaces == 0) {
+        return write_row(query_with(store, FF_SQL_INSERT_RIDE, "$city", city), ride, &ride->id,
+                         error);
     }
-    return write_row(query, ride, &ride->id, error);
+    if (ride->status > FF_RIDE_MATCHED) { /* So it most likely has the driver that it had. */
+        const ff_query *query = ride_update(store, FF_SQL_UPDATE_RIDE_BUT_DRIVER, city, replaces);
+        ff_query_bind_row(query, ride);
+        FF_TRY(ff_query_run(query, error));
+        if (sqlite3_changes(store->db) == 1) {
+            return FF_OK;
+        }
+    }
+    return write_row(ride_update(store, FF_SQL_UPDATE_RIDE, city, replaces), ride, &ride->id,
+                     error);
 }
 
 static ff_status write_offer(sqlite_store *store, const char *city, const ff_change *change,
@@ -303,7 +317,10 @@ static ff_status take_city(ff_store *base, const char *city, const ff_bid *bid, 
     if (status == FF_OK) {
         status = load(store, city, out, error);
     }
-    return end_writing(store, status, error);
+    status = end_writing(store, status, error);
+    /* Each of many cities would otherwise keep a cache full of the people that they share. */
+    sqlite3_db_release_memory(store->db);
+    return status;
 }
 
 /* Reading. */

@@ -85,7 +85,15 @@ static ff_status migrate(sqlite3 *db, int version, ff_error *error) {
     return FF_OK;
 }
 
+/* To count its memory, SQLite takes a lock for each allocation. Once it is in use, this fails. */
+static void *stop_counting_memory(G_GNUC_UNUSED void *context) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    return NULL;
+}
+
 static ff_status open_file(const char *path, int flags, sqlite3 **out, ff_error *error) {
+    static GOnce configured = G_ONCE_INIT;
+    g_once(&configured, stop_counting_memory, NULL);
     if (sqlite3_open_v2(path, out, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         return FF_FAIL(error, FF_IO_FAILED, "cannot open the store %s: %s", path,
                        g_strerror(sqlite3_system_errno(*out)));

@@ -15,9 +15,9 @@
 
 /* A released migration never changes: add another.
  *
- * Ids are random, so each index on one costs a page write per row. That is why there are few, and
- * why claims, chunks and events find their ride by its number, which keeps recent rows together. An
- * index by time grows at its end, and costs a page per group.
+ * People come in no order, so each index on their ids costs a page write per row. That is why there
+ * are few. An index by time, by a number or by one of the city's ids, which begin with the time,
+ * grows at its end, and costs a page per group.
  *
  * Conditions use OR, not IN, for which SQLite would build a temporary table on every write. */
 const char *const ff_sqlite_migrations[] = {
@@ -163,6 +163,9 @@ const char *const ff_sqlite_migrations[] = {
     "DROP INDEX rides_by_driver;\n"
     "CREATE INDEX rides_by_driver ON rides (driver_id, requested_ms)\n"
     "  WHERE driver_id IS NOT NULL;\n",
+
+    "CREATE INDEX IF NOT EXISTS drivers_by_city ON people (city, id, version)\n"
+    "  WHERE role = 'driver';\n",
 };
 
 const int ff_sqlite_version = G_N_ELEMENTS(ff_sqlite_migrations);

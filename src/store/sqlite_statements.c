@@ -14,6 +14,10 @@
     "SELECT rides.id, fixes FROM rides CROSS JOIN chunks ON ride_number = rides.number "           \
     "WHERE " condition " ORDER BY rides.number, chunks.number"
 #define RIDE_NUMBER "(SELECT number FROM rides WHERE id = $ride_id)"
+#define UPDATE_RIDE(updates)                                                                       \
+    "UPDATE OR FAIL rides SET " updates                                                            \
+    " WHERE id = $id AND version = $replaces AND version < $version AND city = $city"
+#define SAME_DRIVER " AND driver_id IS $driver_id"
 
 /* The cursor is the number of the last ride that was shown, or zero. */
 #define CURSOR_MS                                                                                  \
@@ -33,7 +37,9 @@
          "WHERE ($city IS NULL OR name = $city) "                                                  \
          "AND found.number IN (" NEXT_RIDES("city = cities.name") ")")
 
-#define RESIDENTS "(SELECT id FROM people WHERE role = 'driver' AND city = $city)"
+#define FROM_RESIDENTS                                                                             \
+    " FROM people INDEXED BY drivers_by_city WHERE role = 'driver' AND city = $city"
+#define RESIDENTS "(SELECT id" FROM_RESIDENTS ")"
 
 /* OR FAIL spares SQLite a journal for undoing one statement: any failure undoes the whole group. */
 const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
@@ -49,10 +55,9 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
 
     [FF_SQL_INSERT_RIDE] = {&ff_rides_table,
                             "INSERT OR FAIL INTO rides (city, {columns}) VALUES ($city, {values})"},
-    [FF_SQL_UPDATE_RIDE] =
-        {&ff_rides_table,
-         "UPDATE OR FAIL rides SET {updates} "
-         "WHERE id = $id AND version = $replaces AND version < $version AND city = $city"},
+    [FF_SQL_UPDATE_RIDE] = {&ff_rides_table, UPDATE_RIDE("{updates}")},
+    /* SQLite rewrites the index of each column that is set, even to the value that it had. */
+    [FF_SQL_UPDATE_RIDE_BUT_DRIVER] = {&ff_rides_table, UPDATE_RIDE("{usual_updates}") SAME_DRIVER},
     [FF_SQL_INSERT_CLAIM] = {&ff_claims_table,
                              "INSERT OR FAIL INTO claims (ride_number, {columns}) "
                              "SELECT number, {values} FROM rides "
@@ -173,8 +178,7 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
     [FF_SQL_ADOPT_UNLISTED] = {NULL, "INSERT OR IGNORE INTO people (role, id, city, version) "
                                      "SELECT 'driver', driver_id, city, 1 FROM standings "
                                      "WHERE city = $city"},
-    [FF_SQL_RESIDENTS] = {&ff_people_table, "SELECT {columns} FROM people "
-                                            "WHERE role = 'driver' AND city = $city ORDER BY id"},
+    [FF_SQL_RESIDENTS] = {&ff_people_table, "SELECT {columns}" FROM_RESIDENTS " ORDER BY id"},
     [FF_SQL_RESIDENT_STANDINGS] = {&ff_standings_table,
                                    "SELECT {columns} FROM standings "
                                    "WHERE driver_id IN " RESIDENTS " ORDER BY driver_id"},
