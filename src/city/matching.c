@@ -21,7 +21,7 @@ void ff_matching_reset(ff_city *city) {
     g_queue_init(&city->matching.searching);
     g_array_set_size(city->matching.entries, 0);
     city->matching.window_ends_ms = FF_NEVER;
-    city->matching.someone_alone = false;
+    city->matching.someone_urgent = false;
 }
 
 static void await_batch(ff_city *city) {
@@ -54,7 +54,7 @@ static bool has_rival(const ff_city *city, ff_point pickup) {
 }
 
 void ff_search_begin(ff_city *city, ff_live_ride *ride) {
-    ride->alone = !has_rival(city, ride->ride.pickup);
+    ride->urgent = !has_rival(city, ride->ride.pickup);
     size_t place = city->matching.recent_count++ % FF_RECENT_MAX;
     city->matching.recent[place].pickup = ride->ride.pickup;
     city->matching.recent[place].at_ms = city->now_ms;
@@ -75,7 +75,7 @@ void ff_search_begin(ff_city *city, ff_live_ride *ride) {
 
 void ff_search_resume(ff_city *city, const ff_live_ride *ride) {
     if (ride->ride.status == FF_RIDE_SEARCHING) {
-        city->matching.someone_alone |= ride->alone && !ride->loan.awaited;
+        city->matching.someone_urgent |= ride->urgent && !ride->loan.awaited;
         await_batch(city);
     }
 }
@@ -120,7 +120,7 @@ int64_t ff_matching_due_ms(const ff_city *city) {
     if (city->matching.batch_out) {
         return FF_NEVER;
     }
-    return city->matching.someone_alone ? city->now_ms : city->matching.window_ends_ms;
+    return city->matching.someone_urgent ? city->now_ms : city->matching.window_ends_ms;
 }
 
 static ff_match_car describe_car(void *context, uint32_t number) {
@@ -156,7 +156,7 @@ static void list_riders(ff_city *city, bool everyone, GArray *riders, GArray *ba
         if (ride->loan.awaited) {
             continue;
         }
-        if (ride->claim == NULL && (everyone || ride->alone) && ride->on_map &&
+        if (ride->claim == NULL && (everyone || ride->urgent) && ride->on_map &&
             ride->product != FF_NO_PRODUCT) {
             ff_match_rider rider = {.pickup = ride->pickup,
                                     .asked = ride->ride.pickup,
@@ -168,7 +168,7 @@ static void list_riders(ff_city *city, bool everyone, GArray *riders, GArray *ba
             g_array_append_val(riders, rider);
             g_array_append_val(city->matching.entries, entry);
         }
-        ride->alone = false;
+        ride->urgent = false;
     }
     /* Only now has the list of barred drivers stopped moving. */
     for (size_t i = 0, first = 0; i < riders->len; i++) {
@@ -187,7 +187,7 @@ ff_batch *ff_city_gather(ff_city *city, int64_t now_ms) {
     g_autoptr(GArray) riders = g_array_new(false, false, sizeof(ff_match_rider));
     g_autoptr(GArray) barred = g_array_sized_new(false, false, sizeof(uint32_t), 1);
     list_riders(city, everyone, riders, barred);
-    city->matching.someone_alone = false;
+    city->matching.someone_urgent = false;
     if (everyone) {
         city->matching.window_ends_ms = FF_NEVER;
     }
@@ -229,6 +229,8 @@ void ff_city_apply(ff_city *city, ff_batch *batch, int64_t now_ms) {
         } else {
             ride->misses += ride->proposal.outcome == FF_UNMATCHED;
             ride->proposal.choice_count = 0;
+            ride->urgent = ride->proposal.may_look_farther;
+            city->matching.someone_urgent |= ride->urgent;
         }
     }
     for (size_t i = 0; i < count; i++) {

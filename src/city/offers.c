@@ -26,6 +26,14 @@ static void publish(ff_city *city, const ff_claim *claim, bool push) {
     }
 }
 
+/* Spares the acceptance a route. A queued offer's time includes the trip before it. */
+static void remember_eta(ff_live_ride *ride, const ff_driver *driver, const ff_offer *offer) {
+    ride->eta.from = driver->track.pose.point;
+    ride->eta.crow_m = ff_distance_m(ride->eta.from, ride->pickup.point);
+    ride->eta.at_ms = offer->queued ? 0 : offer->made_ms;
+    ride->eta.duration_ms = offer->eta_ms;
+}
+
 void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms) {
     FF_CHECK(!driver->stranger && (driver->claim == NULL || driver->finishing));
     ff_offer offer = {.id = ff_city_new_id(city),
@@ -36,6 +44,7 @@ void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_
                       .eta_ms = eta_ms,
                       .made_ms = city->now_ms,
                       .expires_ms = city->now_ms + city->rules.offer.timeout_ms};
+    remember_eta(ride, driver, &offer);
     /* The choice is ours, even when someone's refusal led to it. */
     ff_person author = city->author;
     city->author = (ff_person){.role = FF_SYSTEM};

@@ -107,7 +107,9 @@ static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
         ff_search_end(city, ride);
     }
     ride->ride.reason = transitions[event].reason;
-    ride->eta.at_ms = 0;
+    if (event != ON_ACCEPT) { /* The offer's still holds. */
+        ride->eta.at_ms = 0;
+    }
     enter(city, ride, transitions[event].to);
     ride->ride.queued = ride->claim != NULL && ride->claim->offer.queued;
     if (ride->claim != NULL) {

@@ -40,7 +40,7 @@ struct ff_live_ride {
     ff_claim *claim;   /* The one that holds. */
 
     GList in_search;      /* Its link in the city's queue. */
-    bool alone;           /* Has no rival, and has not yet been in a batch. */
+    bool urgent;          /* Waits for no window: it has no rival, or needs a wider search. */
     uint32_t misses;      /* Batches in a row that found it no car. */
     ff_proposal proposal; /* From its last batch. */
     size_t next_choice;
@@ -120,7 +120,7 @@ struct ff_city {
     struct {
         GQueue searching; /* Oldest first. */
         int64_t window_ends_ms;
-        bool someone_alone;
+        bool someone_urgent;
         bool batch_out;
         GArray *entries; /* Which rides the batch that is out holds. */
         struct {

@@ -136,7 +136,9 @@ static void deal_cars(ff_solving *s, uint32_t group) {
     ff_batch_rider *riders = s->batch->riders;
     uint32_t next = s->batch->groups[group].oldest;
     for (uint32_t i = next; i < s->rider_limit; i = riders[i].next) {
-        riders[i].proposal = (ff_proposal){.outcome = FF_UNMATCHED};
+        riders[i].proposal =
+            (ff_proposal){.outcome = FF_UNMATCHED,
+                          .may_look_farther = isfinite(s->batch->groups[group].unseen_m)};
     }
     ff_edge_list queue = queue_cars(s, group);
     while (next < s->rider_limit && queue.count > 0) {

@@ -61,6 +61,7 @@ typedef struct {
         FF_UNMATCHED, /* No car is left for this rider. */
         FF_MATCHED,
     } outcome;
+    bool may_look_farther; /* If unmatched: this miss will widen their list of candidates. */
     /* The car assigned, then the next best ones to fall back on. */
     ff_choice choices[FF_CHOICES_MAX];
     size_t choice_count;
