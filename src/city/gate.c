@@ -4,20 +4,21 @@
 
 static ff_gate_stage create_stage(void) {
     return (ff_gate_stage){.changes = g_array_new(false, false, sizeof(ff_change)),
-                           .messages = g_array_new(false, false, sizeof(ff_message)),
+                           .messages = g_byte_array_new(),
                            .verdicts = g_ptr_array_new_with_free_func(g_free)};
 }
 
 static void empty_stage(ff_gate_stage *stage) {
     g_array_set_size(stage->changes, 0);
-    g_array_set_size(stage->messages, 0);
+    g_byte_array_set_size(stage->messages, 0);
+    stage->message_count = 0;
     g_ptr_array_set_size(stage->verdicts, 0);
     stage->is_wanted = false;
 }
 
 static void destroy_stage(ff_gate_stage *stage) {
     g_array_unref(stage->changes);
-    g_array_unref(stage->messages);
+    g_byte_array_unref(stage->messages);
     g_ptr_array_unref(stage->verdicts);
 }
 
@@ -63,13 +64,42 @@ void ff_gate_bypass(const ff_gate *gate, ff_message *message, int64_t now_ms) {
     gate->outlet.deliver(gate->outlet.context, message);
 }
 
+#define SIZE_UP_TO(member) (offsetof(ff_message, member) + sizeof((ff_message *)NULL)->member)
+
+/* A burst holds tens of thousands of these, and a whole message is several times their size. */
+static size_t size_of(ff_message_kind kind) {
+    switch (kind) {
+    case FF_MESSAGE_RIDE:
+        return SIZE_UP_TO(ride);
+    case FF_MESSAGE_OFFER:
+        return SIZE_UP_TO(offer);
+    case FF_MESSAGE_DRIVER_LOCATION:
+        return SIZE_UP_TO(location);
+    default:
+        return sizeof(ff_message);
+    }
+}
+
+/* Copies the message that is held at *offset and moves that on, unless it is at the end. */
+static bool read_held(const ff_gate_stage *stage, size_t *offset, ff_message *out) {
+    if (*offset == stage->messages->len) {
+        return false;
+    }
+    const guint8 *held = stage->messages->data + *offset;
+    memcpy(&out->kind, held + offsetof(ff_message, kind), sizeof out->kind);
+    memcpy(out, held, size_of(out->kind));
+    *offset += size_of(out->kind);
+    return true;
+}
+
 static void hold(ff_gate_stage *stage, ff_message *message) {
     if (message->kind == FF_MESSAGE_VERDICTS) {
         uint8_t *copy = g_memdup2(message->verdicts.items, message->verdicts.count);
         g_ptr_array_add(stage->verdicts, copy);
         message->verdicts.items = copy;
     }
-    g_array_append_vals(stage->messages, message, 1);
+    g_byte_array_append(stage->messages, (const guint8 *)message, (guint)size_of(message->kind));
+    stage->message_count++;
 }
 
 void ff_gate_post(ff_gate *gate, ff_message *message, int64_t now_ms) {
@@ -106,8 +136,9 @@ void ff_gate_release(ff_gate *gate, int64_t now_ms) {
     FF_CHECK(gate->out_count > 0);
     gate->stored_number++;
     ff_gate_stage oldest = gate->stages[0];
-    for (guint i = 0; i < oldest.messages->len; i++) {
-        ff_gate_bypass(gate, &g_array_index(oldest.messages, ff_message, i), now_ms);
+    ff_message held;
+    for (size_t offset = 0; read_held(&oldest, &offset, &held);) {
+        ff_gate_bypass(gate, &held, now_ms);
     }
     empty_stage(&oldest);
     memmove(&gate->stages[0], &gate->stages[1], FF_GROUPS_OUT_MAX * sizeof oldest);
@@ -119,7 +150,7 @@ void ff_gate_count(const ff_gate *gate, ff_city_counts *counts) {
     counts->unstored_changes = counts->held_messages = 0;
     for (size_t i = 0; i <= gate->out_count; i++) {
         counts->unstored_changes += gate->stages[i].changes->len;
-        counts->held_messages += gate->stages[i].messages->len;
+        counts->held_messages += gate->stages[i].message_count;
     }
 }
 
@@ -127,11 +158,11 @@ static void refuse_stage(ff_gate *gate, ff_gate_stage *stage, int64_t now_ms) {
     ff_message refusal = {.kind = FF_MESSAGE_ERROR};
     ff_error_set(&refusal.error, FF_UNAVAILABLE,
                  "the store failed, so this may or may not have happened; it is safe to try again");
-    for (guint i = 0; i < stage->messages->len; i++) {
-        ff_ticket ticket = g_array_index(stage->messages, ff_message, i).ticket;
+    ff_message held;
+    for (size_t offset = 0; read_held(stage, &offset, &held);) {
         /* A reply in several messages is refused once. */
-        if (ticket != 0 && ticket != refusal.ticket) {
-            refusal.ticket = ticket;
+        if (held.ticket != 0 && held.ticket != refusal.ticket) {
+            refusal.ticket = held.ticket;
             ff_gate_bypass(gate, &refusal, now_ms);
         }
     }

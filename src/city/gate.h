@@ -14,7 +14,8 @@ enum {
 
 typedef struct {
     GArray *changes;
-    GArray *messages;    /* That wait for those changes. */
+    GByteArray *messages; /* That wait for those changes, each cut to what its kind uses. */
+    size_t message_count;
     GPtrArray *verdicts; /* Copies of what those messages borrowed. */
     bool is_wanted;      /* Must be stored, even if it stays empty. */
 } ff_gate_stage;
