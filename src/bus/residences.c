@@ -26,9 +26,6 @@ ff_residences *ff_residences_create(unsigned size_bits) {
     residences->sets =
         mmap(NULL, residences->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     FF_CHECK(residences->sets != MAP_FAILED);
-#ifdef MADV_HUGEPAGE
-    madvise(residences->sets, residences->size, MADV_HUGEPAGE); /* Or each ping misses the TLB. */
-#endif
     return residences;
 }
 

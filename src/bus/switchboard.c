@@ -2,7 +2,7 @@
 #include "base/check.h"
 #include "bus/board.h"
 
-enum { RESIDENCE_BITS = 22 }; /* 32 MB, which one city alone never touches. */
+enum { RESIDENCE_BITS = 22 }; /* 32 MB, of which only the pages in use are real. */
 
 static void publish(ff_bus *bus, const ff_message *message) {
     if (bus->on_message != NULL) {
