@@ -54,7 +54,7 @@ class Played:
         return self.items / self.seconds
 
 
-def _write(rig: Rig, items: Iterable[bytes]) -> Path:
+def write_tape(rig: Rig, items: Iterable[bytes]) -> Path:
     with tempfile.NamedTemporaryFile(dir=rig.folder, suffix=".tape", delete=False) as file:
         for item in items:
             file.writelines((struct.pack("I", len(item)), item))
@@ -80,11 +80,11 @@ class Tape:
     ) -> None:
         self._rig = rig
         self._options = {
-            "tape": _write(rig, items),
+            "tape": write_tape(rig, items),
             "resp": resp,
             "postgres": postgres,
             "replies": replies,
-            "handshakes": None if handshakes is None else _write(rig, handshakes),
+            "handshakes": None if handshakes is None else write_tape(rig, handshakes),
         }
         self._played: dict[int, int] = {}
 

@@ -4,21 +4,18 @@
  * With a rate, item i is due at i / rate whatever the server does, and its latency counts from
  * then. Without one, each connection keeps `depth` items under way. */
 #include "base/check.h"
-#include "replies.h"
+#include "loopback.h"
 #include "result.h"
 #include "tape.h"
 
 #include <errno.h>
 #include <math.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdbool.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 #include <uv.h>
 
-enum { EVENTS_MAX = 256, PIECES_MAX = 64, READ_BYTES = 64 * 1024, PATIENCE_S = 30 };
+enum { EVENTS_MAX = 256, PIECES_MAX = 64 };
 
 static struct {
     int port, connections, depth, replies_per_item;
@@ -84,21 +81,13 @@ static void watch(const player *self, connection *line, int operation, bool want
 }
 
 static uint64_t receive(const connection *line) {
-    static char buffer[READ_BYTES];
-    ssize_t length = read(line->descriptor, buffer, sizeof buffer);
-    if (length <= 0) {
-        bench_fail("lost a connection: %s", length < 0 ? g_strerror(errno) : "it was closed");
-    }
-    return replies_take(line->reader, buffer, (size_t)length);
+    return loopback_receive(line->descriptor, line->reader);
 }
 
 /* Sends an item down every connection, and waits for a reply on each. */
 static void exchange(const player *self, const tape *items) {
     for (uint64_t i = 0; i < self->stride; i++) {
-        struct iovec item = tape_item(items, i);
-        if (writev(self->connections[i].descriptor, &item, 1) != (ssize_t)item.iov_len) {
-            bench_fail("lost a connection: %s", g_strerror(errno));
-        }
+        loopback_send(self->connections[i].descriptor, tape_item(items, i));
     }
     for (uint64_t i = 0; i < self->stride; i++) {
         while (receive(&self->connections[i]) == 0) {
@@ -106,27 +95,12 @@ static void exchange(const player *self, const tape *items) {
     }
 }
 
-static int connect_to_server(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)plan.port),
-                                  .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    struct timeval patience = {.tv_sec = PATIENCE_S};
-    int descriptor = socket(AF_INET, SOCK_STREAM, 0), yes = 1;
-    if (descriptor < 0 || connect(descriptor, (struct sockaddr *)&address, sizeof address) != 0) {
-        bench_fail("cannot connect: %s", g_strerror(errno));
-    }
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-    setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    return descriptor;
-}
-
 static void open_connections(player *self) {
     protocol spoken = plan.is_resp ? RESP : plan.is_postgres ? POSTGRES : HTTP;
     self->connections = g_new(connection, self->stride);
     for (uint64_t item = plan.first; item < plan.first + self->stride; item++) {
         connection *line = &self->connections[item % self->stride];
-        *line = (connection){.descriptor = connect_to_server(),
+        *line = (connection){.descriptor = loopback_connect(plan.port),
                              .reader = replies_create(spoken, &self->totals),
                              .unsent = item,
                              .unanswered = item};

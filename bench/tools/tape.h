@@ -1,7 +1,7 @@
 /* Requests that were prepared beforehand, so that sending them costs the load next to nothing. In
  * the file, each is its length in four native bytes and then its bytes. */
-#ifndef FF_BENCH_REPLAY_TAPE_H
-#define FF_BENCH_REPLAY_TAPE_H
+#ifndef FF_BENCH_TOOLS_TAPE_H
+#define FF_BENCH_TOOLS_TAPE_H
 
 #include <stdint.h>
 #include <sys/uio.h>

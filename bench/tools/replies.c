@@ -15,11 +15,23 @@ struct replies {
     wslay_frame_context_ptr frames; /* Once upgraded. */
     uint64_t payload_taken;
     const char *unread, *end;
+    message_handler *on_message; /* May be NULL. */
+    void *context;
+    GByteArray *pieces; /* Of a frame for that. */
 };
 
 static void complete(replies *self, int status) {
     self->totals->statuses[MIN(status, STATUS_LIMIT - 1)]++;
     self->completed++;
+}
+
+/* What is published comes third, after the word "message" and the channel. */
+static void *on_resp_string(const redisReadTask *task, char *text, size_t length) {
+    const replies *self = task->privdata;
+    if (task->idx == 2) {
+        self->on_message(self->context, text, length);
+    }
+    return GINT_TO_POINTER(task->type);
 }
 
 static void take_resp(replies *self) {
@@ -62,11 +74,26 @@ static ssize_t supply_frames(uint8_t *buffer, size_t capacity, int flags G_GNUC_
     return (ssize_t)length;
 }
 
+static void pass_on(replies *self, const struct wslay_frame_iocb *frame) {
+    if (frame->data_length == frame->payload_length) {
+        self->on_message(self->context, (const char *)frame->data, frame->data_length);
+        return;
+    }
+    g_byte_array_append(self->pieces, frame->data, (guint)frame->data_length);
+    if (self->pieces->len == frame->payload_length) {
+        self->on_message(self->context, (const char *)self->pieces->data, self->pieces->len);
+        g_byte_array_set_size(self->pieces, 0);
+    }
+}
+
 static void take_frames(replies *self) {
     struct wslay_frame_iocb frame;
     ssize_t result;
     do {
         result = wslay_frame_recv(self->frames, &frame);
+        if (result > 0 && frame.opcode == WSLAY_TEXT_FRAME && self->on_message != NULL) {
+            pass_on(self, &frame);
+        }
         self->payload_taken += result >= 0 ? frame.data_length : 0;
         if (result >= 0 && self->payload_taken == frame.payload_length) {
             self->payload_taken = 0;
@@ -111,6 +138,18 @@ replies *replies_create(protocol spoken, tally *totals) {
         self->http.data = self;
     }
     return self;
+}
+
+void replies_listen(replies *self, message_handler *handler, void *context) {
+    static redisReplyObjectFunctions functions = {.createString = on_resp_string};
+    self->on_message = handler;
+    self->context = context;
+    if (self->resp != NULL) {
+        self->resp->fn = &functions;
+        self->resp->privdata = self;
+    } else {
+        self->pieces = g_byte_array_new();
+    }
 }
 
 uint64_t replies_take(replies *self, const char *bytes, size_t length) {

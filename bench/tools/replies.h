@@ -1,6 +1,6 @@
 /* Finds where one connection's replies end, and what they said. */
-#ifndef FF_BENCH_REPLAY_REPLIES_H
-#define FF_BENCH_REPLAY_REPLIES_H
+#ifndef FF_BENCH_TOOLS_REPLIES_H
+#define FF_BENCH_TOOLS_REPLIES_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -20,6 +20,10 @@ typedef struct {
 typedef struct replies replies;
 
 replies *replies_create(protocol spoken, tally *totals);
+
+/* Is given each text frame, or what was published to a subscriber of Valkey. */
+typedef void message_handler(void *context, const char *text, size_t length);
+void replies_listen(replies *self, message_handler *handler, void *context);
 
 /* Returns how many replies these bytes complete. A WebSocket has two kinds: the answer to its
  * handshake, and pongs. PostgreSQL's reply ends when it is ready for the next query. */
