@@ -85,14 +85,19 @@ static void free_codecs(void *first) {
     }
 }
 
-/* Two at most for each thread, as it may write a frame while it reads one. */
-static GPrivate spare_codecs = G_PRIVATE_INIT(free_codecs);
+/* Two at most for each thread, as it may write a frame while it reads one. Clients have their own:
+ * a context that has masked one frame masks all that follow. */
+static GPrivate *spares_for(const ff_websocket *websocket) {
+    static GPrivate of_clients = G_PRIVATE_INIT(free_codecs);
+    static GPrivate of_servers = G_PRIVATE_INIT(free_codecs);
+    return websocket->options.is_client ? &of_clients : &of_servers;
+}
 
-static codec *borrow_codec(void) {
+static codec *borrow_codec(const ff_websocket *websocket) {
     static const struct wslay_frame_callbacks callbacks = {give_output, take_input, make_mask};
-    codec *spare = g_private_get(&spare_codecs);
+    codec *spare = g_private_get(spares_for(websocket));
     if (spare != NULL) {
-        g_private_set(&spare_codecs, g_steal_pointer(&spare->next_spare));
+        g_private_set(spares_for(websocket), g_steal_pointer(&spare->next_spare));
         return spare;
     }
     spare = g_new0(codec, 1);
@@ -100,13 +105,13 @@ static codec *borrow_codec(void) {
     return spare;
 }
 
-static void return_codec(codec *used) {
-    codec *spare = g_private_get(&spare_codecs);
+static void return_codec(const ff_websocket *websocket, codec *used) {
+    codec *spare = g_private_get(spares_for(websocket));
     if (spare != NULL && spare->next_spare != NULL) {
         free_codecs(used);
     } else {
         used->next_spare = spare;
-        g_private_set(&spare_codecs, used);
+        g_private_set(spares_for(websocket), used);
     }
 }
 
@@ -142,10 +147,10 @@ static void write_frame(ff_websocket *websocket, uint8_t opcode, ff_text payload
                                      .payload_length = payload.length,
                                      .data = (const uint8_t *)payload.text,
                                      .data_length = payload.length};
-    codec *writer = borrow_codec();
+    codec *writer = borrow_codec(websocket);
     writer->socket = websocket->socket;
     FF_CHECK(wslay_frame_send(writer->frames, &frame) == (ssize_t)payload.length);
-    return_codec(writer);
+    return_codec(websocket, writer);
 }
 
 void ff_websocket_close(ff_websocket *websocket, uint16_t code, const char *reason) {
@@ -346,11 +351,11 @@ bool ff_websocket_read(ff_websocket *websocket, ff_text *input, ff_text *message
     }
     websocket->heard_ms = ff_socket_now_ms(websocket->socket);
     websocket->was_pinged = false;
-    codec *reader = websocket->reader != NULL ? websocket->reader : borrow_codec();
+    codec *reader = websocket->reader != NULL ? websocket->reader : borrow_codec(websocket);
     websocket->reader = reader;
     while (ff_socket_is_open(websocket->socket)) {
         if (input->length == 0 && reader->taken == 0) {
-            return_codec(g_steal_pointer(&websocket->reader));
+            return_codec(websocket, g_steal_pointer(&websocket->reader));
             break;
         }
         struct wslay_frame_iocb frame;
