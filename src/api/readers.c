@@ -131,6 +131,7 @@ ff_status ff_read_nearby(const ff_input *input, ff_command *command) {
     FF_TRY(
         ff_fields_text(query, "product", command->nearby.product, sizeof command->nearby.product));
     command->nearby.limit = (uint32_t)limit;
+    command->nearby.without_ids = question->subject.role != FF_OPERATOR;
 
     /* The radius applies to what the caller is shown. Were it applied to exact positions, a few
      * searches with different radii would undo the blurring. */

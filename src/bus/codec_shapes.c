@@ -275,7 +275,8 @@ static const ff_shape command_bodies[FF_COMMAND_COUNT] = {
                                [4] = BOOL(pings.is_gathered)),
     [FF_COMMAND_NEARBY] =
         SHAPE([1] = STRUCT(nearby.from, point), [2] = BOUNDED(REAL, nearby.radius_m, 0, INFINITY),
-              [3] = BOUNDED(UNSIGNED, nearby.limit, 1, FF_NEARBY_MAX), [4] = TEXT(nearby.product)),
+              [3] = BOUNDED(UNSIGNED, nearby.limit, 1, FF_NEARBY_MAX), [4] = TEXT(nearby.product),
+              [5] = BOOL(nearby.without_ids)),
     [FF_COMMAND_RIDER_LOCATION] = SHAPE([1] = STRUCT(location, point)),
     [FF_COMMAND_STREAM_DROPPED] = NOTHING,
     [FF_COMMAND_SET_DUTY] = SHAPE([1] = BOOL(offline)),

@@ -174,7 +174,9 @@ void ff_merge_nearby(ff_board *board, const ff_command *command) {
     }
     merger *m = create_merger(board, &cars, command->ticket, first);
     m->limit = command->nearby.limit;
-    ask_all(m, cities, command, aside);
+    ff_command with_ids = *command; /* They tell a driver whom two cities list. */
+    with_ids.nearby.without_ids = false;
+    ask_all(m, cities, &with_ids, aside);
 }
 
 /* An operator's view. */

@@ -139,6 +139,7 @@ typedef struct {
             double radius_m;
             uint32_t limit;                /* 1 to FF_NEARBY_MAX. */
             char product[FF_NAME_MAX + 1]; /* Empty for all. */
+            bool without_ids;              /* They may be left empty, which is quicker. */
         } nearby;
         ff_viewport viewport;
         ff_driver_query driver_query;

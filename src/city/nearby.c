@@ -17,18 +17,17 @@ ff_status ff_handle_nearby(ff_city *city, const ff_command *command,
     }
     ff_census_count_request(&city->census, search.from);
     FF_CHECK(command->nearby.limit <= FF_NEARBY_MAX);
-    size_t count = ff_index_nearest(city->index, search, city->hits, command->nearby.limit);
+    size_t count = ff_index_sight(city->index, search, city->sightings, command->nearby.limit);
     for (size_t i = 0; i < count; i++) {
-        const ff_driver *driver = ff_roster_at(&city->drivers, city->hits[i].driver);
-        __builtin_prefetch(&driver->track.pose);
-        __builtin_prefetch(&driver->product);
+        const ff_sighting *seen = &city->sightings[i];
+        city->cars[i] = (ff_car){.driver_id = "",
+                                 .product = city->rules.products[seen->product].name,
+                                 .pose = seen->pose,
+                                 .distance_m = seen->distance_m};
     }
-    for (size_t i = 0; i < count; i++) {
-        const ff_driver *driver = ff_roster_at(&city->drivers, city->hits[i].driver);
-        city->cars[i] = (ff_car){.driver_id = driver->id,
-                                 .product = city->rules.products[driver->product].name,
-                                 .pose = driver->track.pose,
-                                 .distance_m = city->hits[i].distance_m};
+    /* Each is a cache miss, which a loop of its own overlaps with the others. */
+    for (size_t i = 0; i < count && !command->nearby.without_ids; i++) {
+        city->cars[i].driver_id = ff_roster_at(&city->drivers, city->sightings[i].driver)->id;
     }
     reply->kind = FF_MESSAGE_CARS;
     reply->cars.items = city->cars;

@@ -45,10 +45,11 @@ static int32_t pickup_eta_s(ff_city *city, const priced_trip *trip) {
                         .radius_m = (double)city->rules.match.radius_m,
                         .products = 1U << trip->product,
                         .traits = FF_REACHABLE};
-    size_t found = ff_index_nearest(city->index, search, city->hits, ETA_CANDIDATES), count = 0;
+    ff_hit hits[ETA_CANDIDATES];
+    size_t found = ff_index_nearest(city->index, search, hits, ETA_CANDIDATES), count = 0;
     ff_place cars[ETA_CANDIDATES];
     for (size_t i = 0; i < found; i++) {
-        const ff_driver *driver = ff_roster_at(&city->drivers, city->hits[i].driver);
+        const ff_driver *driver = ff_roster_at(&city->drivers, hits[i].driver);
         count += ff_roads_snap(city->roads, driver->track.pose, FF_SNAP_CAR, &cars[count]);
     }
     uint32_t times_ms[ETA_CANDIDATES], best_ms = FF_UNREACHABLE;

@@ -57,30 +57,36 @@ static ff_slot *ensure_slot(ff_index *index, uint32_t driver) {
 void ff_index_remove(ff_index *index, uint32_t driver) {
     const ff_slot *slot = find_slot(index, driver);
     if (slot != NULL) {
-        ff_districts_leave(&index->districts, slot->district, slot->product);
+        ff_districts_leave(&index->districts, slot->district,
+                           ff_entry_at(&index->trees, slot->seat)->product);
         ff_trees_remove(&index->trees, driver);
         index->count--;
     }
 }
 
-uint64_t ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
-                      uint16_t traits) {
-    FF_CHECK(ff_point_is_valid(point) && product < FF_PRODUCTS_MAX && driver < UINT32_MAX);
+uint64_t ff_index_put_pose(ff_index *index, uint32_t driver, const ff_pose *pose, uint8_t product,
+                           uint8_t traits) {
+    FF_CHECK(ff_point_is_valid(pose->point) && driver < UINT32_MAX);
+    FF_CHECK(product < FF_PRODUCTS_MAX && traits <= FF_ALL_TRAITS);
+    ff_entry entry = {.point = pose->point,
+                      .driver = driver,
+                      .heading = pose->heading,
+                      .traits = traits & 0xfU,
+                      .product = product & 0xfU};
     ff_districts *districts = &index->districts;
     ff_slot *slot = find_slot(index, driver);
-    if (slot != NULL && slot->product == product && slot->traits == traits) {
+    if (slot != NULL && ff_entry_at(&index->trees, slot->seat)->product == product) {
         uint32_t from = slot->district;
-        if (!ff_cell_surely_holds(&ff_district_at(districts, from)->cell, point)) {
-            slot->district = ff_districts_enter(districts, from, point, product);
+        if (!ff_cell_surely_holds(&ff_district_at(districts, from)->cell, entry.point)) {
+            slot->district = ff_districts_enter(districts, from, entry.point, product);
             ff_districts_leave(districts, from, product);
         }
-        ff_trees_move(&index->trees, driver, point);
+        ff_trees_move(&index->trees, &entry);
     } else {
-        uint32_t district = ff_districts_enter(districts, FF_POOL_NONE, point, product);
         ff_index_remove(index, driver);
         slot = ensure_slot(index, driver);
-        *slot = (ff_slot){.district = district, .traits = traits, .product = product};
-        ff_trees_insert(&index->trees, driver, point);
+        slot->district = ff_districts_enter(districts, FF_POOL_NONE, entry.point, product);
+        ff_trees_insert(&index->trees, &entry);
         index->count++;
     }
     return ff_district_at(districts, slot->district)->cell.id;
@@ -91,7 +97,9 @@ void ff_index_expect(const ff_index *index, const uint32_t *drivers, size_t coun
         const ff_slot *slot = find_slot(index, drivers[i]);
         if (slot != NULL) {
             const ff_cell *cell = &ff_district_at(&index->districts, slot->district)->cell;
-            __builtin_prefetch(ff_point_at(&index->trees, slot->seat), 1);
+            const ff_entry *entry = ff_entry_at(&index->trees, slot->seat);
+            __builtin_prefetch(entry, 1);
+            __builtin_prefetch(&entry->depth, 1);
             __builtin_prefetch(cell);
             __builtin_prefetch(&cell->sides[FF_CELL_SIDES - 1]);
         }
@@ -107,10 +115,32 @@ uint32_t ff_index_count_in(const ff_index *index, uint64_t cell, uint8_t product
     return ff_districts_count_in(&index->districts, cell, product);
 }
 
+static ff_ranking find(ff_index *index, const ff_search *search, ff_driver_set except,
+                       size_t capacity) {
+    FF_CHECK(ff_point_is_valid(search->from) && search->radius_m >= 0 &&
+             search->traits <= FF_ALL_TRAITS);
+    return ff_searcher_find(index->searcher, search, except, MIN(capacity, index->count));
+}
+
+size_t ff_index_sight(ff_index *index, ff_search search, ff_sighting *sightings, size_t capacity) {
+    ff_ranking found = find(index, &search, (ff_driver_set){0}, capacity);
+    for (size_t i = 0; i < found.count; i++) {
+        const ff_entry *entry = found.entries[i];
+        sightings[i] = (ff_sighting){.pose = {entry->point, entry->heading},
+                                     .distance_m = found.distances_m[i],
+                                     .driver = entry->driver,
+                                     .product = entry->product};
+    }
+    return found.count;
+}
+
 size_t ff_index_nearest_except(ff_index *index, ff_search search, ff_driver_set except,
                                ff_hit *hits, size_t capacity) {
-    FF_CHECK(ff_point_is_valid(search.from) && search.radius_m >= 0);
-    return ff_searcher_find(index->searcher, &search, except, hits, MIN(capacity, index->count));
+    ff_ranking found = find(index, &search, except, capacity);
+    for (size_t i = 0; i < found.count; i++) {
+        hits[i] = (ff_hit){.driver = found.entries[i]->driver, .distance_m = found.distances_m[i]};
+    }
+    return found.count;
 }
 
 size_t ff_index_nearest(ff_index *index, ff_search search, ff_hit *hits, size_t capacity) {

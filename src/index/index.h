@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { FF_PRODUCTS_MAX = 16 };
+enum { FF_PRODUCTS_MAX = 16, FF_ALL_TRAITS = 0xf };
 
 typedef struct ff_index ff_index;
 
@@ -21,6 +21,14 @@ typedef struct {
     uint32_t driver;
     double distance_m; /* By great circle. */
 } ff_hit;
+
+/* A hit, with what was put. */
+typedef struct {
+    ff_pose pose;
+    double distance_m;
+    uint32_t driver;
+    uint8_t product;
+} ff_sighting;
 
 /* A bit for each driver, by number. Drivers past the last word are not in the set. */
 typedef struct {
@@ -38,8 +46,14 @@ void ff_index_destroy(ff_index *index);   /* Accepts NULL. */
 
 /* Adds a driver, or moves and changes one. The caller numbers drivers densely from zero.
  * Returns the point's H3 cell, at resolution 8. */
-uint64_t ff_index_put(ff_index *index, uint32_t driver, ff_point point, uint8_t product,
-                      uint16_t traits);
+uint64_t ff_index_put_pose(ff_index *index, uint32_t driver, const ff_pose *pose, uint8_t product,
+                           uint8_t traits);
+
+static inline uint64_t ff_index_put(ff_index *index, uint32_t driver, ff_point point,
+                                    uint8_t product, uint8_t traits) {
+    return ff_index_put_pose(index, driver, &(ff_pose){point, FF_NO_HEADING}, product, traits);
+}
+
 void ff_index_remove(ff_index *index, uint32_t driver); /* Accepts one that is absent. */
 size_t ff_index_count(const ff_index *index);
 
@@ -53,7 +67,10 @@ void ff_index_expect(const ff_index *index, const uint32_t *drivers, size_t coun
  * The point must be valid, and the radius not negative; it may be infinite. */
 size_t ff_index_nearest(ff_index *index, ff_search search, ff_hit *hits, size_t capacity);
 
-/* The same, as if the drivers in `except` were absent. */
+/* The same, with poses and products. */
+size_t ff_index_sight(ff_index *index, ff_search search, ff_sighting *sightings, size_t capacity);
+
+/* The same as ff_index_nearest(), as if the drivers in `except` were absent. */
 size_t ff_index_nearest_except(ff_index *index, ff_search search, ff_driver_set except,
                                ff_hit *hits, size_t capacity);
 

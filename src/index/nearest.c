@@ -6,14 +6,26 @@
 
 #include "index/walk.h"
 
-enum { GLANCES = 3, NODES_MAX = 128, CACHE_LINE = 64 };
+enum { GLANCES = 3, STEPS_MAX = 256, NODES_MAX = 128, CACHE_LINE = 64 };
 
 /* How many times the area may grow from one glance to the next. */
 #define WIDENING_MAX 6.0
 
+/* The way from the roots down to the point of a search. */
+typedef struct {
+    size_t step_count, end_count;
+    struct {
+        const ff_fork *fork;
+        ff_link other; /* The side not taken. */
+    } steps[STEPS_MAX];
+    ff_link ends[FF_PRODUCTS_MAX];
+    double density; /* Drivers per square around the point, or zero if they are too few to tell. */
+} descent;
+
 struct ff_searcher {
     ff_shortlist list;
     GArray *frontier;
+    descent way;
 };
 
 /* The squares from `least` to `most`, as a range of each word of a path. */
@@ -23,8 +35,8 @@ typedef struct {
 
 ff_searcher *ff_searcher_create(const ff_trees *trees, ff_sieve *sieve) {
     ff_searcher *searcher = g_new(ff_searcher, 1);
-    *searcher = (ff_searcher){.list = {.trees = trees, .sieve = sieve},
-                              .frontier = ff_walk_create_frontier()};
+    searcher->list = (ff_shortlist){.trees = trees, .sieve = sieve};
+    searcher->frontier = ff_walk_create_frontier();
     return searcher;
 }
 
@@ -34,35 +46,48 @@ void ff_searcher_destroy(ff_searcher *searcher) {
     g_free(searcher);
 }
 
-/* Drivers per square, in the smallest fork around the point that has a fair sample of them. */
-static double density_at(const ff_trees *trees, ff_link link, ff_point point, size_t sample) {
-    if (!link.is_fork) {
-        return 0;
+/* Inlined by force, as GCC drops a call to a function that does nothing but prefetch. */
+G_ALWAYS_INLINE static inline void expect_leaf(const ff_trees *trees, ff_link leaf) {
+    const char *start = (const char *)ff_entry_at(trees, ff_first_seat(leaf));
+    size_t last = leaf.count * sizeof(ff_entry) - 1;
+#pragma GCC unroll 12
+    for (size_t at = 0; at < FF_LEAF_MAX * sizeof(ff_entry); at += CACHE_LINE) {
+        __builtin_prefetch(start + MIN(at, last));
     }
-    uint32_t square[] = {[FF_COLUMN] = ff_square_at(point.lng), [FF_ROW] = ff_square_at(point.lat)};
-    const ff_fork *fork = ff_fork_at(trees, link);
-    while (fork->depth < FF_GRID_DEPTH) {
-        int side = square[fork->word] >= fork->split;
-        ff_link next = fork->sides[side], other = fork->sides[!side];
-        __builtin_prefetch(other.is_fork ? ff_fork_at(trees, other) : fork); /* For the glance. */
-        if (next.count < sample) {
-            double squares = (double)(UINT64_MAX >> fork->depth);
-            return link.count / squares;
-        }
-        link = next;
-        fork = ff_fork_at(trees, link);
-    }
-    return link.count;
 }
 
-/* Infinite if the drivers are too few to tell. */
-static double radius_to_hold(const ff_shortlist *list, double drivers, double cos_lat) {
-    size_t sample = MAX(list->wanted, FF_LEAF_MAX + 1); /* No leaf is that large. */
-    double density = 0;
-    for (uint32_t rest = list->search.products; rest != 0; rest &= rest - 1) {
-        density += density_at(list->trees, list->trees->roots[__builtin_ctz(rest)],
-                              list->search.from, sample);
+/* The density is that of the smallest fork on the way that has a fair sample of drivers. */
+static void descend(const ff_shortlist *list, ff_link link, descent *way) {
+    uint32_t column = ff_square_at(list->search.from.lng),
+             row = ff_square_at(list->search.from.lat);
+    const ff_fork *forks = list->trees->forks.items;
+    size_t first = way->step_count, count = first;
+    while (link.is_fork && forks[link.node].depth < FF_GRID_DEPTH && count < STEPS_MAX) {
+        const ff_fork *fork = &forks[link.node];
+        bool side = (fork->word == FF_ROW ? row : column) >= fork->split;
+        ff_link other = fork->sides[!side];
+        __builtin_prefetch(&forks[other.node & -(uint32_t)other.is_fork]);
+        way->steps[count].fork = fork;
+        way->steps[count++].other = other;
+        link = fork->sides[side];
     }
+    way->step_count = count;
+    way->ends[way->end_count++] = link;
+    if (!link.is_fork) {
+        expect_leaf(list->trees, link);
+    }
+    for (uint32_t drivers = link.count; count > first; count--) {
+        drivers += way->steps[count - 1].other.count;
+        if (drivers > MAX(list->wanted, FF_LEAF_MAX) || count - 1 == first) {
+            way->density +=
+                drivers * 0x1p-64 * (double)(UINT64_C(1) << way->steps[count - 1].fork->depth);
+            return;
+        }
+    }
+}
+
+/* The radius that holds so many drivers on average. */
+static double radius_to_hold(double drivers, double density, double cos_lat) {
     double square_m = FF_METRES_PER_DEGREE / FF_SQUARES_PER_DEGREE;
     return density > 0 ? square_m * sqrt(drivers * cos_lat / (M_PI * density)) : INFINITY;
 }
@@ -88,16 +113,6 @@ static bool find_window(const ff_shortlist *list, double cos_lat, window *out) {
     return true;
 }
 
-/* Inlined by force, as GCC drops a call to a function that does nothing but prefetch. */
-G_ALWAYS_INLINE static inline void expect_leaf(const ff_trees *trees, ff_link link) {
-    const ff_leaf *leaf = ff_leaf_at(trees, link.node);
-    for (size_t i = 0; i < FF_LEAF_MAX; i += CACHE_LINE / sizeof(ff_point)) {
-        __builtin_prefetch(&leaf->points[MIN(i, link.count - 1)]);
-    }
-    __builtin_prefetch(&leaf->drivers[0]);
-    __builtin_prefetch(&leaf->drivers[link.count - 1]);
-}
-
 /* Nodes that are sorted into forks and leaves as they come, without a branch. */
 typedef struct {
     ff_link *forks, *leaves;
@@ -110,19 +125,25 @@ static inline void gather_if(harvest *h, ff_link link, bool wanted) {
     h->leaf_count += wanted & !link.is_fork;
 }
 
-/* Lists the leaves that the window touches, and returns how many: none if they are over `most`. */
-static size_t find_leaves(const ff_shortlist *list, const window *w, size_t most,
-                          ff_link leaves[NODES_MAX]) {
-    ff_link forks[NODES_MAX];
+/* Lists the leaves that the window touches, and returns how many: none if they are too many. */
+static size_t find_leaves(const ff_searcher *searcher, const window *w, ff_link *leaves) {
+    const descent *way = &searcher->way;
+    ff_link forks[FF_PRODUCTS_MAX + STEPS_MAX + 1];
     harvest h = {.forks = forks, .leaves = leaves};
-    for (uint32_t rest = list->search.products; rest != 0; rest &= rest - 1) {
-        gather_if(&h, list->trees->roots[__builtin_ctz(rest)], true);
+    for (size_t i = 0; i < way->end_count; i++) {
+        gather_if(&h, way->ends[i], true);
     }
+    for (size_t i = 0; i < way->step_count; i++) {
+        const ff_fork *fork = way->steps[i].fork;
+        gather_if(&h, way->steps[i].other,
+                  (w->least[fork->word] < fork->split) & (w->most[fork->word] >= fork->split));
+    }
+    size_t leaves_max = MIN(32 + searcher->list.wanted / 4, NODES_MAX);
     for (size_t next = 0; next < h.fork_count; next++) {
-        if (h.fork_count + 2 > NODES_MAX || h.leaf_count > most) {
+        if (h.fork_count > NODES_MAX || h.leaf_count > leaves_max) {
             return 0;
         }
-        const ff_fork *fork = ff_fork_at(list->trees, forks[next]);
+        const ff_fork *fork = ff_fork_at(searcher->list.trees, forks[next]);
         gather_if(&h, fork->sides[0], w->least[fork->word] < fork->split);
         gather_if(&h, fork->sides[1], w->most[fork->word] >= fork->split);
     }
@@ -130,13 +151,11 @@ static size_t find_leaves(const ff_shortlist *list, const window *w, size_t most
 }
 
 /* Lists everyone within the limit, unless that takes more than a glance. */
-static bool glance(ff_shortlist *list, double cos_lat) {
+static bool glance(ff_searcher *searcher, double cos_lat) {
+    ff_shortlist *list = &searcher->list;
     window w;
-    if (!find_window(list, cos_lat, &w)) {
-        return false;
-    }
-    ff_link leaves[NODES_MAX];
-    size_t leaf_count = find_leaves(list, &w, MIN(32 + list->wanted / 4, NODES_MAX - 2), leaves);
+    ff_link leaves[FF_PRODUCTS_MAX + STEPS_MAX + 1];
+    size_t leaf_count = find_window(list, cos_lat, &w) ? find_leaves(searcher, &w, leaves) : 0;
     if (leaf_count == 0) {
         return false;
     }
@@ -148,39 +167,46 @@ static bool glance(ff_shortlist *list, double cos_lat) {
                     .east_scale = (float)(cos_lat * cos_lat),
                     .east_slope = (float)ff_radians(cos_lat * sin_lat),
                     .limit = list->limit,
-                    .traits = list->search.traits};
+                    .traits = (uint8_t)list->search.traits};
     ff_shortlist_sift(list, &mesh, leaves, leaf_count);
     return true;
 }
 
-size_t ff_searcher_find(ff_searcher *searcher, const ff_search *search, ff_driver_set except,
-                        ff_hit *hits, size_t wanted) {
+ff_ranking ff_searcher_find(ff_searcher *searcher, const ff_search *search, ff_driver_set except,
+                            size_t wanted) {
     ff_shortlist *list = &searcher->list;
     list->search = *search;
     list->search.products &= list->trees->products;
     list->except = except;
     list->wanted = wanted;
     if (wanted == 0 || list->search.products == 0) {
-        return 0;
+        return (ff_ranking){0};
+    }
+    descent *way = &searcher->way;
+    way->step_count = way->end_count = 0;
+    way->density = 0;
+    for (uint32_t rest = list->search.products; rest != 0; rest &= rest - 1) {
+        descend(list, list->trees->roots[__builtin_ctz(rest)], way);
     }
     /* Chance leaves too few in the circle about one time in ten. */
     double hoped = (double)wanted + 2 * sqrt((double)wanted) + 2;
-    double cos_lat = ff_cos_lat(search->from.lat), guess_m = radius_to_hold(list, hoped, cos_lat);
+    double cos_lat = ff_cos_lat(search->from.lat),
+           guess_m = radius_to_hold(hoped, way->density, cos_lat);
     for (int glances = 0; glances < GLANCES; glances++) {
         bool is_whole = guess_m >= search->radius_m;
         ff_shortlist_restart(list, is_whole ? search->radius_m : guess_m);
-        if (!glance(list, cos_lat)) {
+        if (!glance(searcher, cos_lat)) {
             break;
         }
         if (list->count >= wanted || is_whole) {
-            size_t count = ff_shortlist_rank(list, hits);
-            if (count == wanted || is_whole) {
-                return count;
+            ff_ranking found = ff_shortlist_rank(list);
+            if (found.count == wanted || is_whole) {
+                return found;
             }
         }
         guess_m *= sqrt(MIN(hoped / (double)(MIN(list->count, wanted) + 1), WIDENING_MAX));
     }
     ff_shortlist_restart(list, search->radius_m);
     ff_walk(list, searcher->frontier);
-    return ff_shortlist_rank(list, hits);
+    return ff_shortlist_rank(list);
 }

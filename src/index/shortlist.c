@@ -24,7 +24,7 @@ void ff_shortlist_clear(ff_shortlist *list) {
     g_free(list->seats);
     g_free(list->points);
     g_free(list->distances_m);
-    g_free(list->hits);
+    g_free((void *)list->entries);
 }
 
 void ff_shortlist_restart(ff_shortlist *list, double radius_m) {
@@ -41,7 +41,7 @@ static void make_room(ff_shortlist *list, size_t leaf_count) {
         list->seats = g_renew(ff_seat, list->seats, list->capacity);
         list->points = g_renew(ff_point, list->points, list->capacity);
         list->distances_m = g_renew(double, list->distances_m, list->capacity);
-        list->hits = g_renew(ff_hit, list->hits, list->capacity);
+        list->entries = g_renew(const ff_entry *, list->entries, list->capacity);
     }
 }
 
@@ -54,7 +54,7 @@ static void drop_excepted(ff_shortlist *list, size_t first) {
     for (size_t i = first; i < list->count; i++) {
         list->keys[kept] = list->keys[i];
         list->seats[kept] = list->seats[i];
-        kept += !ff_driver_set_has(list->except, ff_driver_at(list->trees, list->seats[i]));
+        kept += !ff_driver_set_has(list->except, ff_entry_at(list->trees, list->seats[i])->driver);
     }
     list->count = kept;
 }
@@ -70,15 +70,17 @@ void ff_shortlist_sift(ff_shortlist *list, const ff_mesh *mesh, const ff_link *l
 
 void ff_shortlist_measure(ff_shortlist *list, ff_link leaf) {
     make_room(list, 1);
-    const ff_leaf *held = ff_leaf_at(list->trees, leaf.node);
-    double distances_m[FF_LEAF_MAX];
-    ff_distances_m(list->search.from, held->points, leaf.count, distances_m);
+    const ff_entry *entries = ff_entry_at(list->trees, ff_first_seat(leaf));
+    for (uint32_t i = 0; i < leaf.count; i++) {
+        list->points[i] = entries[i].point;
+    }
+    ff_distances_m(list->search.from, list->points, leaf.count, list->distances_m);
     size_t first = list->count, count = first;
     for (uint32_t i = 0; i < leaf.count; i++) {
-        float key = key_of(distances_m[i]);
+        float key = key_of(list->distances_m[i]);
         list->keys[count] = key;
-        list->seats[count] = leaf.node * FF_LEAF_MAX + i;
-        count += (key <= list->limit) & ((list->search.traits & ~held->traits[i]) == 0);
+        list->seats[count] = ff_first_seat(leaf) + i;
+        count += (key <= list->limit) & ((list->search.traits & ~entries[i].traits) == 0);
     }
     list->count = count;
     drop_excepted(list, first);
@@ -126,12 +128,13 @@ void ff_shortlist_tighten(ff_shortlist *list) {
 }
 
 static void enter(ff_shortlist *list, size_t place, ff_seat seat) {
-    list->points[place] = *ff_point_at(list->trees, seat);
-    list->hits[place].driver = ff_driver_at(list->trees, seat);
+    const ff_entry *entry = ff_entry_at(list->trees, seat);
+    list->entries[place] = entry;
+    list->points[place] = entry->point;
 }
 
 /* Enters those who make the cut for the ranking, in the order of their keys. Returns how many. */
-static size_t enter_in_order(ff_shortlist *list) {
+static size_t enter_few(ff_shortlist *list) {
     uint16_t positions[FF_ORDER_MAX];
     ff_order_roughly(list->keys, list->count, positions);
     size_t count = MIN(list->count, list->wanted);
@@ -145,54 +148,73 @@ static size_t enter_in_order(ff_shortlist *list) {
     return count;
 }
 
-static size_t enter_all(ff_shortlist *list) {
+typedef struct {
+    double distance_m;
+    uint32_t driver;
+    ff_seat seat;
+} contender;
+
+static bool precedes(double a_m, uint32_t a, double b_m, uint32_t b) {
+    return a_m < b_m || (a_m == b_m && a < b);
+}
+
+static int compare_contenders(const void *left, const void *right) {
+    const contender *a = left, *b = right;
+    return precedes(b->distance_m, b->driver, a->distance_m, a->driver) -
+           precedes(a->distance_m, a->driver, b->distance_m, b->driver);
+}
+
+static size_t rank_many(ff_shortlist *list) {
+    g_autofree contender *all = g_new(contender, list->count);
     for (size_t i = 0; i < list->count; i++) {
-        enter(list, i, list->seats[i]);
+        const ff_entry *entry = ff_entry_at(list->trees, list->seats[i]);
+        all[i] = (contender){ff_distance_m(list->search.from, entry->point), entry->driver,
+                             list->seats[i]};
+    }
+    qsort(all, list->count, sizeof *all, compare_contenders);
+    for (size_t i = 0; i < list->count; i++) {
+        list->entries[i] = ff_entry_at(list->trees, all[i].seat);
+        list->distances_m[i] = all[i].distance_m;
     }
     return list->count;
 }
 
-static bool precedes(const ff_hit *a, const ff_hit *b) {
-    return a->distance_m < b->distance_m ||
-           (a->distance_m == b->distance_m && a->driver < b->driver);
-}
-
-static int compare_hits(const void *a, const void *b) {
-    return precedes(b, a) - precedes(a, b);
-}
-
-static void sort_nearly_sorted(ff_hit *hits, size_t count) {
+/* An insertion sort, which has only near ties left to settle. */
+static size_t rank_few(ff_shortlist *list) {
+    size_t count = enter_few(list);
+    const ff_entry **entries = list->entries;
+    double *distances_m = list->distances_m;
+    ff_distances_m(list->search.from, list->points, count, distances_m);
     for (size_t i = 1; i < count; i++) {
-        for (ff_hit *at = &hits[i]; at > hits && G_UNLIKELY(precedes(at, at - 1)); at--) {
-            ff_hit hit = *at;
-            at[0] = at[-1];
-            at[-1] = hit;
+        if (G_LIKELY(distances_m[i - 1] < distances_m[i])) {
+            continue;
         }
+        const ff_entry *entry = entries[i];
+        double distance_m = distances_m[i];
+        size_t at = i;
+        for (; at > 0 &&
+               precedes(distance_m, entry->driver, distances_m[at - 1], entries[at - 1]->driver);
+             at--) {
+            entries[at] = entries[at - 1];
+            distances_m[at] = distances_m[at - 1];
+        }
+        entries[at] = entry;
+        distances_m[at] = distance_m;
     }
+    return count;
 }
 
-size_t ff_shortlist_rank(ff_shortlist *list, ff_hit *hits) {
+ff_ranking ff_shortlist_rank(ff_shortlist *list) {
     if (list->count == 0) {
-        return 0;
+        return (ff_ranking){0};
     }
     if (list->count > FF_ORDER_MAX) {
         ff_shortlist_tighten(list);
     }
-    bool is_short = list->count <= FF_ORDER_MAX;
-    size_t count = is_short ? enter_in_order(list) : enter_all(list);
-    ff_distances_m(list->search.from, list->points, count, list->distances_m);
-    for (size_t i = 0; i < count; i++) {
-        list->hits[i].distance_m = list->distances_m[i];
-    }
-    if (is_short) {
-        sort_nearly_sorted(list->hits, count);
-    } else {
-        qsort(list->hits, count, sizeof *hits, compare_hits);
-    }
+    size_t count = list->count <= FF_ORDER_MAX ? rank_few(list) : rank_many(list);
     count = MIN(count, list->wanted);
-    while (count > 0 && list->hits[count - 1].distance_m > list->search.radius_m) {
+    while (count > 0 && list->distances_m[count - 1] > list->search.radius_m) {
         count--;
     }
-    memcpy(hits, list->hits, count * sizeof *hits);
-    return count;
+    return (ff_ranking){count, list->entries, list->distances_m};
 }

@@ -25,8 +25,15 @@ typedef struct {
     /* Room for the ranking, of the same capacity. */
     ff_point *points;
     double *distances_m;
-    ff_hit *hits;
+    const ff_entry **entries;
 } ff_shortlist;
+
+/* Nearest first. */
+typedef struct {
+    size_t count;
+    const ff_entry *const *entries;
+    const double *distances_m;
+} ff_ranking;
 
 void ff_shortlist_clear(ff_shortlist *list);
 
@@ -42,7 +49,7 @@ void ff_shortlist_measure(ff_shortlist *list, ff_link leaf);
 /* Lowers the limit to about the key of the last driver wanted, and drops those beyond it. */
 void ff_shortlist_tighten(ff_shortlist *list);
 
-/* Writes the wanted drivers who are within the radius, nearest first, and returns how many. */
-size_t ff_shortlist_rank(ff_shortlist *list, ff_hit *hits);
+/* The wanted drivers who are within the radius. */
+ff_ranking ff_shortlist_rank(ff_shortlist *list);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct {
     ff_point from;
     float east_scale, east_slope;
     float limit; /* The greatest key to keep. */
-    uint16_t traits;
+    uint8_t traits;
 } ff_mesh;
 
 /* Lists the leaves' drivers who pass the mesh, and returns how many. Needs room for every seat in

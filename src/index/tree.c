@@ -7,16 +7,12 @@ typedef struct {
     uint32_t words[FF_PATH_WORDS];
 } path;
 
-static path path_of(uint32_t driver, ff_point point) {
-    path p = {{[FF_COLUMN] = ff_square_at(point.lng),
-               [FF_ROW] = ff_square_at(point.lat),
-               [FF_NUMBER_WORD] = driver}};
-    memcpy(&p.words[FF_POINT_WORD], &point, sizeof point);
+static inline path path_of(const ff_entry *entry) {
+    path p = {{[FF_COLUMN] = ff_square_at(entry->point.lng),
+               [FF_ROW] = ff_square_at(entry->point.lat),
+               [FF_NUMBER_WORD] = entry->driver}};
+    memcpy(&p.words[FF_POINT_WORD], &entry->point, sizeof entry->point);
     return p;
-}
-
-static path path_at(const ff_trees *trees, ff_seat seat) {
-    return path_of(ff_driver_at(trees, seat), *ff_point_at(trees, seat));
 }
 
 /* Up to FF_WORD_BITS. */
@@ -31,7 +27,7 @@ static int bits_shared_by_squares(const uint32_t a[2], const uint32_t b[2]) {
     return MIN(by_column, by_row);
 }
 
-static int bits_shared(const path *a, const path *b) {
+static inline int bits_shared(const path *a, const path *b) {
     int bits = bits_shared_by_squares(a->words, b->words);
     for (int word = FF_POINT_WORD; word < FF_PATH_WORDS && bits == word * FF_WORD_BITS; word++) {
         bits += leading_zeros(a->words[word] ^ b->words[word]);
@@ -47,7 +43,7 @@ static int bits_shared_below(const ff_trees *trees, const ff_fork *fork, const p
     while (fork->sides[0].is_fork) {
         fork = ff_fork_at(trees, fork->sides[0]);
     }
-    path below = path_at(trees, fork->sides[0].node * FF_LEAF_MAX);
+    path below = path_of(ff_entry_at(trees, ff_first_seat(fork->sides[0])));
     return bits_shared(&below, p);
 }
 
@@ -74,34 +70,30 @@ static ff_fork *create_fork(ff_trees *trees, const path *p, int depth, ff_link *
     return fork;
 }
 
-static void append(ff_trees *trees, ff_link *link, int depth, uint32_t driver, ff_point point) {
-    ff_leaf *leaf = ff_leaf_at(trees, link->node);
-    ff_slot *slot = ff_slot_of(trees, driver);
-    uint32_t position = link->count++;
-    leaf->points[position] = point;
-    leaf->drivers[position] = driver;
-    leaf->traits[position] = slot->traits;
-    slot->seat = link->node * FF_LEAF_MAX + position;
-    slot->depth = (uint8_t)depth;
+static void append(ff_trees *trees, ff_link *leaf, int depth, const ff_entry *entry) {
+    ff_slot *slot = ff_slot_of(trees, entry->driver);
+    slot->seat = ff_first_seat(*leaf) + leaf->count++;
+    *ff_entry_at(trees, slot->seat) = *entry;
+    ff_entry_at(trees, slot->seat)->depth = (uint8_t)depth;
 }
 
 /* Turns a full leaf into a fork, with room on the newcomer's side. */
 static void split(ff_trees *trees, ff_link *link, const path *newcomer) {
-    ff_leaf full = *ff_leaf_at(trees, link->node);
+    ff_entry full[FF_LEAF_MAX];
+    memcpy(full, ff_entry_at(trees, ff_first_seat(*link)), sizeof full);
     ff_pool_give_back(&trees->leaves, link->node);
     path paths[FF_LEAF_MAX];
     int depth = INT_MAX;
     for (int i = 0; i < FF_LEAF_MAX; i++) {
-        __builtin_prefetch(ff_slot_of(trees, full.drivers[i]), 1);
-        paths[i] = path_of(full.drivers[i], full.points[i]);
+        __builtin_prefetch(ff_slot_of(trees, full[i].driver), 1);
+        paths[i] = path_of(&full[i]);
         depth = MIN(depth, bits_shared(&paths[i], newcomer));
     }
     ff_fork *fork = create_fork(trees, newcomer, depth, link);
     fork->sides[0] = create_leaf(trees);
     fork->sides[1] = create_leaf(trees);
     for (int i = 0; i < FF_LEAF_MAX; i++) {
-        append(trees, &fork->sides[side_of(fork, &paths[i])], depth + 1, full.drivers[i],
-               full.points[i]);
+        append(trees, &fork->sides[side_of(fork, &paths[i])], depth + 1, &full[i]);
     }
 }
 
@@ -114,13 +106,12 @@ static void branch_off(ff_trees *trees, ff_link *link, const path *newcomer, int
     fork->sides[!side] = rest;
 }
 
-void ff_trees_insert(ff_trees *trees, uint32_t driver, ff_point point) {
-    path p = path_of(driver, point);
-    uint8_t product = ff_slot_of(trees, driver)->product;
-    ff_link *link = &trees->roots[product];
+void ff_trees_insert(ff_trees *trees, const ff_entry *entry) {
+    path p = path_of(entry);
+    ff_link *link = &trees->roots[entry->product];
     if (link->count == 0) {
         *link = create_leaf(trees);
-        trees->products |= 1U << product;
+        trees->products |= 1U << entry->product;
     }
     ff_pool_reserve(&trees->forks); /* Links point into it. */
     int depth = 0;
@@ -138,7 +129,7 @@ void ff_trees_insert(ff_trees *trees, uint32_t driver, ff_point point) {
         depth = fork->depth + 1;
         link = &fork->sides[side_of(fork, &p)];
     }
-    append(trees, link, depth, driver, point);
+    append(trees, link, depth, entry);
 }
 
 /* Replaces a fork by its fuller side, and moves the drivers of the other, a leaf, into that. */
@@ -148,28 +139,25 @@ static void merge(ff_trees *trees, ff_link *link, int depth) {
     ff_link kept = fork->sides[fuller], emptied = fork->sides[!fuller];
     ff_pool_give_back(&trees->forks, link->node);
     *link = kept;
-    const ff_leaf *leaf = ff_leaf_at(trees, emptied.node);
     for (uint32_t i = 0; i < emptied.count; i++) {
-        append(trees, link, depth, leaf->drivers[i], leaf->points[i]);
+        append(trees, link, depth, ff_entry_at(trees, ff_first_seat(emptied) + i));
     }
     ff_pool_give_back(&trees->leaves, emptied.node);
 }
 
-static void unseat(ff_trees *trees, ff_link *link, ff_slot *slot) {
-    ff_leaf *leaf = ff_leaf_at(trees, link->node);
-    uint32_t position = slot->seat % FF_LEAF_MAX, last = --link->count;
-    leaf->points[position] = leaf->points[last];
-    leaf->drivers[position] = leaf->drivers[last];
-    leaf->traits[position] = leaf->traits[last];
-    ff_slot_of(trees, leaf->drivers[last])->seat = slot->seat;
+static void unseat(ff_trees *trees, ff_link *leaf, ff_slot *slot) {
+    ff_entry last = *ff_entry_at(trees, ff_first_seat(*leaf) + --leaf->count);
+    *ff_entry_at(trees, slot->seat) = last;
+    ff_slot_of(trees, last.driver)->seat = slot->seat;
     slot->seat = FF_NO_SEAT;
 }
 
 /* A fork holds more than MERGE_AT drivers, so only the one just above the leaf can become idle. */
 void ff_trees_remove(ff_trees *trees, uint32_t driver) {
     ff_slot *slot = ff_slot_of(trees, driver);
-    path p = path_of(driver, *ff_point_at(trees, slot->seat));
-    ff_link *link = &trees->roots[slot->product], *above = NULL;
+    path p = path_of(ff_entry_at(trees, slot->seat));
+    uint8_t product = ff_entry_at(trees, slot->seat)->product;
+    ff_link *link = &trees->roots[product], *above = NULL;
     int depth = 0, depth_above = 0;
     while (link->is_fork) {
         ff_fork *fork = ff_fork_at(trees, *link);
@@ -184,25 +172,27 @@ void ff_trees_remove(ff_trees *trees, uint32_t driver) {
         merge(trees, above, depth_above);
     } else if (link->count == 0) {
         ff_pool_give_back(&trees->leaves, link->node);
-        trees->products &= ~(1U << slot->product);
+        trees->products &= ~(1U << product);
     }
 }
 
-void ff_trees_move(ff_trees *trees, uint32_t driver, ff_point point) {
-    const ff_slot *slot = ff_slot_of(trees, driver);
-    ff_point *seated = ff_point_at(trees, slot->seat);
-    path before = path_of(driver, *seated), after = path_of(driver, point);
-    if (bits_shared(&before, &after) >= slot->depth) {
-        *seated = point;
+void ff_trees_move(ff_trees *trees, const ff_entry *entry) {
+    const ff_slot *slot = ff_slot_of(trees, entry->driver);
+    ff_entry *seated = ff_entry_at(trees, slot->seat);
+    path before = path_of(seated), after = path_of(entry);
+    if (bits_shared(&before, &after) >= seated->depth) {
+        seated->point = entry->point;
+        seated->heading = entry->heading;
+        seated->traits = entry->traits;
     } else {
-        ff_trees_remove(trees, driver);
-        ff_trees_insert(trees, driver, point);
+        ff_trees_remove(trees, entry->driver);
+        ff_trees_insert(trees, entry);
     }
 }
 
 void ff_trees_init(ff_trees *trees) {
     *trees = (ff_trees){.forks = ff_pool_of(sizeof(ff_fork)),
-                        .leaves = ff_pool_of(sizeof(ff_leaf)),
+                        .leaves = ff_pool_of(FF_LEAF_MAX * sizeof(ff_entry)),
                         .slots = ff_pool_of(sizeof(ff_slot))};
 }
 

@@ -39,23 +39,21 @@ typedef struct {
     uint8_t depth; /* How many bits all the paths below have in common. */
 } ff_fork;
 
-/* In no order. */
+/* All that a search tells of a driver, so that it need look nowhere else. */
 typedef struct {
-    ff_point points[FF_LEAF_MAX];
-    uint32_t drivers[FF_LEAF_MAX];
-    uint16_t traits[FF_LEAF_MAX];
-} ff_leaf;
+    ff_point point;
+    uint32_t driver;
+    ff_heading heading;
+    uint8_t traits : 4, product : 4;
+    uint8_t depth; /* A path that shares this many bits with theirs belongs in their leaf. */
+} ff_entry;
 
-/* A leaf's number times FF_LEAF_MAX, plus a position in it. */
+/* A leaf is FF_LEAF_MAX seats in a row, which fill from the first, in no order. */
 typedef uint32_t ff_seat;
 
-/* All that a short move needs to know, so that it touches only the point in the leaf. */
 typedef struct {
     ff_seat seat;
     uint32_t district; /* The index's own business. */
-    uint16_t traits;
-    uint8_t product;
-    uint8_t depth; /* A path that shares this many bits with theirs belongs in the same leaf. */
 } ff_slot;
 
 #define FF_NO_SEAT UINT32_MAX
@@ -74,25 +72,21 @@ static inline ff_fork *ff_fork_at(const ff_trees *trees, ff_link link) {
     return (ff_fork *)trees->forks.items + link.node;
 }
 
-static inline ff_leaf *ff_leaf_at(const ff_trees *trees, uint32_t number) {
-    return (ff_leaf *)trees->leaves.items + number;
+static inline ff_seat ff_first_seat(ff_link leaf) {
+    return (ff_seat)leaf.node * FF_LEAF_MAX;
 }
 
-static inline ff_point *ff_point_at(const ff_trees *trees, ff_seat seat) {
-    return &ff_leaf_at(trees, seat / FF_LEAF_MAX)->points[seat % FF_LEAF_MAX];
-}
-
-static inline uint32_t ff_driver_at(const ff_trees *trees, ff_seat seat) {
-    return ff_leaf_at(trees, seat / FF_LEAF_MAX)->drivers[seat % FF_LEAF_MAX];
+static inline ff_entry *ff_entry_at(const ff_trees *trees, ff_seat seat) {
+    return (ff_entry *)trees->leaves.items + seat;
 }
 
 static inline ff_slot *ff_slot_of(const ff_trees *trees, uint32_t driver) {
     return (ff_slot *)trees->slots.items + driver;
 }
 
-/* These take a driver who has a slot, and go by the product and the traits in it. */
-void ff_trees_insert(ff_trees *trees, uint32_t driver, ff_point point);
-void ff_trees_move(ff_trees *trees, uint32_t driver, ff_point point);
+/* These take a driver who has a slot. They set the depth. A move keeps the product. */
+void ff_trees_insert(ff_trees *trees, const ff_entry *entry);
+void ff_trees_move(ff_trees *trees, const ff_entry *entry);
 void ff_trees_remove(ff_trees *trees, uint32_t driver);
 
 #endif

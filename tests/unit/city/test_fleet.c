@@ -20,7 +20,7 @@ static void end_interval(rig *r) {
 }
 
 static void search(rig *r, ff_point from, int times) {
-    ff_command command = {.kind = FF_COMMAND_NEARBY, .nearby = {from, 1000, 1, ""}};
+    ff_command command = {.kind = FF_COMMAND_NEARBY, .nearby = {from, 1000, .limit = 1}};
     for (int i = 0; i < times; i++) {
         ff_city_handle(r->city, &command, NULL, r->now_ms);
     }

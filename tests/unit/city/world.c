@@ -385,7 +385,8 @@ ff_ping_verdict world_ping(world *w, const char *driver, double metres) {
 }
 
 size_t world_count_cars(world *w, int place) {
-    ff_command command = {.kind = FF_COMMAND_NEARBY, .nearby = {east(0), 50000, FF_NEARBY_MAX, ""}};
+    ff_command command = {.kind = FF_COMMAND_NEARBY,
+                          .nearby = {east(0), 50000, .limit = FF_NEARBY_MAX}};
     return ask_at_once(w, place, command).cars.count;
 }
 

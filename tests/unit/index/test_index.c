@@ -18,8 +18,9 @@ typedef struct {
     struct {
         bool present;
         ff_point point;
+        ff_heading heading;
         uint8_t product;
-        uint16_t traits;
+        uint8_t traits;
     } drivers[FLEET];
 } fleet;
 
@@ -39,7 +40,10 @@ static void destroy_fleet(fleet *f) {
 static void put(fleet *f, uint32_t driver, ff_point point) {
     f->drivers[driver].present = true;
     f->drivers[driver].point = point;
-    ff_index_put(f->index, driver, point, f->drivers[driver].product, f->drivers[driver].traits);
+    f->drivers[driver].heading = (ff_heading)ff_random_below(&f->random, 360);
+    ff_pose pose = {point, f->drivers[driver].heading};
+    ff_index_put_pose(f->index, driver, &pose, f->drivers[driver].product,
+                      f->drivers[driver].traits);
 }
 
 static void take_out(fleet *f, uint32_t driver) {
@@ -66,6 +70,18 @@ static int by_distance_then_number(const void *a, const void *b) {
     return left->driver < right->driver ? -1 : 1;
 }
 
+static void assert_sighted(const fleet *f, ff_search search, const ff_hit *hits, size_t count) {
+    ff_sighting sightings[FLEET];
+    assert_int_equal(ff_index_sight(f->index, search, sightings, count), count);
+    for (size_t i = 0; i < count; i++) {
+        ff_sighting seen = sightings[i];
+        assert_true(seen.driver == hits[i].driver && seen.distance_m == hits[i].distance_m);
+        assert_memory_equal(&seen.pose.point, &f->drivers[seen.driver].point, sizeof(ff_point));
+        assert_int_equal(seen.pose.heading, f->drivers[seen.driver].heading);
+        assert_int_equal(seen.product, f->drivers[seen.driver].product);
+    }
+}
+
 static void assert_same_as_scan(const fleet *f, ff_search search, ff_driver_set except,
                                 size_t wanted) {
     ff_hit expected[FLEET], hits[FLEET];
@@ -86,6 +102,9 @@ static void assert_same_as_scan(const fleet *f, ff_search search, ff_driver_set 
     for (size_t i = 0; i < count; i++) {
         assert_int_equal(hits[i].driver, expected[i].driver);
         assert_true(hits[i].distance_m == expected[i].distance_m);
+    }
+    if (except.word_count == 0) {
+        assert_sighted(f, search, expected, count);
     }
 }
 
@@ -134,7 +153,7 @@ static void churn_and_search(ff_point centre, double spread_m, uint64_t seed) {
             } else {
                 f->drivers[driver].product =
                     (uint8_t)(ff_random_chance(random, 0.8) ? 0 : 1 + i % 2);
-                f->drivers[driver].traits = (uint16_t)ff_random_below(random, 8);
+                f->drivers[driver].traits = (uint8_t)ff_random_below(random, 8);
                 put(f, driver, around(random, centre, spread_m));
             }
         }
