@@ -17,6 +17,10 @@ enum {
     FRAME_BYTES = ZSTD_BLOCKSIZE_MAX,
     COMPRESSED_BYTES = ZSTD_COMPRESSBOUND(FRAME_BYTES),
     COMPRESSION_LEVEL = 1,
+    /* Only a ping's keys repeat, and the line before has them. A search that stays that near, and
+     * ignores chance matches among digits, takes a third less time and makes smaller files. */
+    PING_HASH_LOG = 8,
+    PING_MATCH_MIN = 7,
     FLUSH_GAP_MS = 1000,
     EXPIRY_GAP_MS = 60 * 1000,
     HOUR_MS = 3600 * 1000,
@@ -34,6 +38,7 @@ typedef struct {
     char *text;   /* The lines of the next frame. */
     size_t text_size;
     uint64_t line_count;
+    ZSTD_CCtx *zstd;
     /* The current file. There is none until a frame needs it, as readers refuse an empty one. */
     char *path;
     int fd;
@@ -45,7 +50,6 @@ typedef struct {
     ff_log_sink base;
     ff_log_file_rules rules;
     series_writer series[FF_LOG_SERIES_COUNT];
-    ZSTD_CCtx *zstd;
     char *compressed;
     int64_t flushed_ms, expired_ms, swept_ms;
 } file_sink;
@@ -110,8 +114,8 @@ static int write_frame(file_sink *sink, series_writer *writer) {
     if (!find_room(sink, writer) || (writer->path == NULL && !open_file(writer))) {
         return errno;
     }
-    size_t size = ZSTD_compressCCtx(sink->zstd, sink->compressed, COMPRESSED_BYTES, writer->text,
-                                    writer->text_size, COMPRESSION_LEVEL);
+    size_t size = ZSTD_compress2(writer->zstd, sink->compressed, COMPRESSED_BYTES, writer->text,
+                                 writer->text_size);
     FF_CHECK(!ZSTD_isError(size));
     int cause = append(writer, sink->compressed, size) ? 0 : errno;
     if (cause != 0 && ftruncate(writer->fd, writer->file_size) != 0) {
@@ -208,8 +212,8 @@ static void close_sink(ff_log_sink *base) {
         g_free(sink->series[series].root);
         g_free(sink->series[series].folder);
         g_free(sink->series[series].text);
+        ZSTD_freeCCtx(sink->series[series].zstd);
     }
-    ZSTD_freeCCtx(sink->zstd);
     g_free(sink->compressed);
     g_free(sink);
 }
@@ -220,6 +224,17 @@ ff_log_file_rules ff_log_file_rules_for(int64_t retention_days) {
         .reserve_bytes = 256 * 1024 * 1024,
         .retention_days = retention_days,
     };
+}
+
+static ZSTD_CCtx *create_compressor(ff_log_series series) {
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    FF_CHECK(zstd != NULL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    if (series == FF_LOG_PINGS) {
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, PING_HASH_LOG);
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, PING_MATCH_MIN);
+    }
+    return zstd;
 }
 
 ff_status ff_log_files_open(const char *folder, ff_log_file_rules rules, ff_log_sink **out,
@@ -236,14 +251,13 @@ ff_status ff_log_files_open(const char *folder, ff_log_file_rules rules, ff_log_
                  .close = close_sink,
                  .excuse = "its disk is slow or full"},
         .rules = rules,
-        .zstd = ZSTD_createCCtx(),
         .compressed = g_malloc(COMPRESSED_BYTES),
     };
-    FF_CHECK(sink->zstd != NULL);
     for (size_t i = 0; i < FF_LOG_SERIES_COUNT; i++) {
         sink->series[i].root = g_build_filename(folder, ff_log_series_names[i], NULL);
         sink->series[i].folder = g_build_filename(sink->series[i].root, rules.city, NULL);
         sink->series[i].text = g_malloc(FRAME_BYTES);
+        sink->series[i].zstd = create_compressor(i);
         ff_log_folder_mend(sink->series[i].folder);
     }
     *out = &sink->base;

@@ -189,12 +189,13 @@ static void unlock_and_wake(ff_log *log, const lane *queue) {
 void ff_log_pings(ff_log *log, const char *city, int64_t now_ms, const ff_ping *pings,
                   const uint8_t *verdicts, size_t count) {
     lane *queue = &log->lanes[FF_LOG_PINGS];
+    ff_ping_run run = {city, now_ms, pings, verdicts, count};
     g_mutex_lock(&log->lock);
-    for (size_t i = 0; i < count; i++) {
-        char *room = find_room(log, queue, FF_PING_RECORD_MAX);
-        if (room != NULL) {
-            queue->filling.size += ff_ping_record_pack(room, city, now_ms, &pings[i], verdicts[i]);
-        }
+    buffer *filling = &queue->filling;
+    filling->size +=
+        ff_ping_record_pack(filling->bytes + filling->size, log->queue_bytes - filling->size, &run);
+    if (run.count < count) {
+        queue->overflowed += count - run.count;
     }
     unlock_and_wake(log, queue);
 }

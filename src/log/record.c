@@ -3,19 +3,23 @@
 #include "base/check.h"
 #include "wire/event.h"
 #include "wire/json.h"
+#include "wire/spelling.h"
 
-static const int32_t units_per_degree = 10000000; /* About a centimetre. */
+enum { UNITS_PER_DEGREE = 10000000 }; /* About a centimetre. */
 
-/* The city's name and the driver's id follow it, each with its NUL. */
+/* A record of pings is this, the city's name, and then each ping. */
 typedef struct {
-    int64_t received_ms, ts_ms;
+    int64_t received_ms;
+    uint32_t count, city_length;
+} run_head;
+
+/* The driver's id follows it, with its NUL. */
+typedef struct {
+    int64_t ts_ms;
     int32_t lat, lng;
     ff_heading heading;
-    uint8_t verdict;
-    uint8_t city_size, driver_size;
-} ping_record;
-_Static_assert(sizeof(ping_record) + FF_NAME_MAX + 1 + sizeof(ff_id) <= FF_PING_RECORD_MAX,
-               "a ping's record must fit its stated bound");
+    uint8_t verdict, id_length;
+} __attribute__((packed)) packed_ping;
 
 typedef struct {
     ff_change_place place;
@@ -23,25 +27,35 @@ typedef struct {
 } event_record;
 const size_t ff_event_record_size = sizeof(event_record);
 
-size_t ff_ping_record_pack(char *out, const char *city, int64_t now_ms, const ff_ping *ping,
-                           uint8_t verdict) {
-    size_t city_size = strlen(city) + 1;
-    FF_CHECK(city_size <= FF_NAME_MAX + 1);
-    ping_record record = {
-        .received_ms = now_ms,
-        .ts_ms = ping->ts_ms,
-        .lat = (int32_t)lrint(ping->pose.point.lat * units_per_degree),
-        .lng = (int32_t)lrint(ping->pose.point.lng * units_per_degree),
-        .heading = ping->pose.heading,
-        .verdict = verdict,
-        .city_size = (uint8_t)city_size,
-        .driver_size = (uint8_t)(strlen(ping->driver_id.text) + 1),
-    };
-    memcpy(out, &record, sizeof record);
-    memcpy(out + sizeof record, city, city_size);
-    /* The whole array is quicker to copy than its text, and the next record overwrites the rest. */
-    memcpy(out + sizeof record + city_size, &ping->driver_id, sizeof ping->driver_id);
-    return sizeof record + city_size + record.driver_size;
+static char *pack_ping(char *out, const ff_ping *ping, uint8_t verdict) {
+    packed_ping *packed = (packed_ping *)out;
+    *packed = (packed_ping){.ts_ms = ping->ts_ms,
+                            .lat = (int32_t)lrint(ping->pose.point.lat * UNITS_PER_DEGREE),
+                            .lng = (int32_t)lrint(ping->pose.point.lng * UNITS_PER_DEGREE),
+                            .heading = ping->pose.heading,
+                            .verdict = verdict,
+                            .id_length = (uint8_t)strlen(ping->driver_id.text)};
+    /* The whole array is quicker to copy than its text, and the next ping overwrites the rest. */
+    return (char *)memcpy(packed + 1, &ping->driver_id, sizeof(ff_id)) + packed->id_length + 1;
+}
+
+size_t ff_ping_record_pack(char *out, size_t room, ff_ping_run *run) {
+    run_head head = {.received_ms = run->received_ms, .city_length = (uint32_t)strlen(run->city)};
+    FF_CHECK(head.city_length <= FF_NAME_MAX);
+    size_t size = sizeof head + head.city_length;
+    for (; head.count < run->count && size + sizeof(packed_ping) + sizeof(ff_id) <= room;
+         head.count++) {
+        size = pack_ping(out + size, &run->pings[head.count], run->verdicts[head.count]) - out;
+    }
+    run->count = head.count;
+    if (head.count == 0) {
+        return 0;
+    }
+    /* For the next lone ping, or releasing the queue's lock would wait for this memory. */
+    __builtin_prefetch(out + MIN(size + 64, room), 1);
+    __builtin_prefetch(out + MIN(size + 128, room), 1);
+    memcpy(mempcpy(out, &head, sizeof head), run->city, head.city_length);
+    return size;
 }
 
 size_t ff_event_record_pack(char *out, const char *city, const ff_group *group, size_t index) {
@@ -53,56 +67,74 @@ size_t ff_event_record_pack(char *out, const char *city, const ff_group *group, 
 /* A ping's line is put together by hand because there may be a million a second. None of its
  * strings needs escaping. Each of these returns the new end of the text. */
 
-#define PUT(end, literal) ((char *)mempcpy(end, literal, sizeof(literal) - 1))
+static char *put_triple(char *end, uint64_t value) {
+    return (char *)memcpy(end, ff_triples[value % 1000], sizeof ff_triples[0]) + 3;
+}
 
-static char *put_digits(char *end, uint64_t value, size_t count) {
-    char *digit = end + count;
-    for (; digit - end >= 2; value /= 100) {
-        unsigned pair = (unsigned)(value % 100);
-        *--digit = (char)('0' + pair % 10);
-        *--digit = (char)('0' + pair / 10);
+static char *put_magnitude(char *end, uint64_t value) {
+    uint16_t triples[7];
+    size_t count = 0;
+    for (; value >= 1000; value /= 1000) {
+        triples[count++] = (uint16_t)(value % 1000);
     }
-    if (digit > end) {
-        *end = (char)('0' + value);
+    for (end = ff_spell_small(end, (uint32_t)value); count > 0; count--) {
+        end = put_triple(end, triples[count - 1]);
     }
-    return end + count;
+    return end;
 }
 
 static char *put_integer(char *end, int64_t value) {
-    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    size_t count = 1;
-    for (uint64_t limit = 10; magnitude >= limit; limit *= 10) {
-        count++;
-    }
-    return put_digits(value < 0 ? PUT(end, "-") : end, magnitude, count);
+    *end = '-';
+    return put_magnitude(end + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 static char *put_degrees(char *end, int32_t units) {
-    end = put_integer(units < 0 ? PUT(end, "-") : end, abs(units) / units_per_degree);
-    return put_digits(PUT(end, "."), abs(units) % units_per_degree, 7);
+    uint32_t whole = abs(units) / UNITS_PER_DEGREE, fraction = abs(units) % UNITS_PER_DEGREE;
+    *end = '-';
+    end = FF_SPELL(ff_spell_small(end + (units < 0), whole), ".");
+    *end++ = (char)('0' + fraction / 1000000);
+    return put_triple(put_triple(end, fraction / 1000), fraction);
 }
 
-static size_t deliver_ping(const char *packed, ff_log_sink *sink) {
-    ping_record ping;
-    memcpy(&ping, packed, sizeof ping);
-    const char *city = packed + sizeof ping;
-    const char *driver = city + ping.city_size;
+static char *put_fix(char *end, const packed_ping *ping) {
+    end = put_degrees(FF_SPELL(end, "\",\"lat\":"), ping->lat);
+    end = put_degrees(FF_SPELL(end, ",\"lng\":"), ping->lng);
+    end = FF_SPELL(end, ",\"heading\":");
+    end = ping->heading == FF_NO_HEADING ? FF_SPELL(end, "null")
+                                         : ff_spell_small(end, (uint32_t)ping->heading % 1000);
+    end = FF_SPELL(end, ",\"ts_ms\":");
+    return ping->ts_ms == 0 ? FF_SPELL(end, "null") : put_integer(end, ping->ts_ms);
+}
 
-    char text[512];
-    char *end = stpcpy(PUT(text, "{\"driver_id\":\""), driver);
-    end = put_degrees(PUT(end, "\",\"lat\":"), ping.lat);
-    end = put_degrees(PUT(end, ",\"lng\":"), ping.lng);
-    end = PUT(end, ",\"heading\":");
-    end = ping.heading == FF_NO_HEADING ? PUT(end, "null") : put_integer(end, ping.heading);
-    end = PUT(end, ",\"ts_ms\":");
-    end = ping.ts_ms == 0 ? PUT(end, "null") : put_integer(end, ping.ts_ms);
-    end = put_integer(PUT(end, ",\"received_ms\":"), ping.received_ms);
-    end = stpcpy(PUT(end, ",\"verdict\":\""), ff_ping_verdict_names[ping.verdict]);
-    end = stpcpy(PUT(end, "\",\"city\":\""), city);
-    end = PUT(end, "\"}");
+static char *put_tail(char *end, run_head head, const char *city, uint8_t verdict) {
+    end = put_integer(FF_SPELL(end, ",\"received_ms\":"), head.received_ms);
+    end = stpcpy(FF_SPELL(end, ",\"verdict\":\""), ff_ping_verdict_names[verdict]);
+    return FF_SPELL(mempcpy(FF_SPELL(end, "\",\"city\":\""), city, head.city_length), "\"}");
+}
 
-    sink->add(sink, FF_LOG_PINGS, (ff_log_line){driver, text, (size_t)(end - text)});
-    return sizeof ping + ping.city_size + ping.driver_size;
+static size_t deliver_pings(const char *record, ff_log_sink *sink) {
+    run_head head;
+    memcpy(&head, record, sizeof head);
+    const char *city = record + sizeof head, *next = city + head.city_length;
+
+    char text[512], tail[128]; /* The tail changes only with the verdict. */
+    char *after_key = FF_SPELL(text, "{\"driver_id\":\"");
+    size_t tail_length = 0;
+    for (int verdict = -1; head.count > 0; head.count--) {
+        const packed_ping *ping = (const packed_ping *)next;
+        const char *id = (const char *)(ping + 1);
+        if (ping->verdict != verdict) {
+            verdict = ping->verdict;
+            tail_length = put_tail(tail, head, city, ping->verdict) - tail;
+        }
+        /* As in packing, whole arrays are copied. */
+        memcpy(after_key, id, FF_ID_MAX);
+        char *end = (char *)memcpy(put_fix(after_key + ping->id_length, ping), tail, sizeof tail) +
+                    tail_length;
+        sink->add(sink, FF_LOG_PINGS, (ff_log_line){id, text, (size_t)(end - text)});
+        next = id + ping->id_length + 1;
+    }
+    return (size_t)(next - record);
 }
 
 static size_t deliver_event(const char *packed, ff_log_sink *sink) {
@@ -118,5 +150,5 @@ static size_t deliver_event(const char *packed, ff_log_sink *sink) {
 }
 
 size_t ff_record_deliver(const char *record, ff_log_series series, ff_log_sink *sink) {
-    return series == FF_LOG_PINGS ? deliver_ping(record, sink) : deliver_event(record, sink);
+    return series == FF_LOG_PINGS ? deliver_pings(record, sink) : deliver_event(record, sink);
 }

@@ -4,16 +4,23 @@
 
 #include "log/sink.h"
 
-/* No record of its kind is longer. */
-enum { FF_PING_RECORD_MAX = 32 + FF_NAME_MAX + 1 + FF_ID_MAX + 1 };
+/* Pings that came together. Their points are valid. */
+typedef struct {
+    const char *city;
+    int64_t received_ms;
+    const ff_ping *pings;
+    const uint8_t *verdicts;
+    size_t count;
+} ff_ping_run;
+
 extern const size_t ff_event_record_size;
 
-/* Each writes a record, which needs no alignment, and returns its size. */
-size_t ff_ping_record_pack(char *out, const char *city, int64_t now_ms, const ff_ping *ping,
-                           uint8_t verdict);
+/* Each writes a record, which needs no alignment, and returns its size. Of a run it takes as many
+ * pings as there is room for, and leaves their number in its count. */
+size_t ff_ping_record_pack(char *out, size_t room, ff_ping_run *run);
 size_t ff_event_record_pack(char *out, const char *city, const ff_group *group, size_t index);
 
-/* Gives the sink the record's line, and returns the record's size. */
+/* Gives the sink the record's lines, and returns the record's size. */
 size_t ff_record_deliver(const char *record, ff_log_series series, ff_log_sink *sink);
 
 #endif
