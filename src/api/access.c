@@ -36,7 +36,7 @@ static ff_status authenticate(ff_verifier *verifier, const ff_api_route *route,
         return FF_FAIL(input->error, FF_UNAUTHENTICATED,
                        "send the header Authorization: Bearer TOKEN; `flagfall token` makes one");
     }
-    return ff_verifier_check(verifier, token.text, token.length, ff_wall_ms(),
+    return ff_verifier_check(verifier, token.text, token.length, ff_rough_wall_ms(),
                              &input->question->caller, input->error);
 }
 

@@ -20,4 +20,7 @@ uint64_t ff_clock_wait_ms(const ff_clock *clock, int64_t due_ms);
 /* The system's time, which tokens expire by. */
 int64_t ff_wall_ms(void);
 
+/* Up to a tick of the kernel behind that, and several times quicker to read. */
+int64_t ff_rough_wall_ms(void);
+
 #endif
