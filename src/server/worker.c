@@ -1,6 +1,7 @@
 #include "server/worker.h"
 
 #include "base/check.h"
+#include "bus/bell.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -10,8 +11,8 @@ enum { BEGUN_MAX = 1024 };
 struct ff_worker {
     GThread *thread;
     GAsyncQueue *waiting, *done;
-    uv_async_t wake;
-    int bell; /* Rung for each job that may begin while another is awaited. */
+    ff_bell *bell; /* Tells the loop of jobs that are done. */
+    int nudge;     /* Written for each job that may begin while another is awaited. */
     size_t unfinished;
     ff_job last; /* Ends the thread. */
 };
@@ -19,7 +20,7 @@ struct ff_worker {
 static void do_job(ff_worker *worker, ff_job *job) {
     job->work(job);
     g_async_queue_push(worker->done, job);
-    uv_async_send(&worker->wake);
+    ff_bell_ring(worker->bell);
 }
 
 /* Does the job and all that can overlap it. Returns the first that cannot, if one has come. */
@@ -27,14 +28,14 @@ static ff_job *overlap_jobs(ff_worker *worker, ff_job *next) {
     GQueue begun = G_QUEUE_INIT;
     do {
         ff_job *oldest = g_queue_peek_head(&begun);
-        eventfd_t rings;
+        eventfd_t nudges;
         if (next != NULL && next->begin != NULL && begun.length < BEGUN_MAX) {
             next->begin(next);
             g_queue_push_tail(&begun, g_steal_pointer(&next));
-        } else if (next != NULL || oldest->await(oldest, worker->bell)) {
+        } else if (next != NULL || oldest->await(oldest, worker->nudge)) {
             do_job(worker, g_queue_pop_head(&begun));
         } else {
-            eventfd_read(worker->bell, &rings);
+            eventfd_read(worker->nudge, &nudges);
         }
         next = next != NULL ? next : g_async_queue_try_pop(worker->waiting);
     } while (begun.length > 0);
@@ -54,8 +55,8 @@ static void *work(void *context) {
     return NULL;
 }
 
-static void finish_jobs(uv_async_t *wake) {
-    ff_worker *worker = wake->data;
+static void finish_jobs(void *context) {
+    ff_worker *worker = context;
     ff_job *job;
     while ((job = g_async_queue_try_pop(worker->done)) != NULL) {
         worker->unfinished--;
@@ -67,34 +68,29 @@ ff_worker *ff_worker_start(uv_loop_t *loop, const char *name) {
     ff_worker *worker = g_new0(ff_worker, 1);
     worker->waiting = g_async_queue_new();
     worker->done = g_async_queue_new();
-    worker->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    FF_CHECK(worker->bell >= 0);
-    FF_CHECK(uv_async_init(loop, &worker->wake, finish_jobs) == 0);
-    worker->wake.data = worker;
+    worker->nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    FF_CHECK(worker->nudge >= 0);
+    worker->bell = ff_bell_open(loop, finish_jobs, worker);
     worker->thread = g_thread_new(name, work, worker);
     return worker;
-}
-
-static void destroy(uv_handle_t *wake) {
-    ff_worker *worker = wake->data;
-    g_async_queue_unref(worker->waiting);
-    g_async_queue_unref(worker->done);
-    close(worker->bell);
-    g_free(worker);
 }
 
 void ff_worker_stop(ff_worker *worker) {
     FF_CHECK(ff_worker_is_idle(worker));
     g_async_queue_push(worker->waiting, &worker->last);
     g_thread_join(worker->thread);
-    uv_close((uv_handle_t *)&worker->wake, destroy);
+    ff_bell_close(worker->bell);
+    g_async_queue_unref(worker->waiting);
+    g_async_queue_unref(worker->done);
+    close(worker->nudge);
+    g_free(worker);
 }
 
 void ff_worker_submit(ff_worker *worker, ff_job *job) {
     bool may_overlap = worker->unfinished++ > 0 && job->begin != NULL;
     g_async_queue_push(worker->waiting, job);
     if (may_overlap) {
-        eventfd_write(worker->bell, 1);
+        eventfd_write(worker->nudge, 1);
     }
 }
 

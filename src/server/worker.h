@@ -22,7 +22,7 @@ struct ff_job {
 
 ff_worker *ff_worker_start(uv_loop_t *loop, const char *name);
 
-/* The worker must be idle. It frees itself as the loop runs on. */
+/* The worker must be idle, and this not be a job's `finish`. The loop must then run on. */
 void ff_worker_stop(ff_worker *worker);
 
 void ff_worker_submit(ff_worker *worker, ff_job *job);
