@@ -7,8 +7,8 @@ enum {
     CLOCK_AHEAD_WARNING_MS = 30 * 1000,
     /* Each commit writes the same few pages and waits for the disk, however small it is. So after a
      * group with many changes the next is left to grow, while a quiet city's goes out at once. */
-    CHANGES_PER_MS_OF_REST = 4,
-    REST_MAX_MS = 20,
+    CHANGES_PER_MS_OF_REST = 2,
+    REST_MAX_MS = 25,
 };
 
 static int64_t real_ms(void) {
