@@ -6,8 +6,8 @@
 #ifndef FF_STORE_POSTGRES_SQL_H
 #define FF_STORE_POSTGRES_SQL_H
 
-#define FF_PG_IS_LIVE "status IN ('searching', 'matched', 'arrived', 'in_progress')"
-#define FF_PG_IS_HOLDING "state IN ('open', 'accepted')"
+#define FF_PG_IS_LIVE "is_live"
+#define FF_PG_IS_HOLDING "holds"
 #define FF_PG_IS_RIDE_EVENT "type LIKE 'ride.%'"
 
 /* For a FROM list: the row with a key, as `stored`. */
