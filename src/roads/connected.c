@@ -14,8 +14,13 @@ typedef struct {
 } visit;
 
 /* Tarjan's algorithm, with both of its stacks threaded through the visits. */
-static visit *find_components(const ff_graph *graph) {
+static visit *find_components(const ff_graph *graph, bool with_local_roads) {
     visit *visits = g_new0(visit, graph->vertex_count);
+    for (uint32_t vertex = 0; !with_local_roads && vertex < graph->vertex_count; vertex++) {
+        if (ff_link_segment(graph, graph->link_of[vertex])->is_local) {
+            visits[vertex] = (visit){.order = FF_NONE, .component = vertex};
+        }
+    }
     uint32_t reached = 0, top = FF_NONE;
     for (uint32_t root = 0; root < graph->vertex_count; root++) {
         uint32_t at = visits[root].order == 0 ? root : FF_NONE, caller = FF_NONE;
@@ -116,21 +121,28 @@ static void drop_unused_junctions(ff_graph *graph) {
     g_free(numbers);
 }
 
-bool ff_import_keep_connected(ff_graph *graph) {
-    visit *visits = find_components(graph);
+bool *ff_import_find_connected(const ff_graph *graph, bool with_local_roads) {
+    g_autofree visit *visits = find_components(graph, with_local_roads);
     uint32_t longest = longest_component(graph, visits);
-    if (longest == FF_NONE) {
-        g_free(visits);
+    bool *is_in = longest != FF_NONE ? g_new(bool, graph->vertex_count) : NULL;
+    for (uint32_t vertex = 0; is_in != NULL && vertex < graph->vertex_count; vertex++) {
+        is_in[vertex] = visits[vertex].component == longest;
+    }
+    return is_in;
+}
+
+bool ff_import_keep_connected(ff_graph *graph) {
+    g_autofree bool *is_kept = ff_import_find_connected(graph, true);
+    if (is_kept == NULL) {
         return false;
     }
     uint32_t *numbers = g_new(uint32_t, graph->vertex_count);
     uint32_t kept = 0;
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
-        numbers[vertex] = visits[vertex].component == longest ? kept++ : FF_NONE;
+        numbers[vertex] = is_kept[vertex] ? kept++ : FF_NONE;
     }
     ff_graph_renumber(graph, numbers, kept);
     g_free(numbers);
-    g_free(visits);
     drop_unused_segments(graph);
     drop_unused_junctions(graph);
     return true;

@@ -5,6 +5,7 @@ void ff_graph_clear(ff_graph *graph) {
     g_free(graph->segments);
     g_free(graph->names);
     g_free(graph->link_of);
+    g_free(graph->is_inbound);
     g_free(graph->first_turn);
     g_free(graph->turns);
     *graph = (ff_graph){0};
@@ -18,9 +19,11 @@ void ff_graph_renumber(ff_graph *graph, const uint32_t *numbers, uint32_t new_co
         }
     }
     g_autofree uint32_t *link_of = graph->link_of;
+    g_autofree uint8_t *is_inbound = graph->is_inbound;
     g_autofree uint32_t *first_turn = graph->first_turn;
     g_autofree ff_turn *turns = graph->turns;
     graph->link_of = g_new(uint32_t, new_count);
+    graph->is_inbound = g_new(uint8_t, new_count);
     graph->first_turn = g_new0(uint32_t, (size_t)new_count + 1);
     graph->turns = g_new(ff_turn, graph->turn_count);
     graph->vertex_count = new_count;
@@ -28,6 +31,7 @@ void ff_graph_renumber(ff_graph *graph, const uint32_t *numbers, uint32_t new_co
     for (uint32_t vertex = 0; vertex < new_count; vertex++) {
         uint32_t old = old_numbers[vertex];
         graph->link_of[vertex] = link_of[old];
+        graph->is_inbound[vertex] = is_inbound[old];
         for (uint32_t i = first_turn[old]; i < first_turn[old + 1]; i++) {
             ff_turn turn = {.to = numbers[turns[i].to], .delay_ms = turns[i].delay_ms};
             if (turn.to != FF_NONE) {

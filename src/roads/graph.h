@@ -3,6 +3,7 @@
  * A segment is a stretch of road between two junctions, and a link is a segment in one direction.
  * Routes are searched in the turn graph, whose vertices are links and whose edges are turns. A link
  * in the middle of a turn restriction has a further vertex for cars that came the restricted way.
+ * A link that is closed to through traffic has one for cars that came from outside.
  */
 #ifndef FF_ROADS_GRAPH_H
 #define FF_ROADS_GRAPH_H
@@ -43,9 +44,10 @@ typedef struct {
     uint16_t signals[2]; /* Traffic lights between the junctions. */
     float length_m;
     uint32_t name; /* An offset into the graph's names. */
-    uint16_t road_class;
+    uint8_t road_class;
     uint8_t directions;
     uint8_t can_stop;
+    uint8_t is_local; /* Only for trips that begin or end there. */
 } ff_segment;
 
 typedef struct {
@@ -60,6 +62,7 @@ typedef struct {
     ff_segment *segments;
     char *names;          /* UTF-8 strings, end to end. The first is empty. */
     uint32_t *link_of;    /* By vertex. */
+    uint8_t *is_inbound;  /* By vertex: it came into local roads, and cannot leave them. */
     uint32_t *first_turn; /* By vertex, and one more. */
     ff_turn *turns;
 } ff_graph;

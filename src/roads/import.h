@@ -52,4 +52,11 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph);
  * false if no road leads back to itself. */
 bool ff_import_keep_connected(ff_graph *graph);
 
+/* By vertex, whether it is in the longest such set, with or without local roads. The caller frees
+ * them. NULL if there is no such set. */
+bool *ff_import_find_connected(const ff_graph *graph, bool with_local_roads);
+
+/* Keeps routes out of local roads, and of those beyond them, but at their beginning and end. */
+void ff_import_bar_through_traffic(ff_graph *graph);
+
 #endif

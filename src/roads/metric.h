@@ -19,12 +19,13 @@ typedef struct ff_costs {
     ff_correction correction;
 } ff_costs;
 
-typedef struct {
-    uint32_t upper; /* The higher of its two vertices. */
+/* Packed, as arcs are the largest part of a map, and a query waits for them to come from memory. */
+typedef struct __attribute__((packed)) {
     uint32_t time_ms;
+    ff_depth upper; /* Of the higher of its two vertices. */
 } ff_arc;
 
-/* Arcs by their lower vertex, in ascending order of the upper one. */
+/* Arcs by their lower vertex. */
 typedef struct {
     uint32_t *first;
     ff_arc *arcs;

@@ -13,7 +13,7 @@ struct ff_roads {
     bool is_twin;   /* It owns only its edition. */
     ff_graph graph; /* Empty without a map, as is everything below. */
     ff_groups exits;
-    ff_groups vertices_of_link;
+    ff_groups vertices_of_link; /* The first is not inbound. */
     ff_hierarchy hierarchy;
     ff_edition *edition;
     ff_grid grid;

@@ -1,15 +1,14 @@
 #include "roads/osm.h"
 
-#include "roads/hierarchy.h"
 #include "roads/import.h"
 #include "roads/network.h"
+#include "roads/order.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-ff_osm *ff_osm_create(void) {
-    ff_osm *osm = g_new(ff_osm, 1);
-    *osm = (ff_osm){
+static ff_osm empty_osm(void) {
+    return (ff_osm){
         .nodes = g_array_new(false, false, sizeof(ff_import_node)),
         .ways = g_array_new(false, false, sizeof(ff_import_way)),
         .restrictions = g_array_new(false, false, sizeof(ff_import_restriction)),
@@ -18,13 +17,9 @@ ff_osm *ff_osm_create(void) {
         .names = g_string_new_len("", 1),
         .name_offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    return osm;
 }
 
-void ff_osm_destroy(ff_osm *osm) {
-    if (osm == NULL) {
-        return;
-    }
+static void free_objects(ff_osm *osm) {
     g_array_unref(osm->nodes);
     g_array_unref(osm->ways);
     g_array_unref(osm->restrictions);
@@ -32,7 +27,19 @@ void ff_osm_destroy(ff_osm *osm) {
     g_array_unref(osm->refs);
     g_string_free(osm->names, true);
     g_hash_table_unref(osm->name_offsets);
-    g_free(osm);
+}
+
+ff_osm *ff_osm_create(void) {
+    ff_osm *osm = g_new(ff_osm, 1);
+    *osm = empty_osm();
+    return osm;
+}
+
+void ff_osm_destroy(ff_osm *osm) {
+    if (osm != NULL) {
+        free_objects(osm);
+        g_free(osm);
+    }
 }
 
 void ff_osm_add_node(ff_osm *osm, int64_t id, ff_point point, const ff_osm_tag *tags,
@@ -118,8 +125,21 @@ static int compare_ids(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static bool is_ascending(GArray *objects) {
+    size_t size = g_array_get_element_size(objects);
+    for (guint i = 1; i < objects->len; i++) {
+        if (compare_ids(objects->data + (i - 1) * size, objects->data + i * size) >= 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Extracts that were joined repeat the objects along their seam. The first of each is kept. */
 static void sort_and_drop_repeats(GArray *objects) {
+    if (is_ascending(objects)) {
+        return; /* As most files are. A sort would take as much memory again. */
+    }
     size_t size = g_array_get_element_size(objects);
     guint kept = 0;
     g_array_sort(objects, compare_ids);
@@ -146,7 +166,7 @@ const ff_import_way *ff_osm_find_way(const ff_osm *osm, int64_t id) {
     return find(osm->ways, id);
 }
 
-static ff_status build_graph(ff_osm *osm, ff_progress *progress, ff_graph *graph, ff_error *error) {
+ff_status ff_osm_build_graph(ff_osm *osm, ff_progress *progress, ff_graph *graph, ff_error *error) {
     ff_progress_report(progress, "joining the roads", 0, 0);
     sort_and_drop_repeats(osm->nodes);
     sort_and_drop_repeats(osm->ways);
@@ -157,18 +177,20 @@ static ff_status build_graph(ff_osm *osm, ff_progress *progress, ff_graph *graph
                        "tagged highway, with their nodes");
     }
     ff_import_turns(osm, graph);
+    free_objects(osm);
+    *osm = empty_osm();
     if (!ff_import_keep_connected(graph)) {
         return FF_FAIL(error, FF_BAD_FILE,
                        "the map has only one-way roads that never lead back; use a larger extract");
     }
-    ff_progress_report(progress, "ordering the graph", 0, 0);
-    return ff_hierarchy_order(graph, error);
+    ff_import_bar_through_traffic(graph);
+    return ff_graph_order(graph, progress, error);
 }
 
 ff_status ff_osm_build_roads(ff_osm *osm, ff_road_options options, ff_progress *progress,
                              ff_roads **out, ff_error *error) {
     ff_graph graph = {0};
-    ff_status status = build_graph(osm, progress, &graph, error);
+    ff_status status = ff_osm_build_graph(osm, progress, &graph, error);
     if (status == FF_OK) {
         *out = ff_roads_create(&graph, options, progress);
     }

@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "base/status.h"
+#include "roads/graph.h"
 #include "roads/roads.h"
 
 typedef struct ff_osm ff_osm;
@@ -29,7 +30,11 @@ void ff_osm_add_way(ff_osm *osm, int64_t id, const int64_t *nodes, size_t node_c
 void ff_osm_add_relation(ff_osm *osm, const ff_osm_member *members, size_t member_count,
                          const ff_osm_tag *tags, size_t tag_count);
 
-/* The caller owns *out. Fails with FF_BAD_FILE if there is no road that a taxi may use. */
+/* Uses the objects up, and fills an empty graph, which the caller clears in any case. Fails with
+ * FF_BAD_FILE if there is no road that a taxi may use. */
+ff_status ff_osm_build_graph(ff_osm *osm, ff_progress *progress, ff_graph *graph, ff_error *error);
+
+/* The same, and then ff_roads_create(). The caller owns *out. */
 ff_status ff_osm_build_roads(ff_osm *osm, ff_road_options options, ff_progress *progress,
                              ff_roads **out, ff_error *error);
 

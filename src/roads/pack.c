@@ -1,7 +1,5 @@
 #include "roads/pack.h"
 
-#include "roads/network.h"
-
 #include <string.h>
 
 /* The bytes are the counts, the meridian and then the arrays, each in the order given here. */
@@ -12,14 +10,14 @@
     X(segments, graph->segment_count)                                                              \
     X(names, graph->names_size)                                                                    \
     X(link_of, graph->vertex_count)                                                                \
+    X(is_inbound, graph->vertex_count)                                                             \
     X(first_turn, (size_t)graph->vertex_count + 1)                                                 \
     X(turns, graph->turn_count)
 
 _Static_assert(sizeof(ff_segment) == 40,
                "a new layout needs a new FF_ROADS_FORMAT, and no padding");
 
-void ff_roads_pack(const ff_roads *roads, GString *bytes) {
-    const ff_graph *graph = &roads->graph;
+void ff_graph_pack(const ff_graph *graph, GString *bytes) {
 #define PUT_NUMBER(field)                                                                          \
     g_string_append_len(bytes, (const char *)&graph->field, sizeof graph->field);
 #define PUT_ARRAY(field, count)                                                                    \
@@ -135,13 +133,10 @@ static bool graph_is_sound(const ff_graph *graph) {
            turns_are_sound(graph) && open_links_have_vertices(graph);
 }
 
-ff_roads *ff_roads_unpack(const void *bytes, size_t size, ff_road_options options,
-                          ff_progress *progress) {
-    ff_graph graph = {0};
-    ff_roads *roads = NULL;
-    if (read_graph(&(reader){.next = bytes, .left = size}, &graph) && graph_is_sound(&graph)) {
-        roads = ff_roads_create(&graph, options, progress);
+bool ff_graph_unpack(const void *bytes, size_t size, ff_graph *graph) {
+    if (read_graph(&(reader){.next = bytes, .left = size}, graph) && graph_is_sound(graph)) {
+        return true;
     }
-    ff_graph_clear(&graph);
-    return roads;
+    ff_graph_clear(graph);
+    return false;
 }

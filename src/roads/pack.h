@@ -1,20 +1,16 @@
-/* Roads as bytes, so that the slow steps of preparing them are done once. Any thread. */
+/* An ordered graph as bytes, so that the slow steps of preparing it are done once. Any thread. */
 #ifndef FF_ROADS_PACK_H
 #define FF_ROADS_PACK_H
 
-#include "base/progress.h"
-#include "roads/roads.h"
-
-#include <glib.h>
+#include "roads/graph.h"
 
 /* Goes up whenever the same map would be packed differently: layout, profile or order. */
-enum { FF_ROADS_FORMAT = 3 };
+enum { FF_ROADS_FORMAT = 4 };
 
-/* Appends the ordered graph, in this machine's byte order. The options leave no trace in it. */
-void ff_roads_pack(const ff_roads *roads, GString *bytes);
+/* Appends the graph, in this machine's byte order. */
+void ff_graph_pack(const ff_graph *graph, GString *bytes);
 
-/* The caller owns the result, which is NULL unless the bytes hold a well-formed graph. */
-ff_roads *ff_roads_unpack(const void *bytes, size_t size, ff_road_options options,
-                          ff_progress *progress);
+/* Fills an empty graph. Returns false, and leaves it empty, unless the bytes are well-formed. */
+bool ff_graph_unpack(const void *bytes, size_t size, ff_graph *graph);
 
 #endif

@@ -17,8 +17,9 @@ static const char *const maxspeed_keys[][3] = {
 static const char *const signal_direction_keys[] = {"traffic_signals:direction", "direction", NULL};
 static const char *const name_keys[] = {"name", "ref", NULL};
 
-static const char *const open_values[] = {
-    "yes", "designated", "permissive", "destination", "customers", "official", "taxi", "psv", NULL};
+static const char *const open_values[] = {"yes",  "designated", "permissive", "official",
+                                          "taxi", "psv",        NULL};
+static const char *const local_values[] = {"destination", "customers", NULL};
 static const char *const closed_values[] = {"no",        "private",  "agricultural", "forestry",
                                             "emergency", "delivery", "military",     "permit",
                                             "bus",       NULL};
@@ -126,14 +127,19 @@ static bool lists_any(const char *list, const char *const *words) {
     return false;
 }
 
-static bool is_open(ff_tags tags, const char *const *keys, bool unless_tagged) {
+typedef enum { CLOSED, LOCAL, OPEN } admission;
+
+static admission admission_by(ff_tags tags, const char *const *keys, admission unless_tagged) {
     for (; *keys != NULL; keys++) {
         const char *value = value_of(tags, *keys);
         if (lists_any(value, open_values)) {
-            return true;
+            return OPEN;
+        }
+        if (lists_any(value, local_values)) {
+            return LOCAL;
         }
         if (lists_any(value, closed_values)) {
-            return false;
+            return CLOSED;
         }
     }
     return unless_tagged;
@@ -225,10 +231,11 @@ ff_way_profile ff_profile_way(ff_tags tags) {
     if (kind == NULL || !is_passable(tags, kind->road_class)) {
         return (ff_way_profile){0};
     }
-    bool is_open_to_all = !kind->needs_permission &&
-                          !g_strv_contains(closed_services, value_of(tags, "service")) &&
-                          is_open(tags, general_access_keys, true);
-    if (!is_open(tags, taxi_access_keys, is_open_to_all)) {
+    bool is_reserved =
+        kind->needs_permission || g_strv_contains(closed_services, value_of(tags, "service"));
+    admission of_all = is_reserved ? CLOSED : admission_by(tags, general_access_keys, OPEN);
+    admission of_taxis = admission_by(tags, taxi_access_keys, of_all);
+    if (of_taxis == CLOSED) {
         return (ff_way_profile){0};
     }
     ff_way_profile way = {
@@ -236,6 +243,7 @@ ff_way_profile ff_profile_way(ff_tags tags) {
         .directions = directions_of(tags, kind->road_class),
         .can_stop = kind->road_class != FF_ROAD_MOTORWAY && !has_tag(tags, "motorroad", "yes") &&
                     g_strv_contains(not_tunnels, value_of(tags, "tunnel")),
+        .is_local = of_taxis == LOCAL,
     };
     for (unsigned direction = FF_FORWARD; direction <= FF_BACKWARD; direction++) {
         double limit_kmh = parse_limit_kmh(first_value_of(tags, maxspeed_keys[direction]));
@@ -252,8 +260,9 @@ ff_node_profile ff_profile_node(ff_tags tags) {
         node.is_gate = g_strv_contains(gates, barrier);
         bool opens = node.is_gate ? !has_tag(tags, "locked", "yes")
                                   : g_strv_contains(open_barriers, barrier);
-        bool is_open_to_all = is_open(tags, general_access_keys, opens);
-        node.is_closed = !is_open(tags, taxi_access_keys, is_open_to_all) || is_too_tight(tags);
+        admission of_all = admission_by(tags, general_access_keys, opens ? OPEN : CLOSED);
+        node.is_closed =
+            admission_by(tags, taxi_access_keys, of_all) == CLOSED || is_too_tight(tags);
     }
     if (has_tag(tags, "highway", "traffic_signals")) {
         const char *faces = first_value_of(tags, signal_direction_keys);

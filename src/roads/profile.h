@@ -23,6 +23,7 @@ typedef struct {
     ff_road_class road_class;
     uint8_t directions; /* None if a taxi may not use the way. */
     bool can_stop;
+    bool is_local;      /* Closed to through traffic. */
     float speed_kmh[2]; /* By direction. */
 } ff_way_profile;
 

@@ -12,8 +12,12 @@ ff_roads *ff_roads_create_straight(ff_road_options options) {
 
 static ff_groups group_vertices(const ff_graph *graph) {
     GArray *pairs = ff_pairs_create();
-    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
-        ff_pairs_add(pairs, graph->link_of[vertex], vertex);
+    for (int is_inbound = false; is_inbound <= true; is_inbound++) {
+        for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
+            if ((graph->is_inbound[vertex] != 0) == is_inbound) {
+                ff_pairs_add(pairs, graph->link_of[vertex], vertex);
+            }
+        }
     }
     return ff_groups_of(pairs, 2 * graph->segment_count);
 }
@@ -37,10 +41,10 @@ ff_roads *ff_roads_create(ff_graph *graph, ff_road_options options, ff_progress 
     ff_progress_report(progress, "computing road times", 0, 0);
     roads->exits = ff_graph_exits(graph);
     roads->vertices_of_link = group_vertices(graph);
+    roads->grid = ff_grid_of(graph);
     roads->hierarchy = ff_hierarchy_of(graph);
     roads->edition = ff_edition_create(
         ff_metric_of(graph, &roads->hierarchy, ff_costs_of(graph, options.speed_factor)));
-    roads->grid = ff_grid_of(graph);
     roads->kerb_m = sum_kerbs(graph);
 
     roads->margin_north = options.snap_m / FF_METRES_PER_DEGREE * FF_UNITS_PER_DEGREE;

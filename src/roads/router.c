@@ -26,13 +26,18 @@ typedef struct {
     uint32_t onward; /* Where the search's path takes over. FF_NONE if the goal lies just ahead. */
 } plan;
 
+/* One of many places that are timed, and a vertex that it lies on. */
+typedef struct {
+    uint32_t vertex, place;
+} stop;
+
 struct ff_router {
     const ff_roads *roads;
     ff_search *search;       /* NULL without a map. */
     const ff_metric *metric; /* Held only during a query. */
     const ff_costs *costs;   /* The metric's, unless a planned route is being timed by others. */
     spots departures, arrivals;
-    GArray *path, *waypoints;
+    GArray *tour, *path, *waypoints;
 };
 
 ff_router *ff_router_create(const ff_roads *roads) {
@@ -46,6 +51,7 @@ ff_router *ff_router_create(const ff_roads *roads) {
         .search = ff_roads_have_map(roads) ? ff_search_create(&roads->hierarchy) : NULL,
         .departures.items = g_new(spot, spots_max),
         .arrivals.items = g_new(spot, spots_max),
+        .tour = g_array_new(false, false, sizeof(stop)),
         .path = g_array_new(false, false, sizeof(uint32_t)),
         .waypoints = g_array_new(false, false, sizeof(ff_waypoint)),
     };
@@ -59,6 +65,7 @@ void ff_router_destroy(ff_router *router) {
     ff_search_destroy(router->search);
     g_free(router->departures.items);
     g_free(router->arrivals.items);
+    g_array_unref(router->tour);
     g_array_unref(router->path);
     g_array_unref(router->waypoints);
     g_free(router);
@@ -188,17 +195,28 @@ static uint32_t straight_ms(const ff_roads *roads, double distance_m) {
     return (uint32_t)fmin(time_ms + 0.5, FF_UNREACHABLE);
 }
 
-/* A query spends more time waiting for memory than computing. This has it wait for all of the cars
- * at once. */
-static void prefetch_cars(const ff_router *router, const ff_place *cars, size_t count) {
+static int compare_stops(const void *left, const void *right) {
+    uint32_t a = ((const stop *)left)->vertex, b = ((const stop *)right)->vertex;
+    return (a > b) - (a < b);
+}
+
+/* The places in the order that suits the search. A query spends more time waiting for memory than
+ * computing, so this has it wait for all of them at once. */
+static const stop *plan_tour(ff_router *router, const ff_place *places, size_t count) {
     const ff_roads *roads = router->roads;
-    for (size_t i = 0; i < count; i++) {
-        FF_CHECK(cars[i].segment < roads->graph.segment_count);
-        uint32_t link = ff_link(cars[i].segment, FF_FORWARD);
-        link += !(cars[i].directions & FF_FORWARD_ONLY);
-        __builtin_prefetch(&router->metric->costs.link_ms[link]);
-        ff_search_prefetch(router->search, *ff_groups_at(&roads->vertices_of_link, link).begin);
+    stop *tour = (void *)g_array_set_size(router->tour, (guint)count)->data;
+    for (uint32_t i = 0; i < count; i++) {
+        FF_CHECK(places[i].segment < roads->graph.segment_count);
+        uint32_t link = ff_link(places[i].segment, FF_FORWARD);
+        link += !(places[i].directions & FF_FORWARD_ONLY);
+        __builtin_prefetch(&router->costs->link_ms[link]);
+        tour[i] = (stop){*ff_groups_at(&roads->vertices_of_link, link).begin, i};
     }
+    for (size_t i = 0; i < count; i++) {
+        ff_search_prefetch(router->search, tour[i].vertex);
+    }
+    g_array_sort(router->tour, compare_stops);
+    return tour;
 }
 
 void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, const ff_place *to,
@@ -211,12 +229,12 @@ void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, c
         return;
     }
     begin_query(router, FF_TO_GOAL);
-    prefetch_cars(router, from, count);
+    const stop *tour = plan_tour(router, from, count);
     aim_at(router, to);
     for (size_t i = 0; i < count; i++) {
-        uint32_t time_ms =
-            is_same_junction(roads, &from[i], to) ? 0 : plan_from(router, &from[i]).time_ms;
-        durations_ms[i] = time_ms < FF_NEVER_MS ? time_ms : FF_UNREACHABLE;
+        const ff_place *car = &from[tour[i].place];
+        uint32_t time_ms = is_same_junction(roads, car, to) ? 0 : plan_from(router, car).time_ms;
+        durations_ms[tour[i].place] = time_ms < FF_NEVER_MS ? time_ms : FF_UNREACHABLE;
     }
     end_query(router);
 }
@@ -275,10 +293,12 @@ void ff_router_times_from(ff_router *router, const ff_place *from, const ff_plac
         return;
     }
     begin_query(router, FF_FROM_START);
+    const stop *tour = plan_tour(router, to, count);
     set_out_from(router, from);
     for (size_t i = 0; i < count; i++) {
-        durations_ms[i] =
-            is_same_junction(roads, from, &to[i]) ? 0 : time_onward_ms(router, &to[i]);
+        const ff_place *goal = &to[tour[i].place];
+        durations_ms[tour[i].place] =
+            is_same_junction(roads, from, goal) ? 0 : time_onward_ms(router, goal);
     }
     end_query(router);
 }

@@ -38,7 +38,7 @@ bool ff_router_route_timed(ff_router *router, const ff_place *from, const ff_pla
                            const ff_costs *timing, ff_route *out);
 
 /* Writes the time from each of `count` places to one, or FF_UNREACHABLE. The times equal those of
- * ff_router_route(). Never allocates. */
+ * ff_router_route(). */
 void ff_router_times_to(ff_router *router, const ff_place *from, size_t count, const ff_place *to,
                         uint32_t *durations_ms);
 

@@ -1,6 +1,7 @@
 /* Fastest paths from any number of vertices to one goal, along the elimination tree. The goal's
- * search is done once, and each start reuses what earlier ones found (Lazy RPHAST, by Strasser and
- * Zeitz). Mirrored, it finds times from one start to any number of vertices. One thread per search.
+ * search is done once, and each start reuses what the one before it found (Lazy RPHAST, by Strasser
+ * and Zeitz). Mirrored, it finds times from one start to any number of vertices. One thread per
+ * search.
  */
 #ifndef FF_ROADS_SEARCH_H
 #define FF_ROADS_SEARCH_H
@@ -17,7 +18,7 @@ void ff_search_destroy(ff_search *search); /* Accepts NULL. */
 
 /* A goal is set by one reset, then a seed for each vertex that it lies on, then one spread. A start
  * is seeded with the vertices that it leads to. A seed's time lies between the place and the start
- * of the vertex. None allocates. The metric must last for as long as the search is asked. */
+ * of the vertex. The metric must last for as long as the search is asked. */
 void ff_search_reset(ff_search *search, const ff_metric *metric, ff_search_way way);
 void ff_search_seed(ff_search *search, uint32_t vertex, uint32_t time_ms);
 void ff_search_spread(ff_search *search);
@@ -25,11 +26,11 @@ void ff_search_spread(ff_search *search);
 /* A hint that the vertex's time will soon be asked for. */
 void ff_search_prefetch(const ff_search *search, uint32_t vertex);
 
-/* Between the start of the vertex and the seeded place, or FF_NEVER_MS. Never allocates. */
+/* Between the start of the vertex and the seeded place, or FF_NEVER_MS. It is quickest to ask for
+ * vertices in the order of their numbers. */
 uint32_t ff_search_time_ms(ff_search *search, uint32_t vertex);
 
-/* Appends every vertex of the path to a goal whose time ff_search_time_ms() has given, with both
- * ends. */
-void ff_search_path(const ff_search *search, uint32_t vertex, GArray *path);
+/* Appends every vertex of the path to a goal that can be reached, with both ends. */
+void ff_search_path(ff_search *search, uint32_t vertex, GArray *path);
 
 #endif

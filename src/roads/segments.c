@@ -50,9 +50,10 @@ static void add_segment(cutter *cut, const ff_import_way *way, ff_import_node *c
         .last_point = cut->points->len + count - 1,
         .speed_kmh = {way->profile.speed_kmh[FF_FORWARD], way->profile.speed_kmh[FF_BACKWARD]},
         .name = way->name,
-        .road_class = (uint16_t)way->profile.road_class,
+        .road_class = (uint8_t)way->profile.road_class,
         .directions = way->profile.directions,
         .can_stop = way->profile.can_stop,
+        .is_local = way->profile.is_local,
     };
     segment.start[FF_FORWARD] = junction_at(cut->graph, nodes[0]);
     segment.start[FF_BACKWARD] = junction_at(cut->graph, nodes[count - 1]);

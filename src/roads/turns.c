@@ -83,6 +83,7 @@ void ff_import_turns(const ff_osm *osm, ff_graph *graph) {
 
     graph->vertex_count = ff_restrictions_state_count(restrictions);
     graph->link_of = g_new(uint32_t, graph->vertex_count);
+    graph->is_inbound = g_new0(uint8_t, graph->vertex_count);
     graph->first_turn = g_new0(uint32_t, (size_t)graph->vertex_count + 1);
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         uint32_t link = ff_restrictions_link(restrictions, vertex), end = ff_link_end(graph, link);

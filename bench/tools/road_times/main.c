@@ -239,10 +239,12 @@ int main(int count, char **arguments) {
     bench_result_add(result, "load_s", cpu_s());
     bench_result_add(result, "peak_bytes", memory_bytes("VmHWM:"));
     bench_result_add(result, "resident_bytes", memory_bytes("VmRSS:"));
-    const ff_graph *graph = &run.roads->graph;
-    bench_result_add(result, "junctions", graph->junction_count);
-    bench_result_add(result, "vertices", graph->vertex_count);
-    bench_result_add(result, "arcs", run.roads->hierarchy.upper.first[graph->vertex_count]);
+    bench_result_add(result, "junctions", run.roads->graph.junction_count);
+
+    if (customize) {
+        bench_result_add(result, "customize_s", customize_s(run.roads));
+        bench_result_add(result, "customize_bytes", memory_bytes("VmHWM:"));
+    }
 
     run.router = ff_router_create(run.roads);
     run.queries = g_new(query, run.count);
@@ -253,9 +255,6 @@ int main(int count, char **arguments) {
         save_queries(&run, save);
     } else if (run.count > 0) {
         time_queries(&run, result);
-    }
-    if (customize) {
-        bench_result_add(result, "customize_s", customize_s(run.roads));
     }
     bench_result_print(result);
     g_free(run.queries);

@@ -46,6 +46,52 @@ TEST(routes_obey_one_ways_access_and_barriers) {
     }
 }
 
+/* Public roads lead to a from the west, to c from the east, and from b to a dead end. */
+TEST(a_road_for_local_traffic_is_only_driven_at_the_ends_of_a_trip) {
+    static const char *const cases[][2] = {
+        {STREET ",access=destination", "wadecx"},
+        {STREET ",motor_vehicle=customers", "wadecx"},
+        {STREET ",access=destination,taxi=yes", "wabcx"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        sketch map = block(cases[i][0], "");
+        sketch_node(&map, 'w', -100, 0, "");
+        sketch_node(&map, 'x', 300, 0, "");
+        sketch_node(&map, 'n', 100, 100, "");
+        sketch_way(&map, 'W', "wa", STREET);
+        sketch_way(&map, 'X', "cx", STREET);
+        sketch_way(&map, 'N', "bn", STREET);
+        sketch_build(&map);
+        assert_string_equal(sketch_way_from(&map, 'w', 'x'), cases[i][1]);
+        assert_string_equal(sketch_way_from(&map, 'w', 'n'), "wabn");
+        assert_string_equal(sketch_way_from(&map, 'n', 'x'), "nbcx");
+        assert_string_equal(sketch_way_from(&map, 'n', 'b'), "nb");
+        const ff_graph *graph = &map.roads->graph;
+        for (uint32_t link = 0; link < 2 * graph->segment_count; link++) {
+            assert_false(
+                graph->is_inbound[*ff_groups_at(&map.roads->vertices_of_link, link).begin]);
+        }
+        sketch_end(&map);
+    }
+}
+
+TEST(local_roads_that_are_the_only_way_stay_open) {
+    static const char *const ends[] = {STREET, STREET ",access=destination"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        sketch map = sketch_begin();
+        for (int name = 'a'; name <= 'd'; name++) {
+            sketch_node(&map, (char)name, 100 * (name - 'a'), 0, "");
+        }
+        sketch_way(&map, 'A', "ab", ends[i]);
+        sketch_way(&map, 'B', "bc", STREET ",access=destination");
+        sketch_way(&map, 'C', "cd", ends[i]);
+        sketch_build(&map);
+        assert_string_equal(sketch_way_from(&map, 'a', 'd'), "abcd");
+        assert_string_equal(sketch_way_from(&map, 'd', 'a'), "dcba");
+        sketch_end(&map);
+    }
+}
+
 TEST(both_sides_of_a_bollard_are_served) {
     sketch map = block(STREET, "barrier=bollard");
     sketch_build(&map);
@@ -162,16 +208,22 @@ TEST(a_map_without_a_round_trip_is_refused) {
     }
 }
 
+static ff_roads *unpack(const GString *bytes, size_t size, ff_road_options options) {
+    ff_graph graph = {0};
+    return ff_graph_unpack(bytes->str, size, &graph) ? ff_roads_create(&graph, options, NULL)
+                                                     : NULL;
+}
+
 TEST(packed_roads_keep_names_and_classes_and_take_a_new_speed_factor) {
     sketch map = block("highway=primary,maxspeed=36,name=Rua de São João", "");
     sketch_build(&map);
     g_autoptr(GString) bytes = g_string_new(NULL);
-    ff_roads_pack(map.roads, bytes);
+    ff_graph_pack(&map.roads->graph, bytes);
     sketch_end(&map);
 
     map = block(STREET, "");
     ff_road_options slow = {.speed_factor = 0.5, .snap_m = SKETCH_SNAP_M};
-    map.roads = ff_roads_unpack(bytes->str, bytes->len, slow, NULL);
+    map.roads = unpack(bytes, bytes->len, slow);
     map.router = ff_router_create(map.roads);
     assert_near(sketch_trip(&map, 'a', 'c').duration_ms, 40000, 5);
     const ff_graph *graph = &map.roads->graph;
@@ -185,11 +237,11 @@ TEST(damaged_packs_are_refused_or_harmless) {
     sketch map = block(STREET, "");
     sketch_build(&map);
     g_autoptr(GString) bytes = g_string_new(NULL);
-    ff_roads_pack(map.roads, bytes);
+    ff_graph_pack(&map.roads->graph, bytes);
     for (size_t i = 0; i < bytes->len; i++) {
-        assert_null(ff_roads_unpack(bytes->str, i, OPTIONS, NULL));
+        assert_null(unpack(bytes, i, OPTIONS));
         bytes->str[i] ^= 0x41;
-        ff_roads *roads = ff_roads_unpack(bytes->str, bytes->len, OPTIONS, NULL);
+        ff_roads *roads = unpack(bytes, bytes->len, OPTIONS);
         bytes->str[i] ^= 0x41;
         ff_place from, to;
         if (roads != NULL && ff_roads_pick(roads, 0, &from) &&
@@ -207,6 +259,8 @@ TEST(damaged_packs_are_refused_or_harmless) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(routes_obey_one_ways_access_and_barriers),
+        cmocka_unit_test(a_road_for_local_traffic_is_only_driven_at_the_ends_of_a_trip),
+        cmocka_unit_test(local_roads_that_are_the_only_way_stay_open),
         cmocka_unit_test(both_sides_of_a_bollard_are_served),
         cmocka_unit_test(a_traffic_light_delays_the_cars_that_face_it),
         cmocka_unit_test(a_light_keeps_its_direction_where_one_way_continues_as_another),

@@ -81,7 +81,7 @@ TEST(without_a_map_cars_fly_straight_at_30_kmh) {
 }
 
 /* A random town is a jittered lattice with a way per block. Its node ids count along the rows. */
-enum { SIDE_MAX = 14, SPACING_M = 100, BAN_NODES_MAX = 5, CARS = 12 };
+enum { SIDE_MAX = 24, SMALL_SIDE_MAX = 14, SPACING_M = 100, BAN_NODES_MAX = 5, CARS = 12 };
 
 typedef struct {
     int64_t nodes[BAN_NODES_MAX];
@@ -126,7 +126,8 @@ static void add_random_ban(town *made, ff_random *random) {
     made->bans[made->ban_count++] = walk;
 }
 
-static void make_town(uint64_t seed, town *made) {
+/* One in ten is large enough to be halved before METIS dissects it. */
+static void draw_town(uint64_t seed, town *made) {
     static const char *const kinds[] = {STREET,
                                         STREET,
                                         STREET,
@@ -135,9 +136,10 @@ static void make_town(uint64_t seed, town *made) {
                                         "highway=primary",
                                         "highway=footway",
                                         "highway=service",
+                                        STREET ",access=destination",
                                         "highway=primary,maxspeed:forward=20"};
     ff_random random = ff_random_seeded(seed);
-    int side = 4 + (int)ff_random_below(&random, SIDE_MAX - 3);
+    int side = seed % 10 == 1 ? SIDE_MAX : 4 + (int)ff_random_below(&random, SMALL_SIDE_MAX - 3);
     /* Without jitter many routes tie. */
     double jitter_m = seed % 2 == 0 ? 25 : 0;
     *made = (town){.map = sketch_begin(), .side = side};
@@ -156,7 +158,6 @@ static void make_town(uint64_t seed, town *made) {
         }
         add_random_ban(made, &random);
     }
-    sketch_build(&made->map);
 }
 
 static void assert_obeys_bans(const town *made, ff_route route) {
@@ -195,7 +196,8 @@ static ff_place random_place(const town *made, ff_random *random) {
 TEST(the_router_agrees_with_dijkstra_and_obeys_every_ban) {
     for (uint64_t seed = 1; seed <= 60; seed++) {
         town made;
-        make_town(seed, &made);
+        draw_town(seed, &made);
+        sketch_build(&made.map);
         dijkstra oracle = dijkstra_create(made.map.roads);
         ff_random random = ff_random_seeded(seed);
         for (int query = 0; query < 20; query++) {
@@ -223,34 +225,63 @@ TEST(the_router_agrees_with_dijkstra_and_obeys_every_ban) {
     }
 }
 
-static void *pack_rebuilt(void *osm) {
-    ff_roads *roads;
+static void *prepare_and_pack(void *osm) {
+    ff_graph graph = {0};
     ff_error error;
     GString *bytes = g_string_new(NULL);
-    if (ff_osm_build_roads(osm, (ff_road_options){1, 1}, NULL, &roads, &error) == FF_OK) {
-        ff_roads_pack(roads, bytes);
-        ff_roads_destroy(roads);
+    if (ff_osm_build_graph(osm, NULL, &graph, &error) == FF_OK) {
+        ff_graph_pack(&graph, bytes);
     }
+    ff_graph_clear(&graph);
     return bytes;
 }
 
 TEST(a_map_is_prepared_the_same_on_any_number_of_threads) {
     enum { THREADS = 4 };
-    static town towns[THREADS];
+    static town alone, towns[THREADS];
     GThread *threads[THREADS];
+    draw_town(1, &alone);
+    g_autoptr(GString) expected = prepare_and_pack(alone.map.osm);
+    assert_true(expected->len > 0);
+    sketch_end(&alone.map);
     for (size_t i = 0; i < THREADS; i++) {
-        make_town(2, &towns[i]);
+        draw_town(1, &towns[i]);
     }
-    g_autoptr(GString) expected = g_string_new(NULL);
-    ff_roads_pack(towns[0].map.roads, expected);
     for (size_t i = 0; i < THREADS; i++) {
-        threads[i] = g_thread_new("prepare", pack_rebuilt, towns[i].map.osm);
+        threads[i] = g_thread_new("prepare", prepare_and_pack, towns[i].map.osm);
     }
     for (size_t i = 0; i < THREADS; i++) {
         g_autoptr(GString) bytes = g_thread_join(threads[i]);
         assert_true(g_string_equal(bytes, expected));
         sketch_end(&towns[i].map);
     }
+}
+
+typedef struct {
+    ff_progress progress;
+    uint64_t done, total;
+    int advances;
+} onlooker;
+
+static void watch_ordering(ff_progress *progress, const char *step, uint64_t done, uint64_t total) {
+    onlooker *seen = (onlooker *)progress;
+    if (strcmp(step, "ordering the graph") == 0) {
+        assert_in_range(done, seen->done, total);
+        *seen = (onlooker){*progress, done, total, seen->advances + (done > seen->done)};
+    }
+}
+
+TEST(ordering_a_large_map_shows_how_far_it_has_come) {
+    static town made;
+    draw_town(1, &made);
+    onlooker seen = {.progress = {watch_ordering}};
+    ff_graph graph = {0};
+    ff_error error;
+    assert_int_equal(ff_osm_build_graph(made.map.osm, &seen.progress, &graph, &error), FF_OK);
+    assert_true(seen.advances > 0);
+    assert_int_equal(seen.total, graph.segment_count);
+    ff_graph_clear(&graph);
+    sketch_end(&made.map);
 }
 
 int main(void) {
@@ -260,6 +291,7 @@ int main(void) {
         cmocka_unit_test(a_junction_is_left_and_reached_by_any_of_its_roads),
         cmocka_unit_test(without_a_map_cars_fly_straight_at_30_kmh),
         cmocka_unit_test(the_router_agrees_with_dijkstra_and_obeys_every_ban),
+        cmocka_unit_test(ordering_a_large_map_shows_how_far_it_has_come),
         cmocka_unit_test(a_map_is_prepared_the_same_on_any_number_of_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
