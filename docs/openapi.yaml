@@ -673,6 +673,7 @@ paths:
         - $ref: '#/components/schemas/SuggestionClosedMessage'
         - $ref: '#/components/schemas/DriverStateMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
+        - $ref: '#/components/schemas/PaceMessage'
         - $ref: '#/components/schemas/ErrorMessage'
       parameters:
         - $ref: '#/components/parameters/ForDriver'
@@ -702,6 +703,7 @@ paths:
         - $ref: '#/components/schemas/RiderLocationMessage'
         - $ref: '#/components/schemas/RideStateMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
+        - $ref: '#/components/schemas/PaceMessage'
         - $ref: '#/components/schemas/ErrorMessage'
       parameters:
         - $ref: '#/components/parameters/RideId'
@@ -735,6 +737,7 @@ paths:
         - $ref: '#/components/schemas/CarsMessage'
         - $ref: '#/components/schemas/CellsMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
+        - $ref: '#/components/schemas/PaceMessage'
         - $ref: '#/components/schemas/ErrorMessage'
       parameters:
         - $ref: '#/components/parameters/City'
@@ -2084,6 +2087,13 @@ components:
         - required: [type]
           properties:
             type: {const: pings_rejected}
+    PaceMessage:
+      description: Answers a ping when the pace leaves the usual, changes, or returns to it.
+      type: object
+      required: [type, next_ping_ms]
+      properties:
+        type: {const: pace}
+        next_ping_ms: {type: integer, minimum: 0}
     ErrorMessage:
       allOf:
         - $ref: '#/components/schemas/Failure'

@@ -24,7 +24,6 @@ struct ff_gateway {
     ff_services services;
     ff_bus *bus;
     ff_verifier *verifier;
-    ff_streams *streams;
     uv_timer_t tick;
     atomic_bool is_draining;
 };
@@ -35,11 +34,18 @@ static void refuse(ff_gateway *gateway, ff_peer request, const ff_error *error,
                             headers);
 }
 
+static bool may_be_shed(const ff_api_route *route) {
+    return route->command == FF_COMMAND_PINGS && route->bulk;
+}
+
 static void respond(const ff_waiter *waiter, const ff_message *reply) {
     ff_gateway *gateway = waiter->context;
     const ff_api_route *route = waiter->route;
     ff_error error;
     if (reply->kind == FF_MESSAGE_ERROR) {
+        if (may_be_shed(route)) {
+            ff_brakes_hear(gateway->services.brakes, &reply->error);
+        }
         refuse(gateway, waiter->peer, &reply->error, NULL);
     } else if (route->check != NULL && route->check(reply, &error) != FF_OK) {
         refuse(gateway, waiter->peer, &error, NULL);
@@ -71,6 +77,9 @@ static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_
     if (!route->bulk && request->body.length > FF_BODY_BYTES_MAX) {
         return FF_FAIL(error, FF_TOO_LARGE, "the body is over %d bytes", FF_BODY_BYTES_MAX);
     }
+    if (may_be_shed(route)) {
+        FF_TRY(ff_brakes_admit(gateway->services.brakes, request->body.length, error));
+    }
     FF_TRY(ff_fields_parse(request->body, gateway->services.memory, body, &input.body, error));
     if (route->is_probe && gateway->is_draining) {
         return FF_FAIL(error, FF_UNAVAILABLE, "this node is about to stop; use another");
@@ -93,7 +102,8 @@ static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_
     if (route->stream == FF_NO_STREAM) {
         ff_ask(&gateway->services, &command, &waiter);
     } else if (request->wants_stream) {
-        ff_streams_open(gateway->streams, request->peer, route, &waiter.question, &command.target);
+        ff_streams_open(gateway->services.streams, request->peer, route, &waiter.question,
+                        &command.target);
     } else {
         return FF_FAIL(error, FF_UPGRADE_REQUIRED, "%s is a WebSocket; open it with a handshake",
                        route->path);
@@ -122,32 +132,37 @@ static void on_refusal(void *context, ff_peer peer, const ff_error *error) {
 
 static void on_stream_message(void *context, void *stream, ff_text message) {
     ff_gateway *gateway = context;
-    ff_streams_receive(gateway->streams, stream, message);
+    ff_streams_receive(gateway->services.streams, stream, message);
 }
 
 static void on_stream_closed(void *context, void *stream) {
     ff_gateway *gateway = context;
-    ff_streams_forget(gateway->streams, stream);
+    ff_streams_forget(gateway->services.streams, stream);
 }
 
 static void on_tick(uv_timer_t *tick) {
     ff_gateway *gateway = tick->data;
     ff_tickets_expire(gateway->services.tickets, uv_now(tick->loop));
-    ff_streams_tend(gateway->streams, ff_wall_ms());
+    ff_streams_tend(gateway->services.streams, ff_wall_ms());
 }
 
 static void on_city_message(void *context, const ff_message *message) {
     ff_gateway *gateway = context;
+    ff_message slowed;
+    if (message->kind == FF_MESSAGE_VERDICTS) {
+        message = ff_strain_verdicts(message, ff_brakes_strain(gateway->services.brakes), &slowed);
+    }
     if (message->ticket != 0) {
         ff_tickets_deliver(gateway->services.tickets, message);
     } else {
-        ff_streams_push(gateway->streams, message);
+        ff_streams_push(gateway->services.streams, message);
     }
 }
 
 static void on_tick_closed(uv_handle_t *tick) {
     ff_gateway *gateway = tick->data;
-    ff_streams_destroy(gateway->streams);
+    ff_streams_destroy(gateway->services.streams);
+    ff_brakes_destroy(gateway->services.brakes);
     ff_verifier_destroy(gateway->verifier);
     ff_tickets_destroy(gateway->services.tickets);
     yyjson_alc_dyn_free(gateway->services.memory);
@@ -170,18 +185,20 @@ static ff_server_handlers handlers_of(ff_gateway *gateway) {
 }
 
 static ff_gateway *equip(ff_gateway *gateway, uv_loop_t *loop, const ff_site *site, ff_bus *bus,
-                         ff_server *server, ff_maps *maps) {
-    gateway->services = (ff_services){.site = *site,
-                                      .maps = maps,
-                                      .loop = loop,
-                                      .server = server,
-                                      .tickets = ff_tickets_create(bus),
-                                      .memory = yyjson_alc_dyn_new(),
-                                      .pings = g_new0(ff_ping, FF_PINGS_MAX)};
+                         ff_server *server, const ff_services *first) {
+    gateway->services =
+        (ff_services){.site = *site,
+                      .maps = first != NULL ? ff_maps_share(first->maps) : ff_maps_create(),
+                      .brakes = ff_brakes_create(loop, first != NULL ? first->brakes : NULL),
+                      .loop = loop,
+                      .server = server,
+                      .tickets = ff_tickets_create(bus),
+                      .memory = yyjson_alc_dyn_new(),
+                      .pings = g_new0(ff_ping, FF_PINGS_MAX)};
     FF_CHECK(gateway->services.memory != NULL);
     gateway->bus = bus;
     gateway->verifier = ff_verifier_create(site->secret);
-    gateway->streams = ff_streams_create(&gateway->services);
+    gateway->services.streams = ff_streams_create(&gateway->services);
 
     uv_timer_init(loop, &gateway->tick);
     gateway->tick.data = gateway;
@@ -195,7 +212,7 @@ ff_status ff_gateway_start(uv_loop_t *loop, const ff_site *site, ff_bus *bus, ff
     g_autofree ff_gateway *gateway = g_new0(ff_gateway, 1);
     ff_server *server;
     FF_TRY(ff_server_start(loop, site->listen, limits, handlers_of(gateway), &server, error));
-    *out = equip(g_steal_pointer(&gateway), loop, site, bus, server, ff_maps_create());
+    *out = equip(g_steal_pointer(&gateway), loop, site, bus, server, NULL);
     return FF_OK;
 }
 
@@ -203,7 +220,7 @@ ff_gateway *ff_gateway_join(const ff_gateway *first, uv_loop_t *loop, ff_bus *bu
     const ff_services *theirs = &first->services;
     ff_gateway *gateway = g_new0(ff_gateway, 1);
     ff_server *server = ff_server_join(theirs->server, loop, handlers_of(gateway));
-    return equip(gateway, loop, &theirs->site, bus, server, ff_maps_share(theirs->maps));
+    return equip(gateway, loop, &theirs->site, bus, server, theirs);
 }
 
 const char *ff_gateway_url(const ff_gateway *gateway) {
@@ -221,7 +238,7 @@ void ff_gateway_stop(ff_gateway *gateway) {
     ff_bus_attach_gateway(gateway->bus, NULL, NULL);
     uv_timer_stop(&gateway->tick);
     ff_tickets_close(gateway->services.tickets);
-    ff_streams_close_all(gateway->streams);
+    ff_streams_close_all(gateway->services.streams);
     ff_maps_release(&gateway->services);
     ff_server_stop(gateway->services.server);
 }

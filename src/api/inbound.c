@@ -1,5 +1,6 @@
 #include "api/inbound.h"
 
+#include "api/streams.h"
 #include "api/viewports.h"
 
 static void send_error(const ff_services *services, ff_peer stream, const ff_error *error) {
@@ -19,6 +20,22 @@ static bool rejects_any(const ff_message *reply) {
     return false;
 }
 
+/* The waiter's number is the stream's pace when the ping came, which saves looking the stream up.
+ */
+static void tell_pace(const ff_waiter *waiter, const ff_message *reply) {
+    const ff_services *services = waiter->context;
+    int64_t next_ping_ms = ff_next_ping_ms(reply);
+    uint32_t pace_ms = next_ping_ms != reply->verdicts.pace.usual_ms ? (uint32_t)next_ping_ms : 0;
+    if (pace_ms != waiter->number &&
+        ff_streams_set_pace(services->streams, waiter->peer, pace_ms)) {
+        ff_draft draft = ff_draft_start(services->memory);
+        yyjson_mut_obj_add_str(draft.doc, draft.root, "type", "pace");
+        yyjson_mut_obj_add_int(draft.doc, draft.root, "next_ping_ms", next_ping_ms);
+        ff_server_send(services->server, waiter->peer, ff_draft_text(&draft));
+        ff_draft_clear(&draft);
+    }
+}
+
 static void on_reply(const ff_waiter *waiter, const ff_message *reply) {
     const ff_services *services = waiter->context;
     if (reply->kind == FF_MESSAGE_ERROR) {
@@ -30,6 +47,9 @@ static void on_reply(const ff_waiter *waiter, const ff_message *reply) {
         ff_server_send(services->server, waiter->peer, ff_draft_text(&draft));
         ff_draft_clear(&draft);
     }
+    if (reply->kind == FF_MESSAGE_VERDICTS) {
+        tell_pace(waiter, reply);
+    }
 }
 
 static void on_verdict(const ff_waiter *waiter, const ff_message *reply) {
@@ -39,6 +59,14 @@ static void on_verdict(const ff_waiter *waiter, const ff_message *reply) {
     } else {
         on_reply(waiter, reply);
     }
+}
+
+static void on_verdicts(const ff_waiter *waiter, const ff_message *reply) {
+    const ff_services *services = waiter->context;
+    if (reply->kind == FF_MESSAGE_ERROR) {
+        ff_brakes_hear(services->brakes, &reply->error);
+    }
+    on_reply(waiter, reply);
 }
 
 typedef struct {
@@ -55,12 +83,12 @@ static const message_kind kinds[] = {
     {FF_RIDE_STREAM, FF_DRIVER, "location", FF_COMMAND_PINGS, ff_read_ping, on_verdict},
     {FF_RIDE_STREAM, FF_RIDER, "location", FF_COMMAND_RIDER_LOCATION, ff_read_rider_location,
      on_reply},
-    {FF_FLEET_STREAM, FF_OPERATOR, "locations", FF_COMMAND_PINGS, ff_read_pings, on_reply},
+    {FF_FLEET_STREAM, FF_OPERATOR, "locations", FF_COMMAND_PINGS, ff_read_pings, on_verdicts},
     {FF_FLEET_STREAM, FF_OPERATOR, "viewport", .command = FF_COMMAND_VIEW},
 };
 
 static ff_status ask(ff_services *services, ff_peer stream, ff_stream_kind stream_kind,
-                     const ff_input *input) {
+                     uint32_t pace_ms, const ff_input *input) {
     const message_kind *allowed[G_N_ELEMENTS(kinds)];
     const char *types[G_N_ELEMENTS(kinds) + 1] = {NULL};
     size_t count = 0;
@@ -83,17 +111,20 @@ static ff_status ask(ff_services *services, ff_peer stream, ff_stream_kind strea
     ff_command command = {.kind = kind->command};
     FF_TRY(kind->read(input, &command));
     ff_ask(services, &command,
-           &(ff_waiter){kind->on_reply, services, stream, .question = *input->question});
+           &(ff_waiter){kind->on_reply, services, stream, .question = *input->question,
+                        .number = pace_ms});
     return FF_OK;
 }
 
-void ff_inbound_take(ff_services *services, ff_peer stream, ff_stream_kind kind,
+void ff_inbound_take(ff_services *services, ff_peer stream, ff_stream_kind kind, uint32_t pace_ms,
                      ff_question *question, ff_text message) {
     ff_error error;
     ff_input input = {.question = question, .pings = services->pings, .error = &error};
-    yyjson_doc *doc;
-    if (ff_fields_parse(message, services->memory, &doc, &input.body, &error) != FF_OK ||
-        ask(services, stream, kind, &input) != FF_OK) {
+    yyjson_doc *doc = NULL;
+    if ((kind == FF_FLEET_STREAM &&
+         ff_brakes_admit(services->brakes, message.length, &error) != FF_OK) ||
+        ff_fields_parse(message, services->memory, &doc, &input.body, &error) != FF_OK ||
+        ask(services, stream, kind, pace_ms, &input) != FF_OK) {
         send_error(services, stream, &error);
     }
     yyjson_doc_free(doc);

@@ -5,8 +5,9 @@
 #include "api/routes.h"
 #include "api/services.h"
 
-/* Passes a message on to the city. The client hears back only if something is refused. */
-void ff_inbound_take(ff_services *services, ff_peer stream, ff_stream_kind kind,
+/* Passes a message on to the city. The client hears back only if something is refused, or if
+ * its pace is to differ from the one that it was last told. */
+void ff_inbound_take(ff_services *services, ff_peer stream, ff_stream_kind kind, uint32_t pace_ms,
                      ff_question *question, ff_text message);
 
 #endif

@@ -1,6 +1,7 @@
 #include "api/metrics.h"
 
 #include "index/cell.h"
+#include "net/strain.h"
 #include "wire/json.h"
 
 /* Anyone may read the metrics, and a quieter cell could give away where one car is. */
@@ -12,7 +13,8 @@ typedef struct {
     GString *text;
     const ff_vitals *vitals; /* Of the city at hand. */
     ff_bus_counts bus;
-    uint64_t ingested_pings, refused_records;
+    uint64_t ingested_pings, refused_records, shed_batches;
+    uint8_t strain;
     ff_server_counts server;
 } page;
 
@@ -102,6 +104,18 @@ static void sample_store(page *p, const metric *m) {
     add_of_city(p, m, "", NULL, NULL, p->vitals->store_works);
 }
 
+static void sample_quiet(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, p->vitals->core.is_quiet);
+}
+
+static void sample_city_stretch(page *p, const metric *m) {
+    add_of_city(p, m, "", NULL, NULL, ff_strain_stretch(p->vitals->strain));
+}
+
+static void sample_gateway_stretch(page *p, const metric *m) {
+    add_line(p, m, "", "", ff_strain_stretch(p->strain));
+}
+
 static void sample_owned(page *p, const metric *m) {
     add_of_city(p, m, "", NULL, NULL, p->vitals->tenure == FF_TENURE_SERVING);
 }
@@ -185,6 +199,10 @@ static const metric city_metrics[] = {
      ARRAY(core.drivers, "state", ff_driver_state_names, 0, FF_DRIVER_STATE_COUNT)},
     {"pings_total", "counter", "Well-formed pings.",
      ARRAY(core.pings, "outcome", ff_ping_verdict_names, 0, FF_PING_VERDICT_COUNT)},
+    {"ping_stretch", "gauge", "By how much the city's thread is lengthening next_ping_ms.",
+     .sample = sample_city_stretch},
+    {"quiet_hours", "gauge", "1 while idle drivers are asked to ping less.",
+     .sample = sample_quiet},
     {"location_ingestion_lag_seconds", "histogram", "From a live ping's stamp to its arrival.",
      HISTOGRAM(core.ingestion_lag)},
     {"geo_index_query_seconds", "histogram", "A search for cars nearby, without HTTP and JSON.",
@@ -246,6 +264,10 @@ static const metric node_metrics[] = {
     {"ingest_refused_total", "counter", "Records of that topic that could not be read.",
      NODE(refused_records)},
 
+    {"gateway_ping_stretch", "gauge", "By how much this gateway is lengthening next_ping_ms.",
+     .sample = sample_gateway_stretch},
+    {"shed_batches_total", "counter", "Batches of pings that gateways refused unread.",
+     NODE(shed_batches)},
     {"connections", "gauge", "Open connections.", .sample = sample_connections},
     {"http_responses_total", "counter", "HTTP replies, by class of status.",
      .sample = sample_replies},
@@ -261,7 +283,10 @@ void ff_respond_with_metrics(const ff_services *services, ff_peer request,
                              const ff_message *reply) {
     ff_server *server = services->server;
     g_autoptr(GString) text = g_string_new(NULL);
-    page p = {.text = text, .server = ff_server_count(server)};
+    page p = {.text = text,
+              .server = ff_server_count(server),
+              .shed_batches = ff_brakes_count_shed(services->brakes),
+              .strain = ff_brakes_strain(services->brakes)};
     if (services->site.ingested != NULL) {
         p.ingested_pings = services->site.ingested->pings;
         p.refused_records = services->site.ingested->bad_records;

@@ -2,6 +2,7 @@
 #ifndef FF_API_SERVICES_H
 #define FF_API_SERVICES_H
 
+#include "api/brakes.h"
 #include "api/draft.h"
 #include "api/readers.h"
 #include "api/site.h"
@@ -22,6 +23,8 @@ typedef struct {
     uv_loop_t *loop;
     ff_server *server;
     ff_tickets *tickets;
+    ff_brakes *brakes;
+    struct ff_streams *streams;
     struct ff_viewports *viewports;
     yyjson_alc *memory; /* A pool: once it is warm, JSON costs no malloc(). */
     ff_ping *pings;     /* Room for one batch. */

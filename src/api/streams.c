@@ -26,6 +26,7 @@ struct ff_stream {
      * or owner pushed meanwhile is covered by a resync. */
     bool live;
     bool closing;
+    uint32_t pace_ms; /* As last told; zero for the usual. */
     const ff_api_route *route;
     ff_question question;
 
@@ -371,8 +372,17 @@ void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *r
 }
 
 void ff_streams_receive(ff_streams *streams, ff_stream *stream, ff_text message) {
-    ff_inbound_take(streams->services, stream->peer, stream->route->stream, &stream->question,
-                    message);
+    ff_inbound_take(streams->services, stream->peer, stream->route->stream, stream->pace_ms,
+                    &stream->question, message);
+}
+
+bool ff_streams_set_pace(ff_streams *streams, ff_peer peer, uint32_t pace_ms) {
+    ff_stream *stream = g_hash_table_lookup(streams->by_peer, &peer);
+    if (stream == NULL || stream->pace_ms == pace_ms) {
+        return false;
+    }
+    stream->pace_ms = pace_ms;
+    return true;
 }
 
 void ff_streams_forget(ff_streams *streams, ff_stream *stream) {

@@ -21,6 +21,9 @@ void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *r
 void ff_streams_receive(ff_streams *streams, ff_stream *stream, ff_text message);
 void ff_streams_forget(ff_streams *streams, ff_stream *stream);
 
+/* Returns true if that is news to the stream. */
+bool ff_streams_set_pace(ff_streams *streams, ff_peer peer, uint32_t pace_ms);
+
 /* Takes a message without a ticket. */
 void ff_streams_push(ff_streams *streams, const ff_message *push);
 

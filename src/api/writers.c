@@ -18,7 +18,7 @@ void ff_write_verdict(ff_draft *draft, const ff_question *question G_GNUC_UNUSED
     if (verdict != FF_PING_ACCEPTED) {
         yyjson_mut_obj_add_str(draft->doc, draft->root, "reason", ff_ping_verdict_names[verdict]);
     }
-    yyjson_mut_obj_add_int(draft->doc, draft->root, "next_ping_ms", message->verdicts.next_ping_ms);
+    yyjson_mut_obj_add_int(draft->doc, draft->root, "next_ping_ms", ff_next_ping_ms(message));
 }
 
 void ff_write_verdicts(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
@@ -37,7 +37,7 @@ void ff_write_verdicts(ff_draft *draft, const ff_question *question G_GNUC_UNUSE
                             message->verdicts.count - yyjson_mut_arr_size(rejected));
     yyjson_mut_obj_add_val(doc, draft->root, "rejected", rejected);
     yyjson_mut_obj_add_uint(doc, draft->root, "in_trail", message->verdicts.in_trail);
-    yyjson_mut_obj_add_int(doc, draft->root, "next_ping_ms", message->verdicts.next_ping_ms);
+    yyjson_mut_obj_add_int(doc, draft->root, "next_ping_ms", ff_next_ping_ms(message));
 }
 
 static const char *state_name(ff_role role, const ff_message *message) {

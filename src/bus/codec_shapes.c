@@ -364,10 +364,13 @@ static const ff_shape message_head =
 static const ff_shape message_bodies[] = {
     [FF_MESSAGE_DONE] = SHAPE([1] = UINT(omitted)),
     [FF_MESSAGE_ERROR] = SHAPE([1] = ENUM(error.status, STATUS_COUNT), [2] = TEXT(error.detail)),
-    [FF_MESSAGE_VERDICTS] =
-        CHECKED_SHAPE(has_known_verdicts, [1] = BYTES(verdicts.items, verdicts.count, FF_PINGS_MAX),
-                      [2] = INT(verdicts.next_ping_ms), [3] = UINT(verdicts.in_trail),
-                      [4] = BOOL(verdicts.vouches)),
+    [FF_MESSAGE_VERDICTS] = CHECKED_SHAPE(
+        has_known_verdicts, [1] = BYTES(verdicts.items, verdicts.count, FF_PINGS_MAX),
+        [2] = BOUNDED(SIGNED, verdicts.pace.usual_ms, 0, INT32_MAX), [3] = UINT(verdicts.in_trail),
+        [4] = BOOL(verdicts.vouches), [5] = BOUNDED(SIGNED, verdicts.pace.quiet_ms, 0, INT32_MAX),
+        [6] = BOUNDED(SIGNED, verdicts.pace.longest_ms, 0, INT32_MAX),
+        [7] = UINT(verdicts.pace.strain),
+        [8] = BYTES(verdicts.idle, verdicts.idle_count, FF_PINGS_MAX)),
     [FF_MESSAGE_CARS] = SHAPE([1] = LIST(cars.items, cars.count, car, FF_NEARBY_MAX)),
     [FF_MESSAGE_STATE] =
         SHAPE([1] = BOOL(state.online), [2] = FLAGGED(state.offer, state.has_offer, offer_view),

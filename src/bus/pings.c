@@ -15,7 +15,8 @@ typedef struct {
     ff_ticket ticket;
     size_t awaited; /* Pings. */
     ff_error error;
-    int64_t now_ms, epoch, next_ping_ms;
+    int64_t now_ms, epoch;
+    ff_pace pace;
     size_t count, in_trail;
     bool vouches;
     uint8_t verdicts[];
@@ -69,15 +70,22 @@ static void confirm_guesses(const receipt *sent, int city, const uint8_t *verdic
 }
 
 static void answer_batch(ff_board *board, batch *whole) {
-    ff_message reply = {FF_MESSAGE_VERDICTS, .now_ms = whole->now_ms, .epoch = whole->epoch,
-                        .verdicts = {whole->verdicts, whole->count, whole->next_ping_ms,
-                                     whole->in_trail, whole->vouches}};
+    ff_message reply = {
+        FF_MESSAGE_VERDICTS, .now_ms = whole->now_ms, .epoch = whole->epoch,
+        .verdicts = {whole->verdicts, whole->count, whole->pace, whole->in_trail, whole->vouches}};
     if (whole->error.status != FF_OK) {
         reply.kind = FF_MESSAGE_ERROR;
         reply.error = whole->error;
     }
     ff_board_reply(board, whole->ticket, &reply);
     g_free(whole);
+}
+
+/* Slow enough for the most strained city, as far as the strictest allows. */
+static void share_pace(ff_pace *all, const ff_pace *city) {
+    all->usual_ms = MIN(all->usual_ms, city->usual_ms);
+    all->longest_ms = MIN(all->longest_ms, city->longest_ms);
+    all->strain = MAX(all->strain, city->strain);
 }
 
 /* Takes the verdicts on a batch's pings, which lie in a row from `first`, and returns how many. If
@@ -94,7 +102,7 @@ static size_t answer_part(const receipt *sent, size_t first, const ff_message *r
     if (failed) {
         whole->error = reply->error;
     } else {
-        whole->next_ping_ms = MIN(whole->next_ping_ms, reply->verdicts.next_ping_ms);
+        share_pace(&whole->pace, &reply->verdicts.pace);
         whole->in_trail += reply->verdicts.in_trail;
         whole->vouches |= reply->verdicts.vouches;
     }
@@ -111,11 +119,13 @@ static void answer_single(const receipt *sent, size_t place, ff_message *reply) 
         ff_board_reply(sent->board, ticket, reply);
         return;
     }
-    const uint8_t *verdicts = reply->verdicts.items;
-    reply->verdicts.items = &verdicts[place];
+    __typeof__(reply->verdicts) all = reply->verdicts;
+    reply->verdicts.items += place;
     reply->verdicts.count = 1;
+    reply->verdicts.idle_count = place < all.idle_count;
+    reply->verdicts.idle = place < all.idle_count ? &all.idle[place] : NULL;
     ff_board_reply(sent->board, ticket, reply);
-    reply->verdicts.items = verdicts;
+    reply->verdicts = all;
 }
 
 static void on_verdicts(void *context, int city, ff_message *reply) {
@@ -256,7 +266,8 @@ static bool can_be_gathered(const ff_board *board, const ff_command *command, co
 static batch *open_batch(const ff_command *command) {
     size_t count = command->pings.count;
     batch *whole = g_malloc(sizeof *whole + count);
-    *whole = (batch){command->ticket, .awaited = count, .next_ping_ms = INT64_MAX, .count = count};
+    *whole = (batch){command->ticket, .awaited = count,
+                     .pace = {.usual_ms = INT32_MAX, .longest_ms = INT32_MAX}, .count = count};
     return whole;
 }
 

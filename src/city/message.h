@@ -18,6 +18,18 @@ typedef enum {
     FF_PING_VERDICT_COUNT
 } ff_ping_verdict;
 
+/* How often phones are to ping. */
+typedef struct {
+    int64_t usual_ms, quiet_ms, longest_ms;
+    uint8_t
+        strain; /* Each level adds half of the usual. The city's and the gateway's loops set it. */
+} ff_pace;
+
+static inline int64_t ff_pace_ms(const ff_pace *pace, bool is_idle) {
+    int64_t strained_ms = MIN(pace->usual_ms + pace->usual_ms * pace->strain / 2, pace->longest_ms);
+    return MAX(is_idle ? pace->quiet_ms : pace->usual_ms, strained_ms);
+}
+
 typedef struct {
     const char *driver_id;
     const char *product;
@@ -128,9 +140,12 @@ typedef struct {
         struct {
             const uint8_t *items; /* An ff_ping_verdict for each ping, in order. */
             size_t count;
-            int64_t next_ping_ms;
+            ff_pace pace;
             size_t in_trail; /* How many of the pings are now in a stored trail. */
             bool vouches;    /* Lets a phone drop a trip's pings, so it waits for the store. */
+            /* For each ping, whether its driver is idle in quiet hours; or else for none. */
+            const uint8_t *idle;
+            size_t idle_count;
         } verdicts;
         struct {
             const ff_car *items;
@@ -236,5 +251,22 @@ typedef struct {
         } location;
     };
 } ff_message;
+
+/* Returns the verdicts with at least that strain, in the copy if they had less. */
+static inline const ff_message *ff_strain_verdicts(const ff_message *reply, uint8_t strain,
+                                                   ff_message *copy) {
+    if (strain <= reply->verdicts.pace.strain) {
+        return reply;
+    }
+    memcpy(copy, reply, offsetof(ff_message, verdicts) + sizeof reply->verdicts);
+    copy->verdicts.pace.strain = strain;
+    return copy;
+}
+
+/* Of verdicts. A batch has one pace for all its drivers, so it is never that of the idle. */
+static inline int64_t ff_next_ping_ms(const ff_message *reply) {
+    return ff_pace_ms(&reply->verdicts.pace,
+                      reply->verdicts.idle_count == 1 && reply->verdicts.idle[0]);
+}
 
 #endif

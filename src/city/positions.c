@@ -3,6 +3,7 @@
 #include "city/state.h"
 
 enum { LAG_MAX_MS = 600 * 1000 }; /* Or one phone set to 1970 would swamp the mean. */
+enum { IDLE_AFTER_MS = 1000 * FF_FIGURES_WINDOW_S };
 
 static void mark_heard(ff_city *city, ff_driver *driver) {
     if (!driver->heard) {
@@ -124,6 +125,11 @@ void ff_positions_witness(ff_city *city, const ff_command *command, size_t first
     }
 }
 
+static bool is_idle(const ff_city *city, const ff_driver *driver) {
+    return driver != NULL && driver->state == FF_STATE_FREE &&
+           city->now_ms - driver->idle_since_ms >= IDLE_AFTER_MS;
+}
+
 /* A few at a time, so that their cache misses overlap. */
 static void take_pings(ff_city *city, const ff_command *command, size_t first, size_t count) {
     ff_driver *senders[FF_ROSTER_LOOK_AHEAD];
@@ -138,6 +144,7 @@ static void take_pings(ff_city *city, const ff_command *command, size_t first, s
     ff_trails_expect(claims, claim_count);
     for (size_t i = 0; i < count; i++) {
         city->verdicts[first + i] = (uint8_t)take_ping(city, command, first + i, senders[i]);
+        city->idle[first + i] = is_idle(city, senders[i]);
     }
 }
 
@@ -168,7 +175,13 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
     reply->verdicts.vouches = vouches;
     reply->verdicts.items = city->verdicts;
     reply->verdicts.count = count;
-    reply->verdicts.next_ping_ms = ff_rules_ping_ms(&city->rules);
+    reply->verdicts.pace = (ff_pace){.usual_ms = ff_rules_ping_ms(&city->rules),
+                                     .quiet_ms = ff_rules_quiet_ping_ms(&city->rules),
+                                     .longest_ms = ff_rules_longest_ping_ms(&city->rules)};
+    if (city->pulse.is_quiet && !vouches) { /* The gate would not keep them. */
+        reply->verdicts.idle = city->idle;
+        reply->verdicts.idle_count = count;
+    }
     return FF_OK;
 }
 

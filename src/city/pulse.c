@@ -3,6 +3,9 @@
 
 enum { INTERVAL_MS = 1000 * FF_FIGURES_INTERVAL_S };
 
+/* With more free cars than this for each booking of the window, a car waits most of an hour. */
+enum { QUIET_CARS_PER_BOOKING = 10 };
+
 void ff_pulse_init(ff_city *city) {
     ff_window_init(&city->pulse.window);
     city->pulse.history = g_array_new(false, false, sizeof(ff_figures));
@@ -103,6 +106,7 @@ void ff_city_count(const ff_city *city, ff_city_counts *out) {
     }
     out->drivers[FF_STATE_SILENT] -= count_outsiders(city, out->drivers[FF_STATE_SILENT]);
     out->searching = city->matching.searching.length;
+    out->is_quiet = city->pulse.is_quiet;
     out->strangers = ff_city_count_strangers(city);
     ff_gate_count(&city->gate, out);
     out->traffic = city->census.traffic;
@@ -146,6 +150,8 @@ void ff_pulse_catch_up(ff_city *city) {
         }
         ff_figures figures = figures_at(city, *due_ms);
         g_array_append_val(history, figures);
+        city->pulse.is_quiet =
+            figures.drivers[FF_STATE_FREE] > (uint64_t)QUIET_CARS_PER_BOOKING * figures.booked;
         ff_window_slide(&city->pulse.window);
         ff_census_end_interval(&city->census);
     }

@@ -23,6 +23,7 @@ typedef struct {
     struct {
         int64_t ttl_ms;
         int64_t ping_interval_ms;
+        int64_t quiet_ping_interval_ms;
         int64_t en_route_silence_ms;
         int64_t max_speed_kmh;
         int64_t max_count;
@@ -51,6 +52,19 @@ typedef struct {
 /* How often phones are told to ping. */
 static inline int64_t ff_rules_ping_ms(const ff_rules *rules) {
     return MIN(rules->driver.ping_interval_ms, (rules->driver.ttl_ms + 1) / 2);
+}
+
+/* The same for an idle driver in quiet hours. */
+static inline int64_t ff_rules_quiet_ping_ms(const ff_rules *rules) {
+    return MAX(ff_rules_ping_ms(rules),
+               MIN(rules->driver.quiet_ping_interval_ms, rules->driver.ttl_ms / 2));
+}
+
+/* The most that is asked of anyone under strain. A phone that obeys, and is a little late, still
+ * costs its driver neither their place in the index, nor their ride, nor a final fare. */
+static inline int64_t ff_rules_longest_ping_ms(const ff_rules *rules) {
+    int64_t silence_ms = MIN(rules->driver.ttl_ms, rules->driver.en_route_silence_ms);
+    return MAX(ff_rules_ping_ms(rules), MIN(silence_ms, 1000 * rules->trail.gap_s) * 3 / 4);
 }
 
 /* Returns the place of the product with that name in any letter case, or -1. */

@@ -138,6 +138,7 @@ struct ff_city {
         ff_window window;
         GArray *history; /* ff_figures, oldest first. */
         int64_t due_ms;  /* Of the next of them; zero until the city knows the time. */
+        bool is_quiet;   /* As of the last of them. */
     } pulse;
 
     struct {
@@ -150,7 +151,7 @@ struct ff_city {
     struct {
         GArray *cars, *cells;
     } viewed;
-    uint8_t verdicts[FF_PINGS_MAX];
+    uint8_t verdicts[FF_PINGS_MAX], idle[FF_PINGS_MAX];
     ff_sighting sightings[FF_NEARBY_MAX];
     ff_car cars[FF_NEARBY_MAX];
 };

@@ -32,6 +32,7 @@ typedef struct {
     /* Of the moment. */
     uint64_t drivers[FF_DRIVER_STATE_COUNT];
     uint64_t searching;
+    bool is_quiet;
     uint64_t strangers; /* Drivers about whom the directory has yet to be asked. */
     uint64_t unstored_changes, held_messages;
     ff_traffic_counts traffic;
@@ -69,6 +70,7 @@ struct ff_vitals {
     ff_tenure tenure;
     bool store_works; /* On a node that waits for the city too. */
     double clock_rate;
+    uint8_t strain; /* Of its loop. */
     ff_city_counts core;
     ff_runner_counts runner;
     uint64_t queues[FF_QUEUE_COUNT];

@@ -247,12 +247,16 @@ static void hear_state(phone *self, yyjson_val *state) {
     upload_backlog(self);
 }
 
-static void hear_verdict(phone *self, yyjson_val *verdict) {
-    self->phones->run->report.pings_refused += !yyjson_is_true(yyjson_obj_get(verdict, "accepted"));
-    int next_ping_ms = yyjson_get_int(yyjson_obj_get(verdict, "next_ping_ms"));
+static void hear_pace(phone *self, yyjson_val *message) {
+    int next_ping_ms = yyjson_get_int(yyjson_obj_get(message, "next_ping_ms"));
     if (next_ping_ms > 0 && self->phones->run->plan->ping_ms == 0) {
         ff_drivers_hear_ping_interval(self->phones->drivers, self->number, next_ping_ms);
     }
+}
+
+static void hear_verdict(phone *self, yyjson_val *verdict) {
+    self->phones->run->report.pings_refused += !yyjson_is_true(yyjson_obj_get(verdict, "accepted"));
+    hear_pace(self, verdict);
 }
 
 static void on_message(void *context, yyjson_val *message) {
@@ -265,6 +269,7 @@ static void on_message(void *context, yyjson_val *message) {
         {"ride", hear_ride},
         {"state", hear_state},
         {"suggestion", hear_suggestion},
+        {"pace", hear_pace},
         {"pings_rejected", hear_verdict},
     };
     phone *self = context;

@@ -3,6 +3,7 @@
 #define FF_SERVER_ERRAND_H
 
 #include "city/city.h"
+#include "net/strain.h"
 #include "server/runner.h"
 #include "server/tenancy.h"
 #include "server/worker.h"
@@ -34,6 +35,7 @@ struct ff_runner {
     } lease;
     struct ff_residents *residents;
 
+    ff_strain strain;
     ff_runner_counts counts;
     uint64_t search_began_ns; /* Of the last search for cars nearby. */
 

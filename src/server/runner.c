@@ -109,6 +109,11 @@ static void deliver(void *context, const ff_message *message) {
         ff_histogram_add(&runner->counts.index_query,
                          (int64_t)(uv_hrtime() - runner->search_began_ns));
     }
+    ff_message slowed;
+    if (message->kind == FF_MESSAGE_VERDICTS) {
+        message = ff_strain_verdicts(message, ff_strain_gauge(&runner->strain, runner->parts.loop),
+                                     &slowed);
+    }
     ff_bus_publish(runner->parts.bus, message);
 }
 

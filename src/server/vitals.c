@@ -12,6 +12,7 @@ void ff_runner_report_vitals(ff_runner *runner, const ff_command *command) {
     ff_vitals vitals = {.tenure = runner->tenancy.tenure,
                         .store_works = runner->tenancy.store_works,
                         .clock_rate = runner->clock.rate,
+                        .strain = ff_strain_gauge(&runner->strain, runner->parts.loop),
                         .runner = runner->counts,
                         .queues = {[FF_QUEUE_STORE] = ff_worker_backlog(runner->store_thread),
                                    [FF_QUEUE_ARCHIVE] = ff_worker_backlog(runner->archive_thread),

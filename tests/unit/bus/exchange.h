@@ -152,13 +152,16 @@ static inline void answer_as_usual(runner *r, const ff_command *command) {
         return;
     }
     if (command->kind == FF_COMMAND_PINGS) {
-        uint8_t verdicts[FF_PINGS_MAX];
+        uint8_t verdicts[FF_PINGS_MAX], idle[FF_PINGS_MAX];
         for (size_t i = 0; i < command->pings.count; i++) {
             verdicts[i] = (uint8_t)command->pings.items[i].pose.heading;
+            idle[i] = ff_id_equal(&command->pings.items[i].driver_id, &(ff_id){"idler"});
         }
         answer(r, command,
-               &(ff_message){FF_MESSAGE_VERDICTS, .verdicts = {verdicts, command->pings.count,
-                                                               .next_ping_ms = 4000 - r->city}});
+               &(ff_message){FF_MESSAGE_VERDICTS,
+                             .verdicts = {verdicts, command->pings.count,
+                                          .pace = {4000 - r->city, 10000, 15000}, .idle = idle,
+                                          .idle_count = command->pings.count}});
         return;
     }
     if (command->kind == FF_COMMAND_RELEASE) {
@@ -225,6 +228,7 @@ static inline void on_message(void *context, const ff_message *message) {
     ff_message m = *message;
     if (m.kind == FF_MESSAGE_VERDICTS) {
         KEEP_ITEMS(n, m.verdicts);
+        m.verdicts.idle = keep(n, m.verdicts.idle, m.verdicts.idle_count);
     } else if (m.kind == FF_MESSAGE_STATUS) {
         KEEP_ITEMS(n, m.status);
     } else if (m.kind == FF_MESSAGE_VIEWED_CELLS) {

@@ -31,7 +31,7 @@ STORY(a_batch_is_split_and_its_verdicts_keep_their_order) {
     expect_verdicts(
         a, ticket, (const uint8_t[]){FF_PING_JUMP, FF_PING_ACCEPTED, FF_PING_STALE, FF_PING_FUTURE},
         4);
-    assert_int_equal(reply_to(a, ticket)->verdicts.next_ping_ms, 4000 - FAR);
+    assert_int_equal(ff_next_ping_ms(reply_to(a, ticket)), 4000 - FAR);
     assert_int_equal(a->runners[EAST].ping_count, 1);
     assert_int_equal(a->runners[FAR].commands->len, 1);
     assert_int_equal(expect_reply(a, ask(a, batch(NULL, 0)), FF_MESSAGE_VERDICTS)->verdicts.count,
@@ -52,6 +52,20 @@ STORY(single_pings_of_a_turn_travel_together) {
     /* Only an accepted ping shows where a driver belongs. */
     assert_int_equal(city_for(a, of(FF_COMMAND_GET_STATE, driver("ana"))), EAST);
     assert_int_equal(city_for(a, of(FF_COMMAND_GET_STATE, driver("eva"))), WEST);
+}
+
+STORY(each_ping_of_a_bundle_has_its_own_pace) {
+    node *a = add_owner("a");
+    const char *names[] = {"ana", "idler", "eva"};
+    ff_ticket tickets[3];
+    for (size_t i = 0; i < 3; i++) {
+        tickets[i] = begin_single(a, ping(names[i], WEST, FF_PING_ACCEPTED));
+    }
+    settle();
+    assert_int_equal(count_commands(&a->runners[WEST], FF_COMMAND_PINGS), 1);
+    assert_int_equal(ff_next_ping_ms(reply_to(a, tickets[0])), 4000 - WEST);
+    assert_int_equal(ff_next_ping_ms(reply_to(a, tickets[1])), 10000);
+    assert_int_equal(ff_next_ping_ms(reply_to(a, tickets[2])), 4000 - WEST);
 }
 
 STORY(scattered_batches_share_bundles_unless_they_may_hold_a_trail) {
@@ -160,6 +174,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TOLD(a_batch_is_split_and_its_verdicts_keep_their_order),
         TOLD(single_pings_of_a_turn_travel_together),
+        TOLD(each_ping_of_a_bundle_has_its_own_pace),
         TOLD(scattered_batches_share_bundles_unless_they_may_hold_a_trail),
         TOLD(a_late_ping_travels_alone),
         TOLD(a_closing_stream_does_not_overtake_its_last_ping),

@@ -9,6 +9,7 @@ static void deliver(void *context, const ff_message *message) {
     g_array_append_vals(r->said, message, 1);
     if (message->kind == FF_MESSAGE_VERDICTS) {
         r->verdict = message->verdicts.items[0];
+        r->next_ping_ms = ff_next_ping_ms(message);
     }
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     GArray *stored; /* Every ff_change. */
     GArray *said;   /* Every ff_message. */
     ff_ping_verdict verdict;
+    int64_t next_ping_ms;
 } rig;
 
 /* Every test gets a new one, as `r`. */
