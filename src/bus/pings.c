@@ -119,7 +119,7 @@ static void answer_single(const receipt *sent, size_t place, ff_message *reply) 
         ff_board_reply(sent->board, ticket, reply);
         return;
     }
-    __typeof__(reply->verdicts) all = reply->verdicts;
+    ff_verdicts all = reply->verdicts;
     reply->verdicts.items += place;
     reply->verdicts.count = 1;
     reply->verdicts.idle_count = place < all.idle_count;

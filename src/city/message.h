@@ -31,6 +31,17 @@ static inline int64_t ff_pace_ms(const ff_pace *pace, bool is_idle) {
 }
 
 typedef struct {
+    const uint8_t *items; /* An ff_ping_verdict for each ping, in order. */
+    size_t count;
+    ff_pace pace;
+    size_t in_trail; /* How many of the pings are now in a stored trail. */
+    bool vouches;    /* Lets a phone drop a trip's pings, so it waits for the store. */
+    /* For each ping, whether its driver is idle in quiet hours; or else for none. */
+    const uint8_t *idle;
+    size_t idle_count;
+} ff_verdicts;
+
+typedef struct {
     const char *driver_id;
     const char *product;
     ff_pose pose;
@@ -137,16 +148,7 @@ typedef struct {
     int64_t epoch; /* Of the city's lease. */
     union {
         ff_error error;
-        struct {
-            const uint8_t *items; /* An ff_ping_verdict for each ping, in order. */
-            size_t count;
-            ff_pace pace;
-            size_t in_trail; /* How many of the pings are now in a stored trail. */
-            bool vouches;    /* Lets a phone drop a trip's pings, so it waits for the store. */
-            /* For each ping, whether its driver is idle in quiet hours; or else for none. */
-            const uint8_t *idle;
-            size_t idle_count;
-        } verdicts;
+        ff_verdicts verdicts;
         struct {
             const ff_car *items;
             size_t count;

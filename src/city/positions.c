@@ -171,17 +171,18 @@ ff_status ff_handle_pings(ff_city *city, const ff_command *command,
                        "the store is not available to keep this trail; send it again shortly");
     }
     reply->kind = FF_MESSAGE_VERDICTS;
-    reply->verdicts.in_trail = in_trail;
-    reply->verdicts.vouches = vouches;
-    reply->verdicts.items = city->verdicts;
-    reply->verdicts.count = count;
-    reply->verdicts.pace = (ff_pace){.usual_ms = ff_rules_ping_ms(&city->rules),
-                                     .quiet_ms = ff_rules_quiet_ping_ms(&city->rules),
-                                     .longest_ms = ff_rules_longest_ping_ms(&city->rules)};
-    if (city->pulse.is_quiet && !vouches) { /* The gate would not keep them. */
-        reply->verdicts.idle = city->idle;
-        reply->verdicts.idle_count = count;
-    }
+    reply->verdicts = (ff_verdicts){
+        .items = city->verdicts,
+        .count = count,
+        .pace = {.usual_ms = ff_rules_ping_ms(&city->rules),
+                 .quiet_ms = ff_rules_quiet_ping_ms(&city->rules),
+                 .longest_ms = ff_rules_longest_ping_ms(&city->rules)},
+        .in_trail = in_trail,
+        .vouches = vouches,
+        .idle = city->idle,
+        .idle_count =
+            city->pulse.is_quiet && !vouches ? count : 0, /* The gate would not keep them. */
+    };
     return FF_OK;
 }
 

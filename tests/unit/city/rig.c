@@ -9,6 +9,8 @@ static void deliver(void *context, const ff_message *message) {
     g_array_append_vals(r->said, message, 1);
     if (message->kind == FF_MESSAGE_VERDICTS) {
         r->verdict = message->verdicts.items[0];
+        assert_true(message->verdicts.idle_count == 0 ||
+                    message->verdicts.idle_count == message->verdicts.count);
         r->next_ping_ms = ff_next_ping_ms(message);
     }
 }
