@@ -30,11 +30,12 @@ CONNECTIONS = 200
 
 
 def settings(rig: Rig) -> list[str]:
-    """A map; and each rider gets the car that stands there, whose driver may take their time."""
+    """A map; and each rider gets a car that stands there, whose driver may take their time."""
     city_map: Path = rig.map or rig.folder / "town.osm"
     if not city_map.exists():
         subprocess.run(rig.command("peak", write_town=city_map), check=True)
     keys = ["match.policy=closest", "offer.timeout_ms=600000", "driver.ttl_ms=600000"]
+    keys.append("driver.max_speed_kmh=1000000")  # From the pickup, to somewhere on the way.
     return [f"--map={city_map}", *(f"--set={key}" for key in keys)]
 
 
@@ -87,7 +88,7 @@ class Trips:
         # Neighbours on the road are none in the order of pings, and nor are those in memory.
         order = dice.permutation(cars)
         self._booking_order: list[int] = dice.permutation(cars).tolist()
-        self._pickups = poses[0, order, :2].tolist()
+        self._pickups = [routes[car // CARS_PER_ROUTE][0].tolist() for car in order]
         self._destinations = [routes[car // CARS_PER_ROUTE][-1].tolist() for car in order]
         self.poses = poses[1:, order]  # By lap and by car.
 
@@ -120,18 +121,19 @@ class Trips:
                 )
                 for i in self._booking_order
             )
-            news = map(json.loads, iter(fleet.recv, ""))
-            offers = list(islice((item for item in news if item["type"] == "offer"), len(riders)))
+            offers, rider_of = list[dict[str, str]](), {}
+            while len(offers) < len(riders):
+                news = json.loads(fleet.recv())
+                if news["type"] == "offer":
+                    offers.append(news)
+                else:
+                    rider_of[news["request_id"]] = news["rider"]["id"]
 
         post((f"/v1/driver/offers/{o['offer_id']}/respond", {"response": "accept"}) for o in offers)
         for step in "arrived", "picked_up":
             post(
-                (f"/v1/driver/trips/{o['trip_request_id']}/status", {"status": step}) for o in offers
+                (f"/v1/driver/trips/{o['trip_request_id']}/status", {"status": step})
+                for o in offers
             )
-        by_pickup = {(o["pickup"]["lat"], o["pickup"]["lng"]): o for o in offers}
-        require(len(by_pickup) == len(riders), "two riders have one pickup")
-        own = (by_pickup[lat, lng] for lat, lng in self._pickups)
-        return [
-            Ride(offer["trip_request_id"], rider, offer["driver_id"])
-            for offer, rider in zip(own, riders, strict=True)
-        ]
+        by_rider = {rider_of[offer["trip_request_id"]]: offer for offer in offers}
+        return [Ride(by_rider[r]["trip_request_id"], r, by_rider[r]["driver_id"]) for r in riders]

@@ -1,8 +1,8 @@
 """50,000 positions a second to riders on their trips, beside Valkey's PUBLISH.
 
-Flagfall takes each ping, logs it, adds it to its ride's trail, puts the car on a road, keeps its ETA
-and words the push. The peer is handed the push ready made. Cars drive at their true speed, and
-ping several times a second to make up the rate; push_sizing has the cost of pings 4 s apart.
+Flagfall takes each ping, logs it, adds it to its ride's trail, puts the car on a road, keeps its
+ETA and words the push. The peer is handed the push ready made. Cars drive at their true speed, and
+ping several times a second to make up the rate; `sockets` has the cost of pings 4 s apart.
 """
 
 import statistics

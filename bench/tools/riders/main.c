@@ -99,7 +99,8 @@ static void on_message(void *context, const char *text, size_t length) {
     yyjson_val *push =
         yyjson_doc_get_root(yyjson_read_opts((char *)text, length, 0, &memory, NULL));
     yyjson_val *type = yyjson_obj_get(push, "type");
-    if (yyjson_equals_str(type, "ride") || yyjson_equals_str(type, "state")) {
+    if (yyjson_equals_str(type, "ride") || yyjson_equals_str(type, "state") ||
+        yyjson_equals_str(type, "pace")) {
         return;
     }
     if (!yyjson_equals_str(type, "driver_location") || receiver->awaited >= self->sent ||
