@@ -71,8 +71,9 @@ part(net sys dep::uv dep::llhttp dep::wslay)
 part(bus city sys dep::hiredis dep::uv)
 part(store wire sys dep::pq dep::sqlite3)
 part(log store dep::rdkafka dep::zstd)
+part(hooks store dep::crypto dep::curl)
 part(auth city sys dep::crypto dep::jwt dep::yyjson)
-part(api assets atlas auth bus net wire)
+part(api assets atlas auth bus net trips wire)
 
 # The pages, built into the program.
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/web
@@ -90,7 +91,7 @@ set_target_properties(assets PROPERTIES C_CLANG_TIDY "")
 
 # The wiring.
 part(audit store)
-part(server api log maps settings store)
+part(server api hooks log maps settings store)
 part(sim city maps trips)
 part(simulate sim settings maps wire)
 part(report simulate atlas)

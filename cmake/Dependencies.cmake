@@ -18,6 +18,7 @@ endfunction()
 
 find_dependency(crypto openssl/hmac.h libssl-dev)
 find_dependency(csv csv.h libcsv-dev)
+find_dependency(curl curl/curl.h libcurl4-openssl-dev)
 find_dependency(h3 h3api.h libh3-dev)
 find_dependency(hiredis hiredis/hiredis.h libhiredis-dev)
 find_dependency(inih ini.h libinih-dev)

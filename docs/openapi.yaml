@@ -20,7 +20,7 @@ paths:
       description: >-
         A first ping brings a driver online. A stale or implausible one gets 200 with `accepted:
         false`, so that the phone does not resend it.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
       requestBody:
@@ -41,7 +41,7 @@ paths:
     post:
       operationId: pingFor
       summary: Report where a named driver's car is
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/DriverId'
       requestBody:
@@ -65,7 +65,7 @@ paths:
       description: >-
         If any ping is malformed, none is taken. Pings that join a ride's trail are stored before a
         driver's own batch is answered, so keep a backlog until it has got 200.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
       requestBody:
@@ -89,7 +89,7 @@ paths:
       description: >-
         Nearest first, by great circle. Riders, drivers and operators who act for one get no ids,
         and positions on a grid of about 100 m, from which the distances are measured.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - {name: lat, in: query, required: true, schema: {$ref: '#/components/schemas/Lat'}}
         - {name: lng, in: query, required: true, schema: {$ref: '#/components/schemas/Lng'}}
@@ -116,7 +116,7 @@ paths:
       description: >-
         Going offline withdraws an open offer, and takes effect after a current trip. Pings do not
         bring the driver back.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
         - $ref: '#/components/parameters/CityOfPerson'
@@ -138,7 +138,7 @@ paths:
     get:
       operationId: getDriverState
       summary: Recover a driver's state
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
       responses:
@@ -152,7 +152,7 @@ paths:
     get:
       operationId: getRiderState
       summary: Recover a rider's state
-      x-roles: [rider, operator]
+      x-roles: [rider, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForRider'
       responses:
@@ -166,7 +166,7 @@ paths:
     post:
       operationId: locateRider
       summary: Show the driver where the rider is, until pickup
-      x-roles: [rider, operator]
+      x-roles: [rider, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForRider'
       requestBody:
@@ -189,7 +189,7 @@ paths:
       summary: Accept or reject an offer
       description: >-
         Once the offer has expired or been answered, this is 409 and changes nothing.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/OfferId'
         - $ref: '#/components/parameters/ForDriver'
@@ -215,8 +215,9 @@ paths:
       description: >-
         The order is `arrived`, `picked_up`, `completed`; `no_show` follows only `arrived`. Skipping
         a step is 409, and repeating the current one changes nothing. A driver's `cancelled` sends
-        the ride back to searching.
-      x-roles: [driver, operator]
+        the ride back to searching. `at_stop` marks a stop that the car's pings have not. With
+        `ride.pin`, a missing or wrong PIN is 403.
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/TripId'
         - $ref: '#/components/parameters/ForDriver'
@@ -239,7 +240,7 @@ paths:
     post:
       operationId: complete
       summary: End a trip and free its driver
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/TripId'
         - $ref: '#/components/parameters/ForDriver'
@@ -264,7 +265,7 @@ paths:
       description: >-
         It is safe to repeat. A ride that is up to date is returned as it is. 409 means that the
         store knows better, and nothing has changed.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForDriver'
       requestBody:
@@ -293,7 +294,7 @@ paths:
       summary: List the products, with their seats and tariffs
       description: >-
         The first is the default.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/City'
       responses:
@@ -310,7 +311,7 @@ paths:
       description: >-
         One GeoJSON feature for each H3 cell and product that had demand or surge at the last
         update. Everywhere else the multiplier is 1.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - {name: product, in: query, schema: {$ref: '#/components/schemas/Product'}}
         - $ref: '#/components/parameters/City'
@@ -328,7 +329,7 @@ paths:
       summary: Price a ride
       description: >-
         The price is locked for this rider, these two points and this product until it expires.
-      x-roles: [rider, operator]
+      x-roles: [rider, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/ForRider'
       requestBody:
@@ -351,9 +352,9 @@ paths:
       summary: Book a ride
       description: >-
         Without `quote_id` the ride is quoted on the spot. A quote that is unknown, expired or for
-        another journey gets 422, and a rider who has a live ride 409. `pickup_at` is not supported,
-        and is refused.
-      x-roles: [rider, operator]
+        another journey gets 422, and a rider who has a live ride 409, unless this one is for later.
+        Staff name a `rider_id` or a `guest`.
+      x-roles: [rider, dispatcher, operator]
       parameters:
         - name: Idempotency-Key
           in: header
@@ -382,7 +383,7 @@ paths:
       description: >-
         An operator who names nobody gets everyone's. A search looks through 20,000 rides for one
         page, so a page may be short or empty and still have a `next_cursor`.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
         - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
@@ -406,7 +407,7 @@ paths:
       operationId: exportRides
       summary: Export rides for a spreadsheet, newest first
       description: Only the first page has a header row, so pages can be joined as they are.
-      x-roles: [operator]
+      x-roles: [dispatcher, operator]
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 5000}}
         - {name: cursor, in: query, description: The last page's `Flagfall-Next-Cursor`., schema: {type: string}}
@@ -435,7 +436,7 @@ paths:
     get:
       operationId: timeline
       summary: Get a ride's events, and why each driver was offered it
-      x-roles: [operator]
+      x-roles: [dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RideId'
       responses:
@@ -456,7 +457,7 @@ paths:
       description: >-
         `from` and `to` default to today's start and end in the city's time zone. Rides in another
         currency than the city's present one are left out.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - {name: from, in: query, schema: {type: string, format: date-time}}
         - {name: to, in: query, schema: {type: string, format: date-time}}
@@ -476,7 +477,7 @@ paths:
     get:
       operationId: getRide
       summary: Read a ride
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RideId'
         - $ref: '#/components/parameters/ForRider'
@@ -495,7 +496,7 @@ paths:
       summary: Cancel a ride before pickup
       description: >-
         When its driver cancels, the ride searches again, and never goes back to that driver.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RideId'
         - $ref: '#/components/parameters/ForRider'
@@ -520,7 +521,7 @@ paths:
       summary: Itemise an ended ride's fare
       description: >-
         A live ride gets 409.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RideId'
         - $ref: '#/components/parameters/ForRider'
@@ -540,7 +541,7 @@ paths:
       summary: Read the route that was driven
       description: >-
         From the pickup on; during the trip, as far as the car has come.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RideId'
         - $ref: '#/components/parameters/ForRider'
@@ -560,7 +561,7 @@ paths:
       description: >-
         Each side rates once: the same stars again change nothing, and others get 409. An operator
         must name `rider_id` or `driver_id`.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RideId'
         - $ref: '#/components/parameters/ForRider'
@@ -584,7 +585,7 @@ paths:
     get:
       operationId: getDriverProfile
       summary: Read a driver's profile
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/DriverId'
         - $ref: '#/components/parameters/CityOfPerson'
@@ -598,7 +599,7 @@ paths:
     put:
       operationId: putDriverProfile
       summary: Replace a driver's profile
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/DriverId'
         - $ref: '#/components/parameters/CityOfPerson'
@@ -621,7 +622,7 @@ paths:
     get:
       operationId: getRiderProfile
       summary: Read a rider's profile
-      x-roles: [rider, operator]
+      x-roles: [rider, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RiderId'
         - $ref: '#/components/parameters/CityOfPerson'
@@ -635,7 +636,7 @@ paths:
     put:
       operationId: putRiderProfile
       summary: Replace a rider's profile
-      x-roles: [rider, operator]
+      x-roles: [rider, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/RiderId'
         - $ref: '#/components/parameters/CityOfPerson'
@@ -652,6 +653,549 @@ paths:
         '409': {$ref: '#/components/responses/Problem'}
         '413': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: eraseRider
+      summary: Erase a rider, and keep their rides as records that name nobody
+      description: >-
+        While a ride of theirs is open, this is 409. After a 503, repeat it.
+      x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/RiderId'
+      responses:
+        '200': {$ref: '#/components/responses/Done'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/hails:
+    post:
+      operationId: hail
+      summary: Start a trip for someone who hailed the car
+      description: >-
+        It begins where the car is, and is `in_progress` at once. It has no surge and no PIN.
+      x-roles: [driver, dispatcher, operator]
+      parameters:
+        - {name: Idempotency-Key, in: header, description: The same key gives the same ride., schema: {type: string, pattern: '^[ -~]{1,128}$'}}
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Hail'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/upcoming:
+    get:
+      operationId: listUpcoming
+      summary: List the rides that were booked ahead and are not yet picked up, soonest first
+      x-roles: [dispatcher, operator]
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 100}}
+        - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
+        - $ref: '#/components/parameters/City'
+      responses:
+        '200':
+          description: A page of rides.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Upcoming'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/assign:
+    post:
+      operationId: assign
+      summary: Give a ride to a chosen driver, or move it to one
+      description: >-
+        Any time before the pickup. The driver must be on duty, heard, without a ride, and have what
+        the ride needs; else 409, and nothing changes. A scheduled ride begins at once.
+      x-roles: [dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Assignment'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/itinerary:
+    post:
+      operationId: reroute
+      summary: Change the destination or the stops ahead
+      description: >-
+        `quoted_fare_cents` follows, by the tariff and the surge of the booking. A driver may change
+        only a street hail.
+      x-roles: [rider, driver, dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Itinerary'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/payment:
+    post:
+      operationId: setPayment
+      summary: Mark how a ride is paid
+      description: >-
+        Its rider may until it ends, its driver for an hour more, and staff always. Only staff may
+        set or undo `account`.
+      x-roles: [rider, driver, dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+        - $ref: '#/components/parameters/ForDriver'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/PaymentChoice'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/adjustment:
+    post:
+      operationId: adjustFare
+      summary: Set a final fare to another total, with a reason
+      description: >-
+        It replaces any earlier adjustment, so it is safe to repeat.
+      x-roles: [dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Adjustment'}
+      responses:
+        '200': {$ref: '#/components/responses/Ride'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/rides/{ride_id}/share:
+    post:
+      operationId: shareRide
+      summary: Get a link that shows the trip to anyone, until it ends
+      x-roles: [rider, dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/RideId'
+        - $ref: '#/components/parameters/ForRider'
+      responses:
+        '200':
+          description: The link.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Link'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '410': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/shared:
+    get:
+      operationId: getSharedRide
+      summary: Read the trip of a share link
+      description: >-
+        The bearer is the link's `code`, which also opens /v1/map and /v1/map/streets. Once the trip
+        has ended, this is 410.
+      x-roles: [follower]
+      responses:
+        '200':
+          description: The trip.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/SharedRide'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '410': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/zones:
+    get:
+      operationId: getZones
+      summary: Map the zones that are in force
+      x-roles: [rider, driver, dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/City'
+      responses:
+        '200':
+          description: A GeoJSON FeatureCollection.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Zones'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/queues:
+    get:
+      operationId: listQueues
+      summary: List the drivers who queue, zone by zone in their order
+      x-roles: [dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/City'
+      responses:
+        '200':
+          description: The first 10,000 of them.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Queues'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/statement:
+    get:
+      operationId: statement
+      summary: List a driver's rides that ended in a period, with sums by payment
+      description: >-
+        The period is as for earnings, and may hold 10,000 rides.
+      x-roles: [driver, dispatcher, operator]
+      parameters:
+        - {name: from, in: query, schema: {$ref: '#/components/schemas/Time'}}
+        - {name: to, in: query, schema: {$ref: '#/components/schemas/Time'}}
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200':
+          description: The statement.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Statement'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/driver/statement.csv:
+    get:
+      operationId: exportStatement
+      summary: The same rides, for a spreadsheet
+      x-roles: [driver, dispatcher, operator]
+      parameters:
+        - {name: from, in: query, schema: {$ref: '#/components/schemas/Time'}}
+        - {name: to, in: query, schema: {$ref: '#/components/schemas/Time'}}
+        - $ref: '#/components/parameters/ForDriver'
+      responses:
+        '200':
+          description: A row for each ride.
+          content:
+            text/csv:
+              schema: {type: string}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/drivers/{driver_id}/suspension:
+    post:
+      operationId: suspend
+      summary: Suspend a driver, or lift that
+      description: >-
+        They go offline, and lose any offer and any ride whose rider is not aboard. Once it is
+        lifted, they go online by themselves.
+      x-roles: [dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/DriverId'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Suspension'}
+      responses:
+        '200': {$ref: '#/components/responses/DriverState'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '409': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/imports/drivers:
+    post:
+      operationId: importDrivers
+      summary: Create or update drivers from a spreadsheet's CSV
+      description: >-
+        Good rows are taken, and each other gets an error. docs/office.md lists the columns.
+      x-roles: [dispatcher, operator]
+      parameters:
+        - {name: dry_run, in: query, description: Only checks., schema: {type: boolean}}
+        - $ref: '#/components/parameters/CityOfPerson'
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: {type: string}
+      responses:
+        '200':
+          description: What became of the rows.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ImportReport'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/riders/{rider_id}/export:
+    get:
+      operationId: exportRider
+      summary: Get all that is stored about a rider, newest rides first
+      x-roles: [rider, dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/RiderId'
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 100}}
+        - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
+      responses:
+        '200':
+          description: A page of it.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Dossier'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '404': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/invitations:
+    post:
+      operationId: invite
+      summary: Make a link that signs someone in, once
+      description: >-
+        It replaces any invitation that they have not used. A dispatcher may invite only riders and
+        drivers.
+      x-roles: [dispatcher, operator]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Person'}
+      responses:
+        '200':
+          description: The invitation.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Invitation'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/sessions:
+    post:
+      operationId: signIn
+      summary: Exchange an invitation for a token
+      description: >-
+        One that was used, replaced or revoked, or has expired, gets 410.
+      x-roles: []
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Redemption'}
+      responses:
+        '200':
+          description: The token.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Session'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '410': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/revocations:
+    post:
+      operationId: revoke
+      summary: Void a person's invitation and all their tokens so far
+      description: >-
+        Their streams close. A dispatcher may revoke only riders and drivers.
+      x-roles: [dispatcher, operator]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Person'}
+      responses:
+        '200':
+          description: Their access.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Access'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/access:
+    get:
+      operationId: listAccess
+      summary: List those who have been invited or revoked, staff first
+      x-roles: [dispatcher, operator]
+      parameters:
+        - {name: role, in: query, schema: {$ref: '#/components/schemas/Role'}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 100}}
+        - {name: cursor, in: query, description: The last page's `next_cursor`., schema: {type: string}}
+      responses:
+        '200':
+          description: A page of people.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/AccessList'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/settings/reload:
+    post:
+      operationId: reload
+      summary: Read the tariffs and the zones from their files again
+      description: >-
+        A city whose files are bad keeps what it has, and the reply is 422 with the cause.
+      x-roles: [operator]
+      parameters:
+        - {name: city, in: query, description: By default every city., schema: {type: string, maxLength: 32}}
+      responses:
+        '200': {$ref: '#/components/responses/Done'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '422': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /v1/webhooks:
+    get:
+      operationId: getWebhooks
+      summary: See how a city's webhooks are getting through
+      x-roles: [dispatcher, operator]
+      parameters:
+        - $ref: '#/components/parameters/City'
+      responses:
+        '200':
+          description: Counts since the node that owns the city started.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Webhooks'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /osmand:
+    get:
+      operationId: track
+      summary: Take a fix from a tracker app
+      description: >-
+        A heartbeat, a stale fix and a fix of a driver who is off duty all get 200.
+      x-roles: [driver, dispatcher, operator]
+      security: [{bearer: []}, {queryToken: []}]
+      parameters:
+        - {name: id, in: query, description: The driver. A driver's token overrides it., schema: {type: string}}
+        - {name: lat, in: query, schema: {$ref: '#/components/schemas/Lat'}}
+        - {name: lon, in: query, schema: {$ref: '#/components/schemas/Lng'}}
+        - {name: timestamp, in: query, description: 'Unix seconds or milliseconds, or ISO 8601.', schema: {type: string}}
+        - {name: speed, in: query, description: In knots., schema: {type: number}}
+        - {name: bearing, in: query, schema: {type: number}}
+      responses:
+        '200':
+          description: What became of the fix.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TrackerVerdict'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: trackByPost
+      summary: The same, with the fields in the query, in a form or in JSON
+      x-roles: [driver, dispatcher, operator]
+      security: [{bearer: []}, {queryToken: []}]
+      parameters:
+        - {name: id, in: query, description: The driver. A driver's token overrides it., schema: {type: string}}
+        - {name: lat, in: query, schema: {$ref: '#/components/schemas/Lat'}}
+        - {name: lon, in: query, schema: {$ref: '#/components/schemas/Lng'}}
+        - {name: timestamp, in: query, description: 'Unix seconds or milliseconds, or ISO 8601.', schema: {type: string}}
+        - {name: speed, in: query, description: In knots., schema: {type: number}}
+        - {name: bearing, in: query, schema: {type: number}}
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object}
+          application/json:
+            schema: {$ref: '#/components/schemas/TrackerReport'}
+      responses:
+        '200':
+          description: What became of the fix.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TrackerVerdict'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
 
   /v1/driver/stream:
     get:
@@ -660,7 +1204,7 @@ paths:
       description: >-
         Opens with the driver's live ride, next ride, suggestion and open offer, where there are any,
         and then `state`.
-      x-roles: [driver, operator]
+      x-roles: [driver, dispatcher, operator]
       security: [{bearer: []}, {queryToken: []}]
       x-client-sends:
         - $ref: '#/components/schemas/LocationMessage'
@@ -671,6 +1215,8 @@ paths:
         - $ref: '#/components/schemas/RiderLocationMessage'
         - $ref: '#/components/schemas/SuggestionMessage'
         - $ref: '#/components/schemas/SuggestionClosedMessage'
+        - $ref: '#/components/schemas/QueueMessage'
+        - $ref: '#/components/schemas/QueueLeftMessage'
         - $ref: '#/components/schemas/DriverStateMessage'
         - $ref: '#/components/schemas/PingsRejectedMessage'
         - $ref: '#/components/schemas/PaceMessage'
@@ -692,7 +1238,7 @@ paths:
       description: >-
         Opens with `ride` and then `state`. It stays open after the ride has ended; once
         `fare_status` is `final`, nothing more will come.
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       security: [{bearer: []}, {queryToken: []}]
       x-client-sends:
         - $ref: '#/components/schemas/LocationMessage'
@@ -724,7 +1270,7 @@ paths:
       summary: Follow every ride and offer
       description: >-
         Opens with the live rides and open offers, and then `state`.
-      x-roles: [operator]
+      x-roles: [dispatcher, operator]
       security: [{bearer: []}, {queryToken: []}]
       x-client-sends:
         - $ref: '#/components/schemas/LocationsMessage'
@@ -753,7 +1299,7 @@ paths:
     get:
       operationId: listDrivers
       summary: Search the drivers, in the order in which the city met them
-      x-roles: [operator]
+      x-roles: [dispatcher, operator]
       parameters:
         - name: q
           in: query
@@ -776,7 +1322,7 @@ paths:
     get:
       operationId: stats
       summary: Read the city's figures, with their recent history
-      x-roles: [operator]
+      x-roles: [dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/City'
       responses:
@@ -790,7 +1336,7 @@ paths:
     get:
       operationId: status
       summary: Read the server's version, clock and cities
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/City'
       responses:
@@ -837,7 +1383,7 @@ paths:
     get:
       operationId: describeMap
       summary: Learn what a city's map covers, and list the cities
-      x-roles: [rider, driver, operator]
+      x-roles: [follower, rider, driver, dispatcher, operator]
       parameters:
         - $ref: '#/components/parameters/CityOfMap'
         - {name: lat, in: query, schema: {type: number}}
@@ -873,7 +1419,7 @@ paths:
     get:
       operationId: streets
       summary: Get the streets of a map tile
-      x-roles: [rider, driver, operator]
+      x-roles: [follower, rider, driver, dispatcher, operator]
       parameters:
         - {name: z, in: query, required: true, schema: {type: integer, minimum: 0, maximum: 20}}
         - {name: x, in: query, required: true, schema: {type: integer, minimum: 0}}
@@ -918,7 +1464,7 @@ paths:
     get:
       operationId: findPlaces
       summary: Find streets by name, or name the street at a point
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - {name: q, in: query, description: Case and accents do not matter., schema: {type: string, maxLength: 200}}
         - {name: lat, in: query, schema: {type: number}}
@@ -952,7 +1498,7 @@ paths:
     get:
       operationId: directions
       summary: Find the fastest route between two points
-      x-roles: [rider, driver, operator]
+      x-roles: [rider, driver, dispatcher, operator]
       parameters:
         - {name: from, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
         - {name: to, in: query, required: true, description: 'LAT,LNG', schema: {type: string}}
@@ -1010,6 +1556,16 @@ paths:
         '200': {$ref: '#/components/responses/Page'}
         '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
 
+  /share:
+    get:
+      operationId: sharePage
+      summary: The page of a share link
+      x-roles: []
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Page'}
+        '304': {description: Unchanged since the `ETag` in `If-None-Match`.}
+
   /web/{path}:
     get:
       operationId: asset
@@ -1055,7 +1611,7 @@ paths:
               type: object
               required: [role, id]
               properties:
-                role: {enum: [rider, driver, operator]}
+                role: {$ref: '#/components/schemas/Role'}
                 id: {$ref: '#/components/schemas/Id'}
       responses:
         '200':
@@ -1077,12 +1633,12 @@ components:
       type: http
       scheme: bearer
       bearerFormat: JWT
-      description: HS256, with the claims `sub`, `role` and `exp`.
+      description: HS256, with the claims `sub`, `role`, `exp` and, to outlast a revocation, `iat`.
     queryToken:
       type: apiKey
       in: query
       name: token
-      description: The same token, for a browser's WebSocket.
+      description: The same token, for a browser's WebSocket and for tracker apps.
 
   parameters:
     Words:
@@ -1096,7 +1652,7 @@ components:
       name: status
       in: query
       schema:
-        enum: [live, searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
+        enum: [live, scheduled, searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
     City:
       name: city
       in: query
@@ -1279,10 +1835,13 @@ components:
                 type: object
                 required: [role]
                 properties:
-                  role: {enum: [system, rider, driver, operator]}
+                  role: {enum: [system, rider, driver, dispatcher, operator]}
                   id: {type: string}
               driver_id: {type: string}
               reason: {type: string}
+              payment: {$ref: '#/components/schemas/Payment'}
+              fare_cents: {$ref: '#/components/schemas/Cents', description: On `ride.fare_adjusted`.}
+              adjustment_reason: {type: string}
               queued: {const: true, description: On the `ride.matched` of a queued ride.}
         offers:
           type: array
@@ -1294,7 +1853,7 @@ components:
               offer_id: {type: string}
               driver_id: {type: string}
               state:
-                enum: [open, accepted, rejected, expired, withdrawn, finished, abandoned, lost, released]
+                enum: [open, accepted, rejected, expired, withdrawn, finished, abandoned, lost, released, reassigned]
               queued: {type: boolean, description: Whether the driver was on a trip when it was made.}
               eta_seconds: {type: integer}
               made_at: {type: string, format: date-time}
@@ -1334,6 +1893,27 @@ components:
     Product: {type: string, maxLength: 32, examples: [standard, xl]}
     Cents: {type: integer, minimum: 0, description: Minor units of the currency.}
     Multiplier: {type: number, minimum: 1, examples: [1.25]}
+    Role: {enum: [rider, driver, dispatcher, operator]}
+    Payment: {enum: [cash, card, account]}
+    Seats: {type: integer, minimum: 1, maximum: 100}
+    Attributes:
+      description: From those that /v1/products lists.
+      type: array
+      items: {type: string, examples: [wheelchair]}
+    Stops: {type: array, maxItems: 4, items: {$ref: '#/components/schemas/Point'}}
+    Cursor: {type: [string, 'null'], description: Null on the last page.}
+    Wishes:
+      description: Each is absent unless it was asked for.
+      type: object
+      properties:
+        pickup_at: {$ref: '#/components/schemas/Time'}
+        stops: {$ref: '#/components/schemas/Stops'}
+        seats: {$ref: '#/components/schemas/Seats'}
+        attributes: {$ref: '#/components/schemas/Attributes'}
+        price:
+          description: '`fixed` at booking, or `flat` between two zones, whatever is driven.'
+          enum: [fixed, flat]
+        surcharge_cents: {$ref: '#/components/schemas/Cents', description: Of the zones at either end.}
     Stars: {type: integer, minimum: 1, maximum: 5}
     Currency:
       type: object
@@ -1418,7 +1998,10 @@ components:
       type: object
       required: [status]
       properties:
-        status: {enum: [arrived, picked_up, completed, no_show, cancelled]}
+        status: {enum: [arrived, picked_up, at_stop, completed, no_show, cancelled]}
+        pin: {type: string, pattern: '^(\d{4})?$', description: With `picked_up`.}
+        override_pin: {type: boolean, description: Staff start the trip without it.}
+        stop: {type: integer, minimum: 0, maximum: 3, description: 'With `at_stop`, counted from 0.'}
         driver_id: {$ref: '#/components/schemas/Id'}
     Journey:
       type: object
@@ -1430,6 +2013,10 @@ components:
         dropoff: {$ref: '#/components/schemas/Point', description: In place of `destination`.}
         ride_type: {$ref: '#/components/schemas/Product'}
         product: {$ref: '#/components/schemas/Product', description: In place of `ride_type`.}
+        pickup_at: {$ref: '#/components/schemas/Time', description: 'Books ahead, at a fixed price.'}
+        stops: {$ref: '#/components/schemas/Stops'}
+        seats: {$ref: '#/components/schemas/Seats'}
+        attributes: {$ref: '#/components/schemas/Attributes'}
         rider_id: {$ref: '#/components/schemas/Id'}
     Booking:
       allOf:
@@ -1438,6 +2025,13 @@ components:
             quote_id:
               $ref: '#/components/schemas/Id'
               description: Send the points exactly as they were quoted. The product may be left out.
+            payment: {$ref: '#/components/schemas/Payment'}
+            guest:
+              description: For staff, a caller who has no app. Without `rider_id`, one is made up.
+              type: object
+              properties:
+                name: {type: string, maxLength: 128}
+                phone: {type: string, maxLength: 32}
     Rating:
       allOf:
         - $ref: '#/components/schemas/ActingFor'
@@ -1445,10 +2039,14 @@ components:
           properties:
             stars: {$ref: '#/components/schemas/Stars'}
     RiderDetails:
-      description: Lengths are in bytes of UTF-8. A field that is left out is cleared.
+      description: >-
+        Lengths are in bytes of UTF-8. A field that is left out is cleared, except that `phone`,
+        `seats` and `attributes` stay unless they are null. Within a ride, the other party sees no
+        phone but a guest's.
       type: object
       properties:
         name: {type: string, maxLength: 128}
+        phone: {type: string, maxLength: 32}
         picture_url: {type: string, maxLength: 256, pattern: '^(https?://.*)?$'}
     DriverDetails:
       allOf:
@@ -1458,6 +2056,75 @@ components:
             make: {type: string, maxLength: 48}
             model: {type: string, maxLength: 48}
             product: {$ref: '#/components/schemas/Product'}
+            seats: {$ref: '#/components/schemas/Seats', description: By default the product's.}
+            attributes: {$ref: '#/components/schemas/Attributes'}
+    Hail:
+      type: object
+      properties:
+        destination: {$ref: '#/components/schemas/Point', description: Without it the trip is open-ended.}
+        payment: {$ref: '#/components/schemas/Payment'}
+        driver_id: {$ref: '#/components/schemas/Id'}
+    Assignment:
+      type: object
+      required: [driver_id]
+      properties:
+        driver_id: {$ref: '#/components/schemas/Id'}
+        offer: {type: boolean, description: Only offers it to them. By default it is theirs at once.}
+    Itinerary:
+      type: object
+      anyOf: [{required: [destination]}, {required: [stops]}]
+      properties:
+        destination: {$ref: '#/components/schemas/Point'}
+        stops: {$ref: '#/components/schemas/Stops', description: In place of those not yet made.}
+        preview: {type: boolean, description: 'Returns the ride as it would be, and changes nothing.'}
+    PaymentChoice:
+      type: object
+      required: [payment]
+      properties:
+        payment: {$ref: '#/components/schemas/Payment'}
+    Adjustment:
+      type: object
+      required: [fare_cents, reason]
+      properties:
+        fare_cents: {$ref: '#/components/schemas/Cents', description: 'The new total, with tax.'}
+        reason: {type: string, minLength: 1, maxLength: 160, description: The rider and the driver see it.}
+    Suspension:
+      type: object
+      required: [suspended]
+      properties:
+        suspended: {type: boolean}
+        reason: {type: string, maxLength: 160, description: For the event table.}
+    Person:
+      type: object
+      required: [role, id]
+      properties:
+        role: {$ref: '#/components/schemas/Role'}
+        id: {$ref: '#/components/schemas/Id'}
+    Redemption:
+      type: object
+      required: [code]
+      properties:
+        code: {type: string, maxLength: 512}
+        nonce:
+          description: A secret that the client makes up. With the same one, the call may be repeated.
+          type: string
+          maxLength: 128
+    TrackerReport:
+      type: object
+      properties:
+        device_id: {type: string, description: The driver. A driver's token overrides it.}
+        location:
+          description: Or a list of these.
+          type: object
+          properties:
+            timestamp: {type: [string, number]}
+            coords:
+              type: object
+              properties:
+                latitude: {$ref: '#/components/schemas/Lat'}
+                longitude: {$ref: '#/components/schemas/Lng'}
+                heading: {type: number, description: -1 if unknown.}
+                speed: {type: number, description: In m/s; -1 if unknown.}
 
     # Replies.
     Done:
@@ -1548,8 +2215,11 @@ components:
                 What the rider owes, with tax: the trip's fare, a fee, or 0. Absent until the ride
                 has ended.
             fare_status:
-              description: Comes with `fare_cents`. A final fare never changes.
+              description: Comes with `fare_cents`. Only an adjustment changes a final fare.
               enum: [provisional, final]
+            payment: {$ref: '#/components/schemas/Payment'}
+            adjustment_cents: {type: integer, description: 'What staff added or took off, before tax.'}
+            adjustment_reason: {type: string}
             fare_final_by:
               $ref: '#/components/schemas/Time'
               description: Of a provisional fare, when the wait for missing pings ends.
@@ -1558,7 +2228,9 @@ components:
     Ride:
       allOf:
         - $ref: '#/components/schemas/Fare'
-        - required: [request_id, status, queued, version, pickup, destination, ride_type, rider, requested_at]
+        - $ref: '#/components/schemas/Wishes'
+        - required:
+            [request_id, status, queued, version, pickup, destination, ride_type, source, rider, requested_at]
           properties:
             request_id: {$ref: '#/components/schemas/Id'}
             trip_id: {$ref: '#/components/schemas/Id', description: 'The same as `request_id`, once matched.'}
@@ -1569,11 +2241,18 @@ components:
                 neither while the ride is queued nor in a list.
               type: string
             status:
-              enum: [searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
+              enum: [scheduled, searching, matched, arrived, in_progress, completed, cancelled, no_drivers_found]
             reason:
               description: Why the ride was cancelled, or is searching again.
               enum:
-                [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent, driver_delayed]
+                [rider_cancelled, operator_cancelled, no_show, driver_cancelled, driver_silent,
+                 driver_delayed, reassigned, missed]
+            source: {enum: [app, guest, hail]}
+            open_ended: {const: true, description: A hail whose `destination` is not yet known.}
+            pickup_zone: {type: string, description: The zone to whose set point the pickup was moved.}
+            stops_made: {type: integer, minimum: 0}
+            pin: {type: string, description: 'For the rider alone, until the pickup.'}
+            pin_guesses_left: {type: integer, minimum: 0, description: Present while a PIN is wanted.}
             queued:
               description: True while the ride is `matched` and its driver is finishing another trip.
               type: boolean
@@ -1602,7 +2281,10 @@ components:
             quote_id: {$ref: '#/components/schemas/Id', description: If it was booked with one.}
             stars_by_rider: {$ref: '#/components/schemas/Stars', description: Hidden from the driver.}
             stars_by_driver: {$ref: '#/components/schemas/Stars', description: Hidden from the rider.}
-            requested_at: {$ref: '#/components/schemas/Time'}
+            booked_at: {$ref: '#/components/schemas/Time', description: Of a scheduled ride.}
+            requested_at:
+              $ref: '#/components/schemas/Time'
+              description: When it was booked, and for a scheduled ride later when its search began.
             matched_at: {$ref: '#/components/schemas/Time'}
             promoted_at: {$ref: '#/components/schemas/Time', description: When it ceased to be queued.}
             arrived_at: {$ref: '#/components/schemas/Time'}
@@ -1612,6 +2294,7 @@ components:
       description: The trip from the pickup to the destination, as it was foreseen and priced.
       allOf:
         - $ref: '#/components/schemas/Currency'
+        - $ref: '#/components/schemas/Wishes'
         - required: [fare_cents, surge_multiplier, distance_m, duration_s]
           properties:
             fare_cents: {$ref: '#/components/schemas/Cents', description: With surge and tax.}
@@ -1632,6 +2315,7 @@ components:
             pickup: {$ref: '#/components/schemas/Point'}
             destination: {$ref: '#/components/schemas/Point'}
             ride_type: {$ref: '#/components/schemas/Product'}
+            payment: {$ref: '#/components/schemas/Payment'}
             queued: {type: boolean, description: Whether it is for after the driver's trip in progress.}
             eta_seconds:
               description: From the car to the pickup, with the rest of any trip in progress.
@@ -1658,6 +2342,7 @@ components:
             pickup: {$ref: '#/components/schemas/Point'}
             destination: {$ref: '#/components/schemas/Point'}
             ride_type: {$ref: '#/components/schemas/Product'}
+            pickup_zone: {type: string, description: The zone to whose set point the pickup was moved.}
             upfront:
               description: If true, this is the fare within a margin; if false, an estimate of the meter.
               type: boolean
@@ -1696,8 +2381,9 @@ components:
     TimeOfDay: {type: string, pattern: '^\d\d:\d\d$', description: "In the city's time zone."}
     Products:
       type: object
-      required: [time_zone, products]
+      required: [time_zone, attributes, products]
       properties:
+        attributes: {type: array, description: That a car may have., items: {type: string}}
         time_zone: {type: string, examples: [Europe/Lisbon]}
         products:
           type: array
@@ -1723,8 +2409,11 @@ components:
       type: object
       required: [item, amount_cents]
       properties:
-        item: {enum: [base, distance, time, minimum, night, surge, waiting, cancellation, no_show, tax]}
-        amount_cents: {$ref: '#/components/schemas/Cents'}
+        item:
+          enum:
+            [base, distance, time, minimum, night, surge, surcharge, flat, waiting, cancellation, no_show,
+             adjustment, tax]
+        amount_cents: {type: integer, description: Only an adjustment may be negative.}
         distance_m: {type: integer, minimum: 0}
         per_km_cents: {$ref: '#/components/schemas/Cents'}
         duration_s: {type: integer, minimum: 0, description: 'Of waiting, without the free period.'}
@@ -1744,7 +2433,7 @@ components:
               description: Never changes or recurs, so it serves as a payment's idempotency key.
             basis:
               description: What is charged for. `quote` is an upfront fare that held.
-              enum: [none, meter, quote, fee]
+              enum: [none, meter, quote, flat, fee]
             metering: {$ref: '#/components/schemas/Metering'}
             quoted_distance_m: {type: integer, minimum: 0}
             quoted_duration_s: {type: integer, minimum: 0}
@@ -1754,6 +2443,231 @@ components:
               type: array
               items: {$ref: '#/components/schemas/ReceiptLine'}
             tariff: {$ref: '#/components/schemas/Tariff', description: As it was when quoted.}
+    Upcoming:
+      type: object
+      required: [rides, next_cursor]
+      properties:
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+        rides:
+          type: array
+          items:
+            allOf:
+              - $ref: '#/components/schemas/Ride'
+              - properties:
+                  risk:
+                    description: >-
+                      Why the pickup may be missed. `no_car_near`: no free car that suits is in
+                      range. `no_driver`: none has accepted in time. `late`: its car is. `rider_busy`:
+                      the rider is on another ride.
+                    enum: [no_car_near, no_driver, late, rider_busy]
+    QueuePlace:
+      type: object
+      required: [zone, place, since]
+      properties:
+        zone: {type: string}
+        place: {type: integer, minimum: 1, description: Those ahead who have a ride do not count.}
+        since: {$ref: '#/components/schemas/Time'}
+    Queues:
+      type: object
+      required: [drivers]
+      properties:
+        drivers:
+          type: array
+          items:
+            allOf:
+              - $ref: '#/components/schemas/QueuePlace'
+              - required: [driver_id, state, away]
+                properties:
+                  driver_id: {$ref: '#/components/schemas/Id'}
+                  name: {type: string}
+                  state: {$ref: '#/components/schemas/Activity'}
+                  away: {type: boolean, description: 'Outside the zone, and passed over meanwhile.'}
+    Zones:
+      type: object
+      required: [type, features]
+      properties:
+        type: {const: FeatureCollection}
+        features:
+          type: array
+          items:
+            type: object
+            required: [type, geometry, properties]
+            properties:
+              type: {const: Feature}
+              geometry:
+                type: object
+                required: [type, coordinates]
+                properties:
+                  type: {const: MultiPolygon}
+                  coordinates: {type: array, description: As the file has them.}
+              properties:
+                type: object
+                required: [name, service_area, pickup_surcharge_cents, dropoff_surcharge_cents, flat_fares]
+                properties:
+                  name: {type: string}
+                  service_area: {type: boolean}
+                  pickup: {$ref: '#/components/schemas/Point', description: Where its pickups move to.}
+                  pickup_surcharge_cents: {$ref: '#/components/schemas/Cents'}
+                  dropoff_surcharge_cents: {$ref: '#/components/schemas/Cents'}
+                  queue_for: {type: string, description: The zone whose pickups its queue serves.}
+                  flat_fares:
+                    type: array
+                    items:
+                      type: object
+                      required: [to, fare_cents]
+                      properties:
+                        to: {type: string}
+                        ride_type: {$ref: '#/components/schemas/Product'}
+                        fare_cents: {$ref: '#/components/schemas/Cents'}
+    Statement:
+      allOf:
+        - $ref: '#/components/schemas/Earnings'
+        - required: [driver_id, by_payment, rides]
+          properties:
+            driver_id: {$ref: '#/components/schemas/Id'}
+            by_payment:
+              description: They add up to `fare_cents`.
+              type: object
+              required: [cash, card, account, unmarked]
+              properties:
+                cash: {$ref: '#/components/schemas/Cents'}
+                card: {$ref: '#/components/schemas/Cents'}
+                account: {$ref: '#/components/schemas/Cents'}
+                unmarked: {$ref: '#/components/schemas/Cents'}
+            rides:
+              type: array
+              description: In the order in which they ended.
+              items:
+                allOf:
+                  - $ref: '#/components/schemas/Currency'
+                  - required: [request_id, status, ended_at, distance_m, fare_cents, tax_cents, fare_status]
+                    properties:
+                      request_id: {$ref: '#/components/schemas/Id'}
+                      status: {enum: [completed, cancelled]}
+                      ended_at: {$ref: '#/components/schemas/Time'}
+                      distance_m: {type: integer, minimum: 0}
+                      fare_cents: {$ref: '#/components/schemas/Cents'}
+                      tax_cents: {$ref: '#/components/schemas/Cents'}
+                      fare_status: {enum: [provisional, final]}
+                      payment: {$ref: '#/components/schemas/Payment'}
+                      adjustment_cents: {type: integer}
+                      adjustment_reason: {type: string}
+    Link:
+      type: object
+      required: [code, link]
+      properties:
+        code: {type: string}
+        link: {type: string, description: 'Only a path, unless `server.url` is set.'}
+    SharedRide:
+      type: object
+      required: [status, pickup, destination, city]
+      properties:
+        status: {enum: [scheduled, searching, matched, arrived, in_progress]}
+        city: {type: string}
+        pickup: {$ref: '#/components/schemas/Point'}
+        destination: {$ref: '#/components/schemas/Point'}
+        open_ended: {const: true}
+        stops: {$ref: '#/components/schemas/Stops'}
+        stops_made: {type: integer, minimum: 0}
+        pickup_at: {$ref: '#/components/schemas/Time'}
+        picked_up_at: {$ref: '#/components/schemas/Time'}
+        eta_seconds: {type: integer, minimum: 0}
+        driver:
+          type: object
+          properties:
+            name: {type: string}
+            plate: {type: string}
+            make: {type: string}
+            model: {type: string}
+            lat: {$ref: '#/components/schemas/Lat'}
+            lng: {$ref: '#/components/schemas/Lng'}
+            heading: {$ref: '#/components/schemas/Heading'}
+            seen_at: {$ref: '#/components/schemas/Time'}
+    Access:
+      allOf:
+        - $ref: '#/components/schemas/Person'
+        - required: [status]
+          properties:
+            status: {enum: [invited, joined, revoked, expired]}
+            invited_at: {$ref: '#/components/schemas/Time'}
+            expires_at: {$ref: '#/components/schemas/Time', description: Of an unused invitation.}
+            joined_at: {$ref: '#/components/schemas/Time'}
+            revoked_at: {$ref: '#/components/schemas/Time'}
+    AccessList:
+      type: object
+      required: [people, next_cursor]
+      properties:
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+        people:
+          type: array
+          items: {$ref: '#/components/schemas/Access'}
+    Invitation:
+      allOf:
+        - $ref: '#/components/schemas/Access'
+        - $ref: '#/components/schemas/Link'
+    Session:
+      allOf:
+        - $ref: '#/components/schemas/Person'
+        - required: [token, expires_at]
+          properties:
+            token: {type: string}
+            expires_at: {$ref: '#/components/schemas/Time'}
+    ImportReport:
+      type: object
+      required: [dry_run, rows, imported, errors, ignored_columns]
+      properties:
+        dry_run: {type: boolean}
+        rows: {type: integer, minimum: 0}
+        imported: {type: integer, minimum: 0, description: 'In a dry run, how many would be.'}
+        ignored_columns: {type: array, items: {type: string}}
+        errors:
+          type: array
+          items:
+            allOf:
+              - $ref: '#/components/schemas/Failure'
+              - required: [line]
+                properties:
+                  line: {type: integer, minimum: 1}
+                  driver_id: {$ref: '#/components/schemas/Id'}
+    Dossier:
+      type: object
+      required: [rider_id, profile, rides, next_cursor]
+      properties:
+        rider_id: {$ref: '#/components/schemas/Id'}
+        profile:
+          allOf:
+            - $ref: '#/components/schemas/RiderDetails'
+            - $ref: '#/components/schemas/Reputation'
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+        rides:
+          type: array
+          items:
+            allOf:
+              - $ref: '#/components/schemas/Ride'
+              - required: [route]
+                properties:
+                  route: {type: array, description: 'Each point as [lng, lat], until it is purged.'}
+    Webhooks:
+      type: object
+      required: [status, delivered, failures, waiting, more_waiting]
+      properties:
+        status: {enum: ['off', ok, failing]}
+        host: {type: string}
+        delivered: {type: integer, minimum: 0}
+        failures: {type: integer, minimum: 0, description: Attempts.}
+        waiting: {type: integer, minimum: 0}
+        more_waiting: {type: boolean, description: 'Still others are in the store, uncounted.'}
+        oldest_waiting_at: {$ref: '#/components/schemas/Time'}
+        last_delivered_at: {$ref: '#/components/schemas/Time'}
+        last_failed_at: {$ref: '#/components/schemas/Time'}
+        last_error: {type: string}
+    TrackerVerdict:
+      type: object
+      required: [accepted]
+      properties:
+        accepted: {type: boolean}
+        reason: {anyOf: [{$ref: '#/components/schemas/PingRefusal'}, {const: no_position}]}
+        next_ping_ms: {type: integer, minimum: 0}
     Positions:
       type: array
       minItems: 2
@@ -1835,8 +2749,10 @@ components:
         next_cursor: {type: [string, 'null'], description: Null on the last page.}
     DriverState:
       type: object
-      required: [status, offer, ride, next_ride, suggestion]
+      required: [status, suspended, queue, offer, ride, next_ride, suggestion]
       properties:
+        suspended: {type: boolean}
+        queue: {oneOf: [{$ref: '#/components/schemas/QueuePlace'}, {type: 'null'}]}
         status: {enum: [online, offline]}
         offer: {oneOf: [{$ref: '#/components/schemas/Offer'}, {type: 'null'}]}
         ride: {oneOf: [{$ref: '#/components/schemas/Ride'}, {type: 'null'}]}
@@ -1862,6 +2778,7 @@ components:
           properties:
             driver_id: {$ref: '#/components/schemas/Id'}
             state: {$ref: '#/components/schemas/Activity'}
+            suspended: {type: boolean}
             acceptance: {type: number, minimum: 0, maximum: 1, description: Of their recent offers.}
             lat: {$ref: '#/components/schemas/Lat'}
             lng: {$ref: '#/components/schemas/Lng'}
@@ -2063,11 +2980,27 @@ components:
         - required: [type]
           properties:
             type: {const: rider_location}
+    QueueMessage:
+      description: Comes whenever the place changes.
+      allOf:
+        - $ref: '#/components/schemas/QueuePlace'
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: queue}
+    QueueLeftMessage:
+      allOf:
+        - $ref: '#/components/schemas/Epoch'
+        - required: [type]
+          properties:
+            type: {const: queue_left}
     DriverStateMessage:
+      description: Also comes when the driver is suspended, or that is lifted.
       allOf:
         - $ref: '#/components/schemas/DriverState'
         - required: [type]
           properties:
+            epoch: {type: integer}
             type: {const: state}
     RideStateMessage:
       type: object

@@ -15,7 +15,7 @@ def test_the_route_table_and_the_spec_list_the_same_routes():
 
 def test_each_path_allows_just_its_documented_methods(city):
     for path, item in spec.DOCUMENT["paths"].items():
-        reply = city.call("DELETE", re.sub(r"{\w+}", "x", path))
+        reply = city.call("PATCH", re.sub(r"{\w+}", "x", path))
         assert reply.refusal == (405, "method_not_allowed")
         assert set(reply.headers["allow"].lower().split(", ")) - {"head"} == set(item)
 

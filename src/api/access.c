@@ -19,25 +19,59 @@ static ff_text bearer_token(const ff_request *request) {
     return (ff_text){header.text + start, header.length - start};
 }
 
+/* A browser's WebSocket cannot set headers, and nor can a tracker app. Elsewhere a token is kept
+ * out of URLs, and so out of proxies' logs. */
+static ff_text token_elsewhere(const ff_api_route *route, const ff_input *input,
+                               char room[FF_TOKEN_MAX + 1]) {
+    const ff_fields form = {.query = input->request->body, .error = input->error};
+    const ff_fields *fields =
+        route->takes_form && !ff_fields_has(&input->query, "token") ? &form : &input->query;
+    room[0] = '\0';
+    bool is_given = (route->stream != FF_NO_STREAM || route->takes_form) &&
+                    ff_fields_text(fields, "token", room, FF_TOKEN_MAX + 1) == FF_OK;
+    return (ff_text){room, is_given ? strlen(room) : 0};
+}
+
+static ff_status check_share(const ff_input *input, ff_text code) {
+    g_autofree char *text = g_strndup(code.text, code.length);
+    return ff_share_read(input->question->site->secret, text, ff_rough_wall_ms(),
+                         &input->question->caller.person.id, input->error);
+}
+
+static ff_status check_token(ff_verifier *verifier, const ff_api_route *route,
+                             const ff_input *input, ff_text token) {
+    ff_question *question = input->question;
+    FF_TRY(ff_verifier_check(verifier, token.text, token.length, ff_rough_wall_ms(),
+                             &question->caller, input->error));
+    if (ff_revocations_cover(question->site->revocations, &question->caller)) {
+        return FF_FAIL(input->error, FF_UNAUTHENTICATED,
+                       "this access has been revoked; ask for a new invitation");
+    }
+    /* Pings and the status must work while all else fails, and give nothing away. */
+    if (!ff_revocations_are_known(question->site->revocations) &&
+        route->command != FF_COMMAND_GET_STATUS && route->write != ff_write_verdict &&
+        route->write != ff_write_verdicts) {
+        return FF_FAIL(input->error, FF_UNAVAILABLE,
+                       "this node has yet to learn whose access is revoked; try again shortly");
+    }
+    return FF_OK;
+}
+
 static ff_status authenticate(ff_verifier *verifier, const ff_api_route *route,
                               const ff_input *input) {
+    char room[FF_TOKEN_MAX + 1];
     ff_text token = bearer_token(input->request);
-
-    /* A browser's WebSocket cannot set headers. Elsewhere a token is kept out of URLs, and so out
-     * of proxies' logs. */
-    char in_query[FF_TOKEN_MAX + 1];
-    if (token.length == 0 && route->stream != FF_NO_STREAM) {
-        in_query[0] = '\0';
-        if (ff_fields_text(&input->query, "token", in_query, sizeof in_query) == FF_OK) {
-            token = (ff_text){in_query, strlen(in_query)};
-        }
+    if (token.length == 0) {
+        token = token_elsewhere(route, input, room);
     }
     if (token.length == 0) {
-        return FF_FAIL(input->error, FF_UNAUTHENTICATED,
-                       "send the header Authorization: Bearer TOKEN; `flagfall token` makes one");
+        return FF_FAIL(input->error, FF_UNAUTHENTICATED, "%s; `flagfall token` makes one",
+                       route->takes_form ? "add ?token=TOKEN to the URL"
+                                         : "send the header Authorization: Bearer TOKEN");
     }
-    return ff_verifier_check(verifier, token.text, token.length, ff_rough_wall_ms(),
-                             &input->question->caller, input->error);
+    bool is_share =
+        ff_route_admits(route, FF_SYSTEM) && memchr(token.text, '.', token.length) == NULL;
+    return is_share ? check_share(input, token) : check_token(verifier, route, input, token);
 }
 
 ff_status ff_access_admit(ff_verifier *verifier, const ff_api_route *route, const ff_input *input) {
@@ -45,7 +79,8 @@ ff_status ff_access_admit(ff_verifier *verifier, const ff_api_route *route, cons
         return FF_OK;
     }
     FF_TRY(authenticate(verifier, route, input));
-    ff_role role = input->question->caller.person.role;
+    const ff_claims *caller = &input->question->caller;
+    ff_role role = caller->is_dispatcher ? FF_DISPATCHER : caller->person.role;
     if (!ff_route_admits(route, role)) {
         return FF_FAIL(input->error, FF_FORBIDDEN, "the role %s may not call %s %s",
                        ff_role_names[role], route->method, route->path);
@@ -119,7 +154,7 @@ ff_status ff_access_name(const ff_route_match *match, const ff_input *input, ff_
         FF_TRY(name_by_path(match, input, target));
     }
     for (ff_role role = FF_RIDER; role <= FF_DRIVER; role++) {
-        if (ff_route_admits(route, role)) {
+        if (ff_route_admits(route, role) && !route->takes_form) {
             FF_TRY(name_by_field(input, &input->body, role));
             FF_TRY(name_by_field(input, &input->query, role));
         }

@@ -20,6 +20,10 @@ static const char *type_of(const ff_message *news, ff_role viewer) {
         return news->suggestion.expires_ms != 0 ? "suggestion" : "suggestion_closed";
     case FF_MESSAGE_DRIVER_LOCATION:
         return ff_tracking_shows_pose(&news->location.tracking, viewer) ? "driver_location" : "eta";
+    case FF_MESSAGE_RANK_PLACE:
+        return news->rank_place.zone[0] != '\0' ? "queue" : "queue_left";
+    case FF_MESSAGE_STATE:
+        return "state";
     case FF_MESSAGE_RIDER_LOCATION:
         return "rider_location";
     default:

@@ -16,6 +16,7 @@ static const problem_kind problem_kinds[] = {
     {405, "Method Not Allowed", NULL},
     {408, "Request Timeout", NULL},
     {409, "Conflict", NULL},
+    {410, "Gone", NULL},
     {413, "Content Too Large", NULL},
     {422, "Unprocessable Content", NULL},
     {426, "Upgrade Required", "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"},

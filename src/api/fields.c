@@ -219,6 +219,36 @@ ff_status ff_fields_id(const ff_fields *fields, const char *name, ff_need need, 
     return FF_OK;
 }
 
+ff_status ff_fields_flag(const ff_fields *fields, const char *name, ff_need need, bool *out) {
+    static const char *const words[] = {"false", "true", "0", "1", NULL};
+    field_value value;
+    if (!find(fields, name, &value)) {
+        return absent(fields, name, need);
+    }
+    char text[SHORT_VALUE_MAX + 1];
+    int place = value.json != NULL ? (yyjson_is_bool(value.json) ? yyjson_is_true(value.json) : -1)
+                : copy_string(value, text, sizeof text) ? ff_name_find(words, text)
+                                                        : -1;
+    *out = place % 2 == 1;
+    return place >= 0 ? FF_OK : ff_fields_refuse(fields, name, "must be true or false");
+}
+
+ff_status ff_fields_time(const ff_fields *fields, const char *name, int64_t *out_ms) {
+    field_value value;
+    char text[SHORT_VALUE_MAX + 1] = "";
+    bool is_text = !find(fields, name, &value) || copy_string(value, text, sizeof text);
+    if (is_text && text[0] == '\0') {
+        return FF_OK;
+    }
+    g_autoptr(GDateTime) time = is_text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    if (time == NULL) {
+        return ff_fields_refuse(fields, name,
+                                "must be a time with its zone, as in 2025-07-04T21:30:00Z");
+    }
+    *out_ms = MAX(1, 1000 * g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1000);
+    return FF_OK;
+}
+
 ff_status ff_fields_choice(const ff_fields *fields, const char *name, const char *const *choices,
                            int *out) {
     field_value value;

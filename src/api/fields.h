@@ -44,6 +44,11 @@ ff_status ff_fields_text(const ff_fields *fields, const char *name, char *out, s
 ff_status ff_fields_words(const ff_fields *fields, const char *name, char *out, size_t capacity);
 ff_status ff_fields_id(const ff_fields *fields, const char *name, ff_need need, ff_id *out);
 
+ff_status ff_fields_flag(const ff_fields *fields, const char *name, ff_need need, bool *out);
+
+/* Optional RFC 3339. A time that is given is never zero. */
+ff_status ff_fields_time(const ff_fields *fields, const char *name, int64_t *out_ms);
+
 /* Gives the place of a required word in a list that ends in NULL. */
 ff_status ff_fields_choice(const ff_fields *fields, const char *name, const char *const *choices,
                            int *out);

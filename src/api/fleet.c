@@ -143,6 +143,7 @@ static void add_driver(yyjson_mut_doc *doc, yyjson_mut_val *object,
     static const ff_profile blank;
     yyjson_mut_obj_add_str(doc, object, "driver_id", driver->id);
     yyjson_mut_obj_add_str(doc, object, "state", ff_driver_state_names[driver->state]);
+    yyjson_mut_obj_add_bool(doc, object, "suspended", driver->suspended);
     ff_json_add_profile(doc, object, FF_DRIVER, driver->profile != NULL ? driver->profile : &blank);
     yyjson_mut_obj_put(object, yyjson_mut_str(doc, "product"),
                        yyjson_mut_str(doc, driver->product));
@@ -165,5 +166,5 @@ void ff_write_drivers(ff_draft *draft, const ff_question *question G_GNUC_UNUSED
     for (size_t i = 0; i < message->drivers.count; i++) {
         add_driver(doc, yyjson_mut_arr_add_obj(doc, list), &message->drivers.items[i]);
     }
-    ff_add_next_cursor(draft, message->drivers.next_cursor);
+    ff_json_add_next_cursor(doc, draft->root, message->drivers.next_cursor);
 }

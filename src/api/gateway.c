@@ -1,6 +1,7 @@
 #include "api/gateway.h"
 
 #include "api/access.h"
+#include "api/lookout.h"
 #include "api/maps.h"
 #include "api/metrics.h"
 #include "api/records.h"
@@ -24,6 +25,7 @@ struct ff_gateway {
     ff_services services;
     ff_bus *bus;
     ff_verifier *verifier;
+    ff_lookout lookout;
     uv_timer_t tick;
     atomic_bool is_draining;
 };
@@ -61,6 +63,35 @@ static void respond(const ff_waiter *waiter, const ff_message *reply) {
     }
 }
 
+static bool opens_an_object(ff_text body) {
+    size_t at = 0;
+    while (at < body.length && g_ascii_isspace(body.text[at])) {
+        at++;
+    }
+    return at < body.length && body.text[at] == '{';
+}
+
+/* Trackers are careless with their Content-Type. */
+static ff_status parse_body(const ff_gateway *gateway, const ff_api_route *route, ff_input *input,
+                            yyjson_doc **doc) {
+    ff_text body = input->request->body;
+    if (route->takes_file || (route->takes_form && !opens_an_object(body))) {
+        input->body =
+            (ff_fields){.query = route->takes_form ? body : (ff_text){0}, .error = input->error};
+        return FF_OK;
+    }
+    return ff_fields_parse(body, gateway->services.memory, doc, &input->body, input->error);
+}
+
+static ff_status check_fit(const ff_gateway *gateway, ff_error *error) {
+    if (gateway->is_draining) {
+        return FF_FAIL(error, FF_UNAVAILABLE, "this node is about to stop; use another");
+    }
+    return ff_revocations_are_known(gateway->services.site.revocations)
+               ? FF_OK
+               : FF_FAIL(error, FF_UNAVAILABLE, "this node has yet to reach a city");
+}
+
 /* Sees to the answer unless it fails. The caller frees *body. */
 static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_route_match *match,
                        yyjson_doc **body, ff_error *error) {
@@ -80,9 +111,9 @@ static ff_status serve(ff_gateway *gateway, const ff_request *request, const ff_
     if (may_be_shed(route)) {
         FF_TRY(ff_brakes_admit(gateway->services.brakes, request->body.length, error));
     }
-    FF_TRY(ff_fields_parse(request->body, gateway->services.memory, body, &input.body, error));
-    if (route->is_probe && gateway->is_draining) {
-        return FF_FAIL(error, FF_UNAVAILABLE, "this node is about to stop; use another");
+    FF_TRY(parse_body(gateway, route, &input, body));
+    if (route->is_probe) {
+        FF_TRY(check_fit(gateway, error));
     }
     if (route->takes_city) {
         FF_TRY(ff_read_city(&input));
@@ -143,6 +174,7 @@ static void on_stream_closed(void *context, void *stream) {
 static void on_tick(uv_timer_t *tick) {
     ff_gateway *gateway = tick->data;
     ff_tickets_expire(gateway->services.tickets, uv_now(tick->loop));
+    ff_lookout_tend(&gateway->lookout);
     ff_streams_tend(gateway->services.streams, ff_wall_ms());
 }
 
@@ -154,6 +186,8 @@ static void on_city_message(void *context, const ff_message *message) {
     }
     if (message->ticket != 0) {
         ff_tickets_deliver(gateway->services.tickets, message);
+    } else if (message->kind == FF_MESSAGE_PASS) {
+        ff_lookout_hear(&gateway->lookout, &message->pass, 1);
     } else {
         ff_streams_push(gateway->services.streams, message);
     }
@@ -199,10 +233,12 @@ static ff_gateway *equip(ff_gateway *gateway, uv_loop_t *loop, const ff_site *si
     gateway->bus = bus;
     gateway->verifier = ff_verifier_create(site->secret);
     gateway->services.streams = ff_streams_create(&gateway->services);
+    gateway->lookout =
+        (ff_lookout){&gateway->services, .asks = first == NULL && ff_id_is_set(&site->node)};
 
     uv_timer_init(loop, &gateway->tick);
     gateway->tick.data = gateway;
-    uv_timer_start(&gateway->tick, on_tick, TICK_MS, TICK_MS);
+    uv_timer_start(&gateway->tick, on_tick, 0, TICK_MS);
     ff_bus_attach_gateway(bus, on_city_message, gateway);
     return gateway;
 }

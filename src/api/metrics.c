@@ -161,9 +161,11 @@ static void sample_build(page *p, const metric *m) {
 }
 
 static const char *const queue_names[FF_QUEUE_COUNT] = {
-    [FF_QUEUE_CHANGES] = "changes", [FF_QUEUE_GATE] = "gate",          [FF_QUEUE_STORE] = "store",
-    [FF_QUEUE_ARCHIVE] = "archive", [FF_QUEUE_MATCHER] = "matcher",    [FF_QUEUE_METER] = "meter",
-    [FF_QUEUE_LOG] = "log",         [FF_QUEUE_DIRECTORY] = "directory"};
+    [FF_QUEUE_CHANGES] = "changes",  [FF_QUEUE_GATE] = "gate",
+    [FF_QUEUE_STORE] = "store",      [FF_QUEUE_ARCHIVE] = "archive",
+    [FF_QUEUE_MATCHER] = "matcher",  [FF_QUEUE_METER] = "meter",
+    [FF_QUEUE_LOG] = "log",          [FF_QUEUE_DIRECTORY] = "directory",
+    [FF_QUEUE_WEBHOOKS] = "webhooks"};
 static const char *const logged_names[FF_LOGGED_COUNT] = {
     [FF_LOGGED_PINGS] = "ping", [FF_LOGGED_EVENTS] = "event"};
 
@@ -181,7 +183,7 @@ static const metric city_metrics[] = {
     {"bookings_total", "counter", "Rides booked.", NUMBER(core.rides[FF_RIDE_SEARCHING])},
     {"rides_searching", "gauge", "Rides that have no driver yet.", NUMBER(core.searching)},
     {"rides_total", "counter", "Rides that have ended.",
-     ARRAY(core.rides, "outcome", ff_ride_status_names, FF_RIDE_COMPLETED, FF_RIDE_STATUS_COUNT)},
+     ARRAY(core.rides, "outcome", ff_ride_status_names, FF_RIDE_COMPLETED, FF_RIDE_SCHEDULED)},
     {"driver_claims_total", "counter", "Attempts to hold a driver for an offer.",
      NUMBER(core.claims)},
     {"driver_claim_conflicts_total", "counter",
@@ -237,6 +239,10 @@ static const metric city_metrics[] = {
      ARRAY(log_written, "kind", logged_names, 0, FF_LOGGED_COUNT)},
     {"log_dropped_total", "counter", "Records that the log could not keep.",
      ARRAY(log_dropped, "kind", logged_names, 0, FF_LOGGED_COUNT)},
+    {"webhooks_delivered_total", "counter", "Ride events that the receiver has taken.",
+     NUMBER(webhooks.delivered)},
+    {"webhook_failures_total", "counter", "Attempts that it refused or did not answer.",
+     NUMBER(webhooks.failures)},
 
     {"city_owned", "gauge", "1 while this node serves the city.", .sample = sample_owned},
     {"city_tenure", "gauge", "1 for how this node stands to the city.", .sample = sample_tenure},

@@ -69,6 +69,10 @@ ff_status ff_answer_driver_page(const ff_services *services, const ff_input *inp
     return send_page(services, input, "driver/index.html");
 }
 
+ff_status ff_answer_share_page(const ff_services *services, const ff_input *input) {
+    return send_page(services, input, "share/index.html");
+}
+
 ff_status ff_answer_asset(const ff_services *services, const ff_input *input) {
     ff_text path = input->request->path;
     size_t prefix = strlen("/web/");
@@ -94,7 +98,7 @@ ff_status ff_answer_demo_token(const ff_services *services, const ff_input *inpu
     person.role = (ff_role)(FF_RIDER + role);
 
     g_autofree char *token =
-        ff_token_mint(services->site.secret, &person, ff_wall_ms() + DEMO_TOKEN_MS);
+        ff_token_mint(services->site.secret, &person, ff_wall_ms(), ff_wall_ms() + DEMO_TOKEN_MS);
     ff_draft draft = ff_draft_start(services->memory);
     yyjson_mut_obj_add_str(draft.doc, draft.root, "token", token);
     ff_respond_with_draft(services->server, input->request->peer, 200, &draft);

@@ -4,7 +4,7 @@
 
 #include "api/services.h"
 
-ff_answerer ff_answer_console, ff_answer_rider_page, ff_answer_driver_page, ff_answer_asset,
-    ff_answer_demo, ff_answer_demo_token;
+ff_answerer ff_answer_console, ff_answer_rider_page, ff_answer_driver_page, ff_answer_share_page,
+    ff_answer_asset, ff_answer_demo, ff_answer_demo_token;
 
 #endif

@@ -25,6 +25,7 @@ void ff_write_products(ff_draft *draft, const ff_question *question G_GNUC_UNUSE
                        const ff_message *message) {
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_obj_add_str(doc, draft->root, "time_zone", message->products.time_zone);
+    ff_json_add_attributes(doc, draft->root, message->products.attributes);
     yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, draft->root, "products");
     for (size_t i = 0; i < message->products.count; i++) {
         const ff_product *product = &message->products.items[i];
@@ -114,7 +115,7 @@ void ff_write_receipt(ff_draft *draft, const ff_question *question, const ff_mes
 
 ff_status ff_check_ended(const ff_message *reply, ff_error *error) {
     ff_ride_status status = reply->ride.ride.status;
-    if (ff_ride_is_live(status)) {
+    if (!ff_ride_has_ended(status)) {
         return FF_FAIL(error, FF_OUT_OF_ORDER, "the ride's status is %s, so it has no receipt yet",
                        ff_ride_status_names[status]);
     }

@@ -3,6 +3,7 @@
 #define FF_API_QUESTION_H
 
 #include "api/site.h"
+#include "auth/codes.h"
 #include "auth/token.h"
 
 typedef struct {
@@ -10,10 +11,13 @@ typedef struct {
     ff_claims caller;
     ff_person subject; /* The caller, or the person whom an operator named. */
     const char *city;  /* That the caller named, in the realm's own string; or NULL. */
-    struct {
-        ff_point from;
-        double radius_m;
-    } nearby;
+    union {
+        struct {
+            ff_point from;
+            double radius_m;
+        } nearby;
+        ff_nonce invitation;
+    };
 } ff_question;
 
 #endif

@@ -9,8 +9,7 @@ enum { DEFAULT_LIMIT = 20 };
 #define FIRST_TS_IN_MS 1e11 /* 1973 in milliseconds, and the year 5138 in seconds. */
 #define LATEST_TS_MS 1e15
 
-/* Absurd times are the city's to refuse, as stale or future, so that the phone does not resend. */
-static int64_t ping_time_ms(double ts) {
+int64_t ff_ping_time_ms(double ts) {
     double ms = ts < FIRST_TS_IN_MS ? ts * 1000 : ts;
     return (int64_t)(CLAMP(ms, 1, LATEST_TS_MS) + 0.5);
 }
@@ -21,7 +20,7 @@ static void set_heading_and_time(ff_ping *ping, double heading, double ts) {
     ping->pose.heading = (ff_heading)(heading < 0 ? FF_NO_HEADING
                                       : is_whole  ? (int)heading
                                                   : ff_heading_of(heading));
-    ping->ts_ms = ts < 0 ? 0 : ping_time_ms(ts);
+    ping->ts_ms = ts < 0 ? 0 : ff_ping_time_ms(ts);
 }
 
 static ff_status read_fix(const ff_fields *fields, ff_ping *ping) {
@@ -162,62 +161,6 @@ ff_status ff_read_response(const ff_input *input, ff_command *command) {
     return read_either(&input->body, "response", "accept", "reject", &command->accept);
 }
 
-/* Finds which of a field's two names the client used. */
-static ff_status choose_name(const ff_fields *fields, const char *name, const char *alias,
-                             const char **out) {
-    *out = ff_fields_has(fields, alias) ? alias : name;
-    if (*out == alias && ff_fields_has(fields, name)) {
-        return ff_fields_refuse(fields, alias, "is another name for %s; send only one", name);
-    }
-    return FF_OK;
-}
-
-static ff_status read_place(const ff_fields *fields, const char *name, ff_point *out) {
-    ff_fields place;
-    FF_TRY(ff_fields_object(fields, name, &place));
-    return ff_fields_point(&place, out);
-}
-
-static ff_status read_idempotency_key(const ff_input *input, char out[FF_KEY_MAX + 1]) {
-    ff_text key = ff_request_header(input->request, "idempotency-key");
-    if (key.text == NULL) {
-        return FF_OK;
-    }
-    bool valid = key.length > 0 && key.length <= FF_KEY_MAX;
-    for (size_t i = 0; valid && i < key.length; i++) {
-        valid = g_ascii_isprint(key.text[i]);
-    }
-    if (!valid) {
-        return FF_FAIL(input->error, FF_INVALID_FIELD,
-                       "Idempotency-Key must be 1 to %d printable ASCII characters", FF_KEY_MAX);
-    }
-    memcpy(out, key.text, key.length);
-    out[key.length] = '\0';
-    return FF_OK;
-}
-
-ff_status ff_read_journey(const ff_input *input, ff_command *command) {
-    const ff_fields *body = &input->body;
-    ff_booking *booking = &command->booking;
-
-    /* To ignore it would price and book a ride other than the one that the rider asked for. */
-    if (ff_fields_has(body, "pickup_at")) {
-        return ff_fields_refuse(body, "pickup_at", "is not supported; omit it to book for now");
-    }
-    const char *destination, *product;
-    FF_TRY(choose_name(body, "destination", "dropoff", &destination));
-    FF_TRY(choose_name(body, "ride_type", "product", &product));
-    FF_TRY(read_place(body, "pickup", &booking->pickup));
-    FF_TRY(read_place(body, destination, &booking->destination));
-    return ff_fields_text(body, product, booking->product, sizeof booking->product);
-}
-
-ff_status ff_read_booking(const ff_input *input, ff_command *command) {
-    FF_TRY(ff_read_journey(input, command));
-    FF_TRY(ff_fields_id(&input->body, "quote_id", FF_OPTIONAL, &command->booking.quote_id));
-    return read_idempotency_key(input, command->booking.idempotency_key);
-}
-
 ff_status ff_read_rating(const ff_input *input, ff_command *command) {
     return ff_fields_integer(&input->body, "stars", FF_REQUIRED, 1, 5, &command->stars);
 }
@@ -226,16 +169,39 @@ ff_status ff_read_surge(const ff_input *input, ff_command *command) {
     return ff_fields_text(&input->query, "product", command->product, sizeof command->product);
 }
 
+/* One of the wrong form costs no guess. */
+static ff_status read_pin(const ff_input *input, ff_command *command) {
+    const ff_fields *body = &input->body;
+    FF_TRY(ff_fields_flag(body, "override_pin", FF_OPTIONAL, &command->overrides_pin));
+    if (command->overrides_pin && input->question->caller.person.role != FF_OPERATOR) {
+        return FF_FAIL(input->error, FF_FORBIDDEN, "override_pin is for the office alone");
+    }
+    char *pin = command->pin;
+    if (ff_fields_text(body, "pin", pin, sizeof command->pin) != FF_OK ||
+        (pin[0] != '\0' && strspn(pin, G_CSET_DIGITS) != FF_PIN_DIGITS)) {
+        return ff_fields_refuse(body, "pin", "must be a string of %d digits", FF_PIN_DIGITS);
+    }
+    return FF_OK;
+}
+
 ff_status ff_read_step(const ff_input *input, ff_command *command) {
     static const char *const names[] = {
-        [FF_STEP_ARRIVE] = "arrived",     [FF_STEP_PICK_UP] = "picked_up",
-        [FF_STEP_COMPLETE] = "completed", [FF_STEP_NO_SHOW] = "no_show",
-        [FF_STEP_CANCEL] = "cancelled",   NULL,
+        [FF_STEP_ARRIVE] = "arrived",
+        [FF_STEP_PICK_UP] = "picked_up",
+        [FF_STEP_COMPLETE] = "completed",
+        [FF_STEP_NO_SHOW] = "no_show",
+        [FF_STEP_CANCEL] = "cancelled",
+        [FF_STEP_REACH_STOP] = "at_stop",
+        NULL,
     };
     int step;
     FF_TRY(ff_fields_choice(&input->body, "status", names, &step));
     command->step = (ff_step)step;
-    return FF_OK;
+    if (step == FF_STEP_REACH_STOP) {
+        return ff_fields_integer(&input->body, "stop", FF_REQUIRED, 0, FF_STOPS_MAX - 1,
+                                 &command->stop);
+    }
+    return step == FF_STEP_PICK_UP ? read_pin(input, command) : FF_OK;
 }
 
 ff_status ff_read_complete(const ff_input *input G_GNUC_UNUSED, ff_command *command) {
@@ -248,27 +214,62 @@ ff_status ff_read_cancel(const ff_input *input G_GNUC_UNUSED, ff_command *comman
     return FF_OK;
 }
 
+static ff_status join_attributes(const ff_fields *fields, yyjson_val *list,
+                                 char out[FF_ATTRIBUTES_TEXT_MAX + 1]) {
+    g_autoptr(GString) joined = g_string_new(NULL);
+    size_t i, end;
+    yyjson_val *name;
+    yyjson_arr_foreach(list, i, end, name) {
+        if (!yyjson_is_str(name)) {
+            return ff_fields_refuse(fields, "attributes", "must be a list of names");
+        }
+        g_string_append_printf(joined, "%s%s", i > 0 ? "," : "", yyjson_get_str(name));
+    }
+    return g_strlcpy(out, joined->str, FF_ATTRIBUTES_TEXT_MAX + 1) <= FF_ATTRIBUTES_TEXT_MAX
+               ? FF_OK
+               : ff_fields_refuse(fields, "attributes", "must come to at most %d bytes",
+                                  FF_ATTRIBUTES_TEXT_MAX);
+}
+
+ff_status ff_read_features(const ff_fields *fields, ff_features *out) {
+    FF_TRY(ff_fields_integer(fields, "seats", FF_OPTIONAL, 1, FF_SEATS_MAX, &out->seats));
+    yyjson_val *list = yyjson_obj_get(fields->object, "attributes");
+    return yyjson_is_arr(list)
+               ? join_attributes(fields, list, out->attributes)
+               : ff_fields_text(fields, "attributes", out->attributes, sizeof out->attributes);
+}
+
+ff_status ff_read_profile_fields(const ff_fields *fields, ff_role role, ff_profile *out) {
+    FF_TRY(ff_fields_text(fields, "name", out->name, sizeof out->name));
+    FF_TRY(ff_fields_text(fields, "phone", out->phone, sizeof out->phone));
+    FF_TRY(ff_fields_text(fields, "picture_url", out->picture_url, sizeof out->picture_url));
+
+    /* The other party's app will load it. */
+    const char *url = out->picture_url;
+    if (url[0] != '\0' && !g_str_has_prefix(url, "https://") && !g_str_has_prefix(url, "http://")) {
+        return ff_fields_refuse(fields, "picture_url", "must start with https:// or http://");
+    }
+    if (role != FF_DRIVER) {
+        return FF_OK;
+    }
+    FF_TRY(ff_fields_text(fields, "plate", out->plate, sizeof out->plate));
+    FF_TRY(ff_fields_text(fields, "make", out->make, sizeof out->make));
+    FF_TRY(ff_fields_text(fields, "model", out->model, sizeof out->model));
+    FF_TRY(ff_fields_text(fields, "product", out->product, sizeof out->product));
+    return ff_read_features(fields, &out->features);
+}
+
 ff_status ff_read_profile(const ff_input *input, ff_command *command) {
     const ff_fields *body = &input->body;
-    ff_profile *profile = &command->profile;
     if (body->object == NULL) {
         return FF_FAIL(input->error, FF_MALFORMED, "the body is empty; send {} to clear a profile");
     }
-    FF_TRY(ff_fields_text(body, "name", profile->name, sizeof profile->name));
-    FF_TRY(ff_fields_text(body, "picture_url", profile->picture_url, sizeof profile->picture_url));
-
-    /* The other party's app will load it. */
-    const char *url = profile->picture_url;
-    if (url[0] != '\0' && !g_str_has_prefix(url, "https://") && !g_str_has_prefix(url, "http://")) {
-        return ff_fields_refuse(body, "picture_url", "must start with https:// or http://");
-    }
-    if (input->question->subject.role == FF_DRIVER) {
-        FF_TRY(ff_fields_text(body, "plate", profile->plate, sizeof profile->plate));
-        FF_TRY(ff_fields_text(body, "make", profile->make, sizeof profile->make));
-        FF_TRY(ff_fields_text(body, "model", profile->model, sizeof profile->model));
-        FF_TRY(ff_fields_text(body, "product", profile->product, sizeof profile->product));
-    }
-    return FF_OK;
+    /* An app that knows nothing of these must not undo what the office has entered. */
+    command->kept_parts =
+        (yyjson_obj_get(body->object, "phone") == NULL ? FF_PART_PHONE : 0) |
+        (yyjson_obj_get(body->object, "seats") == NULL ? FF_PART_SEATS : 0) |
+        (yyjson_obj_get(body->object, "attributes") == NULL ? FF_PART_ATTRIBUTES : 0);
+    return ff_read_profile_fields(body, input->question->subject.role, &command->profile);
 }
 
 ff_status ff_read_digest(const ff_input *input, ff_command *command) {

@@ -19,8 +19,16 @@ typedef struct {
 typedef ff_status ff_reader(const ff_input *input, ff_command *command);
 
 ff_reader ff_read_ping, ff_read_pings, ff_read_nearby, ff_read_rider_location, ff_read_duty,
-    ff_read_journey, ff_read_booking, ff_read_rating, ff_read_surge, ff_read_response, ff_read_step,
-    ff_read_complete, ff_read_cancel, ff_read_profile, ff_read_digest;
+    ff_read_rating, ff_read_surge, ff_read_response, ff_read_step, ff_read_complete, ff_read_cancel,
+    ff_read_profile, ff_read_digest;
+
+/* Of Unix seconds or milliseconds. Absurd times are the city's to refuse, as stale or future, so
+ * that the phone does not resend. */
+int64_t ff_ping_time_ms(double ts);
+
+/* Reads `seats` and `attributes`: a list of names, or one text with commas between. */
+ff_status ff_read_features(const ff_fields *fields, ff_features *out);
+ff_status ff_read_profile_fields(const ff_fields *fields, ff_role role, ff_profile *out);
 
 /* Sets the question's city, if the query names one. */
 ff_status ff_read_city(const ff_input *input);

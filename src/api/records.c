@@ -7,26 +7,10 @@
 
 enum { EXPORTED_MAX = 5000 };
 
-static ff_status read_time(const ff_fields *query, const char *name, int64_t *out_ms) {
-    char text[64] = "";
-    FF_TRY(ff_fields_text(query, name, text, sizeof text));
-    if (text[0] == '\0') {
-        return FF_OK;
-    }
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
-    if (time == NULL) {
-        return ff_fields_refuse(query, name,
-                                "must be a time with its zone, as in 2025-07-04T21:30:00Z");
-    }
-    /* Zero would mean that none was given. */
-    *out_ms = MAX(1, 1000 * g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1000);
-    return FF_OK;
-}
-
 ff_status ff_read_period(const ff_input *input, ff_command *command) {
     ff_page_request *page = &command->search.page;
-    FF_TRY(read_time(&input->query, "from", &page->from_ms));
-    FF_TRY(read_time(&input->query, "to", &page->to_ms));
+    FF_TRY(ff_fields_time(&input->query, "from", &page->from_ms));
+    FF_TRY(ff_fields_time(&input->query, "to", &page->to_ms));
     if (page->to_ms != 0 && page->to_ms < page->from_ms) {
         return ff_fields_refuse(&input->query, "to", "must not be before from");
     }
@@ -66,6 +50,10 @@ ff_status ff_read_search(const ff_input *input, ff_command *command) {
     return read_search(input, FF_PAGE_USUAL, FF_PAGE_MAX, command);
 }
 
+ff_status ff_read_page(const ff_input *input, ff_command *command) {
+    return ff_read_paging(&input->query, FF_PAGE_MAX, FF_PAGE_MAX, &command->search.page);
+}
+
 ff_status ff_read_export(const ff_input *input, ff_command *command) {
     FF_TRY(ff_access_narrow(input));
     return read_search(input, EXPORTED_MAX, EXPORTED_MAX, command);
@@ -73,17 +61,7 @@ ff_status ff_read_export(const ff_input *input, ff_command *command) {
 
 void ff_write_earnings(ff_draft *draft, G_GNUC_UNUSED const ff_question *question,
                        const ff_message *message) {
-    const ff_earnings *sum = &message->earnings;
-    yyjson_mut_doc *doc = draft->doc;
-    ff_json_add_time(doc, draft->root, "from", sum->from_ms);
-    ff_json_add_time(doc, draft->root, "to", sum->to_ms);
-    ff_json_add_currency(doc, draft->root, &sum->tariff);
-    yyjson_mut_obj_add_int(doc, draft->root, "trips", sum->trips);
-    yyjson_mut_obj_add_int(doc, draft->root, "fare_cents", sum->fare_cents);
-    yyjson_mut_obj_add_int(doc, draft->root, "tax_cents", sum->tax_cents);
-    yyjson_mut_obj_add_int(doc, draft->root, "distance_m", sum->distance_m);
-    yyjson_mut_obj_add_int(doc, draft->root, "duration_s", sum->duration_s);
-    yyjson_mut_obj_add_int(doc, draft->root, "provisional", sum->provisional);
+    ff_json_add_earnings(draft->doc, draft->root, &message->earnings);
 }
 
 void ff_respond_with_document(ff_server *server, ff_peer request, const char *content_type,

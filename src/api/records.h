@@ -5,7 +5,7 @@
 #include "api/readers.h"
 #include "api/writers.h"
 
-ff_reader ff_read_search, ff_read_export, ff_read_period;
+ff_reader ff_read_search, ff_read_export, ff_read_period, ff_read_page;
 ff_writer ff_write_earnings;
 
 /* Answers a request with an FF_MESSAGE_DOCUMENT. */

@@ -18,7 +18,9 @@ typedef struct ff_api_route {
     /* May hold one parameter. {rider_id} and {driver_id} name the command's subject, and any other
      * its target; but {path} is the whole rest. */
     const char *path;
-    unsigned roles; /* A bit for each role that may call; none for a route without a token. */
+    /* A bit for each role that may call, or none for a route without a token. FF_SYSTEM's is for
+     * whoever holds a share link. */
+    unsigned roles;
     ff_command_kind command;
     ff_reader *read;  /* NULL if the command takes no arguments. */
     ff_writer *write; /* NULL for a stream, whose command fetches the state that it opens with. */
@@ -28,6 +30,8 @@ typedef struct ff_api_route {
     ff_stream_kind stream;
     bool needs_subject; /* An operator must say for whom. */
     bool takes_city;    /* The query may name one. */
+    bool takes_form;    /* The body may be one, and either it or the query may hold the token. */
+    bool takes_file;    /* The body is not JSON. */
     bool is_probe;      /* Fails once the gateway drains. */
     bool bulk;          /* May have a large body. */
     bool accepted;      /* Succeeds with 202. */

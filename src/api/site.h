@@ -2,6 +2,7 @@
 #ifndef FF_API_SITE_H
 #define FF_API_SITE_H
 
+#include "auth/revocations.h"
 #include "city/realm.h"
 #include "city/vitals.h"
 #include "roads/roads.h"
@@ -18,7 +19,10 @@ typedef struct {
     ff_id node;                              /* Empty outside a cluster. */
     const ff_ingest_counts *ingested;        /* Or NULL. */
     const char *tile_url, *tile_attribution; /* Empty for none. */
+    const char *public_url;                  /* Likewise. */
     bool is_demo;                            /* Anyone may have a token. */
+    ff_revocations *revocations;
+    int64_t invitation_hours, token_days;
 } ff_site;
 
 #endif

@@ -200,6 +200,8 @@ void ff_streams_push(ff_streams *streams, const ff_message *push) {
         tell_audience(streams, FF_RIDE_STREAM, push->location.ride_id.text, &item);
         break;
     case FF_MESSAGE_SUGGESTION:
+    case FF_MESSAGE_RANK_PLACE:
+    case FF_MESSAGE_STATE:
         tell_audience(streams, FF_DRIVER_STREAM, push->to_driver.text, &item);
         break;
     case FF_MESSAGE_RESYNC:
@@ -290,6 +292,16 @@ static void close_expiring_by(ff_streams *streams, int64_t wall_ms, uint16_t cod
     }
 }
 
+void ff_streams_close_revoked(ff_streams *streams) {
+    for (GSequenceIter *place = g_sequence_get_begin_iter(streams->all);
+         !g_sequence_iter_is_end(place); place = g_sequence_iter_next(place)) {
+        ff_stream *stream = g_sequence_get(place);
+        if (ff_revocations_cover(streams->services->site.revocations, &stream->question.caller)) {
+            close_stream(streams, stream, CLOSE_POLICY, "this access has been revoked");
+        }
+    }
+}
+
 void ff_streams_tend(ff_streams *streams, int64_t wall_ms) {
     close_expiring_by(streams, wall_ms, CLOSE_POLICY, "the token has expired");
     while (!g_queue_is_empty(&streams->failed)) {
@@ -372,8 +384,10 @@ void ff_streams_open(ff_streams *streams, ff_peer request, const ff_api_route *r
 }
 
 void ff_streams_receive(ff_streams *streams, ff_stream *stream, ff_text message) {
-    ff_inbound_take(streams->services, stream->peer, stream->route->stream, stream->pace_ms,
-                    &stream->question, message);
+    if (!stream->closing) {
+        ff_inbound_take(streams->services, stream->peer, stream->route->stream, stream->pace_ms,
+                        &stream->question, message);
+    }
 }
 
 bool ff_streams_set_pace(ff_streams *streams, ff_peer peer, uint32_t pace_ms) {

@@ -92,7 +92,7 @@ void ff_tickets_send(ff_tickets *tickets, ff_command *command, const ff_waiter *
     }
     FF_CHECK(tickets->sending == NULL);
     command->ticket = ++tickets->latest;
-    command->author = waiter->question.caller.person;
+    command->author = ff_claims_holder(&waiter->question.caller);
     command->subject = waiter->question.subject;
     tickets->sending = waiter;
     tickets->sending_kind = command->kind;

@@ -4,8 +4,6 @@
 #include "base/check.h"
 #include "wire/json.h"
 
-#include <inttypes.h>
-
 void ff_write_done(ff_draft *draft, const ff_question *question G_GNUC_UNUSED,
                    const ff_message *message G_GNUC_UNUSED) {
     yyjson_mut_obj_add_true(draft->doc, draft->root, "ok");
@@ -75,6 +73,14 @@ static void add_ride_or_null(ff_draft *draft, const char *key, const ff_question
     }
 }
 
+void ff_add_queue_place(ff_draft *draft, yyjson_mut_val *object, const ff_rank_place *place) {
+    if (place->zone[0] != '\0') {
+        yyjson_mut_obj_add_str(draft->doc, object, "zone", place->zone);
+        yyjson_mut_obj_add_uint(draft->doc, object, "place", place->place);
+        ff_json_add_time(draft->doc, object, "since", place->since_ms);
+    }
+}
+
 void ff_write_state(ff_draft *draft, const ff_question *question, const ff_message *message) {
     yyjson_mut_doc *doc = draft->doc;
     yyjson_mut_obj_add_str(doc, draft->root, "status", state_name(question->subject.role, message));
@@ -97,21 +103,16 @@ void ff_write_state(ff_draft *draft, const ff_question *question, const ff_messa
     } else {
         yyjson_mut_obj_add_null(doc, draft->root, "suggestion");
     }
+    yyjson_mut_obj_add_bool(doc, draft->root, "suspended", message->state.suspended);
+    const ff_rank_place *place = &message->state.rank_place;
+    yyjson_mut_val *queue = place->zone[0] != '\0' ? yyjson_mut_obj(doc) : yyjson_mut_null(doc);
+    ff_add_queue_place(draft, queue, place);
+    yyjson_mut_obj_add_val(doc, draft->root, "queue", queue);
 }
 
 void ff_write_profile(ff_draft *draft, const ff_question *question, const ff_message *message) {
     yyjson_mut_obj_add_str(draft->doc, draft->root, "id", question->subject.id.text);
     ff_json_add_profile(draft->doc, draft->root, question->subject.role, &message->profile);
-}
-
-void ff_add_next_cursor(ff_draft *draft, int64_t cursor) {
-    if (cursor == 0) {
-        yyjson_mut_obj_add_null(draft->doc, draft->root, "next_cursor");
-    } else {
-        char text[24];
-        g_snprintf(text, sizeof text, "%" PRId64, cursor);
-        yyjson_mut_obj_add_strcpy(draft->doc, draft->root, "next_cursor", text);
-    }
 }
 
 void ff_write_rides(ff_draft *draft, const ff_question *question, const ff_message *message) {
@@ -123,7 +124,7 @@ void ff_write_rides(ff_draft *draft, const ff_question *question, const ff_messa
         ff_json_add_ride_for(doc, item, ride, NULL, question->subject.role);
         ff_add_city_of(draft, item, &ride->id);
     }
-    ff_add_next_cursor(draft, message->rides.next_cursor);
+    ff_json_add_next_cursor(doc, draft->root, message->rides.next_cursor);
 }
 
 static yyjson_mut_val *node_or_null(yyjson_mut_doc *doc, const ff_id *node) {
@@ -169,6 +170,10 @@ void ff_write_news(ff_draft *draft, const ff_question *question, const ff_messag
         if (message->suggestion.expires_ms != 0) {
             ff_json_add_suggestion(draft->doc, draft->root, &message->suggestion, message->now_ms);
         }
+    } else if (message->kind == FF_MESSAGE_RANK_PLACE) {
+        ff_add_queue_place(draft, draft->root, &message->rank_place);
+    } else if (message->kind == FF_MESSAGE_STATE) {
+        ff_write_state(draft, question, message);
     } else {
         FF_CHECK(message->kind == FF_MESSAGE_DRIVER_LOCATION ||
                  message->kind == FF_MESSAGE_RIDER_LOCATION);

@@ -17,7 +17,8 @@ typedef void ff_writer(ff_draft *draft, const ff_question *question, const ff_me
 ff_writer ff_write_done, ff_write_verdict, ff_write_verdicts, ff_write_cars, ff_write_state,
     ff_write_profile, ff_write_rides, ff_write_status;
 
-/* Writes a ride, an offer or a party's location. They look the same to everyone of one role. */
+/* Writes whatever is pushed, such as a ride or an offer. They look the same to everyone of one
+ * role. */
 ff_writer ff_write_news;
 
 /* Adds a ride's fields to one of the draft's objects. Its driver also gets its `digest`. */
@@ -27,6 +28,6 @@ void ff_add_ride(ff_draft *draft, yyjson_mut_val *object, const ff_question *que
 /* Adds `city`: the one that made the ride or the quote. */
 void ff_add_city_of(ff_draft *draft, yyjson_mut_val *object, const ff_id *id);
 
-void ff_add_next_cursor(ff_draft *draft, int64_t cursor); /* Zero, on the last page, is null. */
+void ff_add_queue_place(ff_draft *draft, yyjson_mut_val *object, const ff_rank_place *place);
 
 #endif

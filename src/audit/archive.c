@@ -4,7 +4,7 @@
 typedef struct {
     ff_ride_digests digests;
     uint32_t version;
-    uint8_t stars_by_rider, stars_by_driver;
+    uint8_t status, stars_by_rider, stars_by_driver;
     char id[];
 } record;
 
@@ -21,13 +21,10 @@ GHashTable *ff_archive_create(void) {
 }
 
 void ff_archive_put(GHashTable *archive, const ff_ride_fact *ride) {
-    if (ride->stars_by_rider != 0 && ride->stars_by_driver != 0) {
-        return;
-    }
     size_t id_size = strlen(ride->id.text) + 1;
     record *kept = g_malloc(sizeof *kept + id_size);
-    *kept = (record){ride->digests, (uint32_t)ride->version, ride->stars_by_rider,
-                     ride->stars_by_driver};
+    *kept = (record){ride->digests, (uint32_t)ride->version, (uint8_t)ride->status,
+                     ride->stars_by_rider, ride->stars_by_driver};
     g_hash_table_add(archive, memcpy(kept->id, ride->id.text, id_size));
 }
 
@@ -39,7 +36,7 @@ bool ff_archive_take(GHashTable *archive, const ff_id *id, ff_ride_fact *out) {
     const record *kept = record_of(found);
     *out = (ff_ride_fact){.id = *id,
                           .version = kept->version,
-                          .status = FF_RIDE_COMPLETED,
+                          .status = kept->status,
                           .digests = kept->digests,
                           .stars_by_rider = kept->stars_by_rider,
                           .stars_by_driver = kept->stars_by_driver};

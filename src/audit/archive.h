@@ -1,5 +1,5 @@
-/* The little that the audit keeps of a completed ride, which may be rated at any later time. One
- * thread only. */
+/* The little that the audit keeps of an ended ride, which may be rated or settled at any later
+ * time. One thread only. */
 #ifndef FF_AUDIT_ARCHIVE_H
 #define FF_AUDIT_ARCHIVE_H
 
@@ -8,7 +8,7 @@
 /* The caller destroys it. */
 GHashTable *ff_archive_create(void);
 
-/* The ride is completed, and its fare is final. One that both sides have rated is not kept. */
+/* The ride has ended, and its fare is final. */
 void ff_archive_put(GHashTable *archive, const ff_ride_fact *ride);
 
 /* Removes the ride, and gives it back without its people. Returns false if it is not there. */

@@ -67,21 +67,21 @@ static bool read_ending(yyjson_val *data, ff_ride_fact *ride) {
 static bool read_price(yyjson_val *data, ff_ride_fact *ride) {
     ride->digests.quote = DIGEST(data, "quote_id", "ride_type", "currency", "currency_decimals",
                                  "surge_multiplier", "quoted_fare_cents");
+    ride->digests.tariff =
+        DIGEST(data, "quote_id", "ride_type", "currency", "currency_decimals", "surge_multiplier");
     bool has_terms = yyjson_is_obj(yyjson_obj_get(data, "terms"));
     ride->digests.terms = has_terms ? DIGEST(data, "terms") : 0;
-    return ff_ride_is_live(ride->status)
-               ? has_terms || (ride->version > 1 && ride->news != FF_NEWS_RESTORED)
+    ride->digests.rates = has_terms ? DIGEST(yyjson_obj_get(data, "terms"), "tariff", "night") : 0;
+    return !ff_ride_has_ended(ride->status)
+               ? has_terms || (ride->version > 1 && ride->news != FF_NEWS_RESTORED &&
+                               ride->news != FF_NEWS_REROUTED)
                : has_terms && read_ending(data, ride);
 }
 
 static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
     const char *status = yyjson_get_str(yyjson_obj_get(data, "status"));
     int found = status != NULL ? ff_name_find(ff_ride_status_names, status) : -1;
-    ff_news news = strcmp(what, "fare_final") == 0 ? FF_NEWS_FARE_FINAL
-                   : strcmp(what, "promoted") == 0 ? FF_NEWS_PROMOTED
-                   : strcmp(what, "restored") == 0 ? FF_NEWS_RESTORED
-                   : strcmp(what, "rated") == 0    ? FF_NEWS_RATED
-                                                   : FF_NEWS_STATUS;
+    ff_news news = MAX(ff_name_find(ff_news_names, what), FF_NEWS_STATUS);
     if (found <= FF_RIDE_INVALID || (news == FF_NEWS_STATUS && strcmp(what, status) != 0)) {
         return false;
     }
@@ -122,6 +122,11 @@ static const char *past(const char *type, const char *prefix) {
     return g_str_has_prefix(type, prefix) ? type + strlen(prefix) : NULL;
 }
 
+static bool is_about_person(const char *type) {
+    g_autofree char *role = g_strndup(type, strcspn(type, "."));
+    return ff_name_find(ff_role_names, role) > FF_SYSTEM;
+}
+
 static ff_fact read_data(const char *type, yyjson_val *data) {
     ff_fact fact = {.kind = FF_FACT_UNREADABLE};
     const char *what = past(type, "ride."), *state = past(type, "offer.");
@@ -133,7 +138,7 @@ static ff_fact read_data(const char *type, yyjson_val *data) {
         fact.kind = FF_FACT_PROMOTION;
     } else if (strcmp(type, "city.taken") == 0) {
         fact.kind = FF_FACT_EPOCH;
-    } else if (past(type, "driver.") != NULL || past(type, "rider.") != NULL) {
+    } else if (is_about_person(type) || strcmp(type, "city.prices_reloaded") == 0) {
         fact.kind = FF_FACT_PERSON;
     }
     return fact;
@@ -144,6 +149,9 @@ ff_fact ff_fact_read(const ff_event *event) {
     yyjson_doc *doc = yyjson_read(event->data, strlen(event->data), YYJSON_READ_NOFLAG);
     if (yyjson_is_obj(yyjson_doc_get_root(doc)) && event->at_ms >= 0 && event->epoch > 0) {
         fact = read_data(event->type, doc->root);
+    }
+    if (fact.kind == FF_FACT_OFFER) {
+        fact.offer.by_hand = ff_role_is_staff(event->author.role);
     }
     yyjson_doc_free(doc);
     return fact;

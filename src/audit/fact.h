@@ -8,9 +8,10 @@
 
 /* Hashes of what must not change. */
 typedef struct {
-    guint quote;      /* The price that the rider was shown. */
-    guint terms;      /* All that they agreed to. Zero if the event does not spell it out. */
-    guint trip, fare; /* Zero while the ride is live. */
+    guint quote;         /* The price that the rider was shown. */
+    guint terms;         /* All that they agreed to. Zero if the event does not spell it out. */
+    guint tariff, rates; /* The parts of those two that not even a change of way may touch. */
+    guint trip, fare;    /* Zero while the ride is live. */
 } ff_ride_digests;
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     int64_t expires_ms;
     bool queued;
     bool restored; /* It opens already accepted. */
+    bool by_hand;  /* Its author is no matcher, and may choose a driver who refused. */
     bool adrift;   /* Has been reported as queued behind nothing. */
 } ff_offer_fact;
 

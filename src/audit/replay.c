@@ -52,7 +52,7 @@ static const unsigned offer_successors[FF_OFFER_STATE_COUNT] = {
     [FF_OFFER_OPEN] = BIT(FF_OFFER_ACCEPTED) | BIT(FF_OFFER_REJECTED) | BIT(FF_OFFER_EXPIRED) |
                       BIT(FF_OFFER_WITHDRAWN),
     [FF_OFFER_ACCEPTED] = BIT(FF_OFFER_FINISHED) | BIT(FF_OFFER_ABANDONED) | BIT(FF_OFFER_LOST) |
-                          BIT(FF_OFFER_RELEASED),
+                          BIT(FF_OFFER_RELEASED) | BIT(FF_OFFER_REASSIGNED),
 };
 
 static const unsigned with_driver =
@@ -165,7 +165,6 @@ static void release_left_claim(ff_replay *replay, ride_model *ride) {
 }
 
 static void admit_ride(ff_replay *replay, const ff_ride_fact *fact) {
-    replay->findings.counts->rides++;
     const char *other = g_hash_table_lookup(replay->riders, fact->rider_id.text);
     if (other == NULL) {
         g_hash_table_insert(replay->riders, g_strdup(fact->rider_id.text), g_strdup(fact->id.text));
@@ -182,11 +181,9 @@ static ride_model *find_ride(ff_replay *replay, const city_model *city, const ff
         return ride;
     }
     ride = g_new(ride_model, 1);
-    *ride = (ride_model){.fact = {.id = fact->id, .rider_id = fact->rider_id},
-                         .city = city,
-                         .booked = onset_in(replay, city)};
+    *ride = (ride_model){.fact = {.id = fact->id, .rider_id = fact->rider_id}, .city = city};
     if (!ff_archive_take(replay->archive, &fact->id, &ride->fact)) {
-        admit_ride(replay, fact);
+        replay->findings.counts->rides++;
     }
     g_hash_table_insert(replay->rides, ride->fact.id.text, ride);
     return ride;
@@ -199,6 +196,7 @@ static void adopt(ride_model *ride, const ff_ride_fact *fact) {
     ride->fact.rider_id = was.rider_id;
     if (fact->digests.terms == 0) {
         ride->fact.digests.terms = was.digests.terms;
+        ride->fact.digests.rates = was.digests.rates;
     }
 }
 
@@ -209,14 +207,19 @@ static void end_ride(ff_replay *replay, const ff_ride_fact *fact) {
     if (fact->final_by_ms != 0) {
         return;
     }
-    if (fact->status == FF_RIDE_COMPLETED) {
-        ff_archive_put(replay->archive, fact);
-    }
+    ff_archive_put(replay->archive, fact);
     g_hash_table_remove(replay->rides, fact->id.text);
 }
 
 static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_fact *fact) {
     ride_model *ride = find_ride(replay, city, fact);
+    /* A ride takes hold of its rider as it first appears, unless it is booked ahead. */
+    bool was_ahead = ride->fact.status == FF_RIDE_SCHEDULED;
+    if (was_ahead ? ff_ride_is_live(fact->status)
+                  : ride->fact.version == 0 && fact->status != FF_RIDE_SCHEDULED) {
+        ride->booked = onset_in(replay, city);
+        admit_ride(replay, fact);
+    }
     if (ride->fact.version != 0) {
         check_deadline(replay, ride, city->before_ms);
         replay->findings.counts->rides_by_status[ride->fact.status]--;
@@ -238,10 +241,11 @@ static void apply_ride(ff_replay *replay, const city_model *city, const ff_ride_
     if (fact->news != FF_NEWS_RESTORED) {
         check_driver_has_claim(replay, ride);
     }
-    while (!(BIT(fact->status) & with_driver) && ride->claims != NULL) {
+    bool keeps_offer = fact->status == FF_RIDE_SEARCHING && fact->news != FF_NEWS_STATUS;
+    while (!(BIT(fact->status) & with_driver) && !keeps_offer && ride->claims != NULL) {
         release_left_claim(replay, ride);
     }
-    if (!ff_ride_is_live(fact->status)) {
+    if (ff_ride_has_ended(fact->status)) {
         end_ride(replay, &ride->fact);
     }
 }
@@ -273,7 +277,7 @@ static void open_offer(ff_replay *replay, ride_model *ride, const ff_offer_fact 
         ff_violate(&replay->findings, FF_ILLEGAL_TRANSITION, "ride %s was offered while %s",
                    offer->ride_id.text, ff_ride_status_names[ride->fact.status]);
     }
-    if (!offer->restored) {
+    if (!offer->restored && !offer->by_hand) {
         check_refusals(replay, ride, offer);
     }
     ride->claimed = onset_in(replay, ride->city);

@@ -5,7 +5,8 @@
 #define TO(status) (1u << FF_RIDE_##status)
 
 static const unsigned successors[FF_RIDE_STATUS_COUNT] = {
-    [FF_RIDE_INVALID] = TO(SEARCHING),
+    [FF_RIDE_INVALID] = TO(SEARCHING) | TO(SCHEDULED),
+    [FF_RIDE_SCHEDULED] = TO(SEARCHING) | TO(CANCELLED),
     [FF_RIDE_SEARCHING] = TO(MATCHED) | TO(CANCELLED) | TO(NO_DRIVERS_FOUND),
     [FF_RIDE_MATCHED] = TO(ARRIVED) | TO(SEARCHING) | TO(CANCELLED),
     [FF_RIDE_ARRIVED] = TO(IN_PROGRESS) | TO(SEARCHING) | TO(CANCELLED),
@@ -60,6 +61,25 @@ static const char *fault_of_sequel(const ff_ride_fact *was, const ff_ride_fact *
                                              : NULL;
 }
 
+/* The same for news that leaves a ride's status and its driver as they are. */
+static const char *fault_of_amendment(const ff_ride_fact *was, const ff_ride_fact *now) {
+    bool has_ended = ff_ride_has_ended(was->status);
+    if (now->status != was->status ||
+        (has_ended ? was->digests.trip != now->digests.trip
+                   : !ff_id_equal(&was->driver_id, &now->driver_id))) {
+        return "had its status, people or trip changed by an amendment";
+    }
+    if (now->news == FF_NEWS_ADJUSTED) {
+        return has_ended && was->final_by_ms == 0 ? NULL : "was adjusted before its fare was final";
+    }
+    return has_ended && now->news != FF_NEWS_PAYMENT ? "was amended after it ended" : NULL;
+}
+
+static const char *fault_of_news(const ff_ride_fact *was, const ff_ride_fact *now) {
+    bool is_sequel = now->news == FF_NEWS_FARE_FINAL || now->news == FF_NEWS_RATED;
+    return is_sequel ? fault_of_sequel(was, now) : fault_of_amendment(was, now);
+}
+
 static void check_promotion(ff_findings *findings, const ff_ride_fact *was,
                             const ff_ride_fact *now) {
     if (!was->queued || now->queued || now->status != FF_RIDE_MATCHED) {
@@ -101,8 +121,8 @@ static void check_life(ff_findings *findings, const ff_ride_fact *was, const ff_
         check_step(findings, was, now);
     } else if (now->news == FF_NEWS_PROMOTED) {
         check_promotion(findings, was, now);
-    } else if (fault_of_sequel(was, now) != NULL) {
-        ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s %s", id, fault_of_sequel(was, now));
+    } else if (fault_of_news(was, now) != NULL) {
+        ff_violate(findings, FF_ILLEGAL_TRANSITION, "ride %s %s", id, fault_of_news(was, now));
     }
 }
 
@@ -110,8 +130,12 @@ static void check_money(ff_findings *findings, const ff_ride_fact *was, const ff
     const char *id = now->id.text;
     const ff_ride_digests *old = &was->digests, *new = &now->digests;
     bool both_have_terms = old->terms != 0 && new->terms != 0;
-    if (was->version != 0 &&
-        (old->quote != new->quote || (both_have_terms && old->terms != new->terms))) {
+    /* A digest may bring back a change of way that the store had lost. */
+    bool may_requote = now->news == FF_NEWS_REROUTED || now->news == FF_NEWS_RESTORED;
+    bool has_changed =
+        may_requote ? old->tariff != new->tariff || (both_have_terms && old->rates != new->rates)
+                    : old->quote != new->quote || (both_have_terms && old->terms != new->terms);
+    if (was->version != 0 && has_changed) {
         ff_violate(findings, FF_TERMS_CHANGED, "ride %s has other terms at version %" PRId64, id,
                    now->version);
     }
@@ -120,8 +144,8 @@ static void check_money(ff_findings *findings, const ff_ride_fact *was, const ff
                    "ride %s costs %" PRId64 ", and its lines add up to %" PRId64, id,
                    now->fare_cents, now->lines_cents);
     }
-    if (was->status == FF_RIDE_COMPLETED && was->final_by_ms == 0 &&
-        (old->fare != new->fare || now->final_by_ms != 0)) {
+    if (ff_ride_has_ended(was->status) && was->final_by_ms == 0 &&
+        ((old->fare != new->fare && now->news != FF_NEWS_ADJUSTED) || now->final_by_ms != 0)) {
         ff_violate(findings, FF_FINAL_FARE_CHANGED,
                    "ride %s had a final fare, and has another at version %" PRId64, id,
                    now->version);

@@ -234,7 +234,7 @@ void ff_testimony_compare(ff_testimony *testimony, const ff_fact *fact) {
                 (account){.status = stored->status,
                           .rider_id = intern(testimony, &stored->rider_id),
                           .driver_id = intern(testimony, &stored->driver_id),
-                          .has_fare = !ff_ride_is_live(stored->status),
+                          .has_fare = ff_ride_has_ended(stored->status),
                           .is_final = stored->final_by_ms == 0,
                           .fare_cents = stored->fare_cents});
 }

@@ -1,18 +1,14 @@
-/* The text is "1." and, in base64, an HMAC-SHA256 followed by the fields, one on each line. */
+/* The text is "1." and the sealed fields, one on each line. */
 #include "auth/digest.h"
 
-#include "base/check.h"
+#include "auth/seal.h"
 
 #include <inttypes.h>
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
 
 /* Phones hold digests across an upgrade, so other fields need another format beside this one. */
 #define FORMAT "1."
 
-/* Every text that a token's signature covers has a dot, so no token reveals the derived key. */
-static const char key_label[] = "flagfall trip digest 1";
+static const char purpose[] = "flagfall trip digest 1";
 
 typedef enum { TEXT, INTEGER, UNSIGNED, FLAG, REAL } field_kind;
 
@@ -23,8 +19,9 @@ typedef struct {
 
 #define FIELD(kind, name) {kind, offsetof(ff_digest, name), sizeof((ff_digest *)NULL)->name}
 #define TARIFF(kind, name) FIELD(kind, terms.tariff.name)
+#define STOP(n) FIELD(REAL, wishes.stops.points[n].lat), FIELD(REAL, wishes.stops.points[n].lng)
 
-G_STATIC_ASSERT(sizeof(ff_ride_status) == sizeof(uint32_t));
+G_STATIC_ASSERT(sizeof(ff_ride_status) == sizeof(uint32_t) && FF_STOPS_MAX == 4);
 
 /* No text of these can hold a line break. */
 static const field fields[] = {
@@ -66,6 +63,22 @@ static const field fields[] = {
     FIELD(INTEGER, terms.distance_m),
     FIELD(INTEGER, terms.duration_s),
     FIELD(INTEGER, terms.fare_cents),
+    FIELD(FLAG, terms.fixed),
+    FIELD(INTEGER, terms.surcharge_cents),
+    FIELD(INTEGER, terms.flat_cents),
+    FIELD(INTEGER, wishes.pickup_at_ms),
+    FIELD(INTEGER, wishes.stops.count),
+    STOP(0),
+    STOP(1),
+    STOP(2),
+    STOP(3),
+    FIELD(INTEGER, wishes.needs.seats),
+    FIELD(TEXT, wishes.needs.attributes),
+    FIELD(INTEGER, booked_ms),
+    FIELD(INTEGER, stops_made),
+    FIELD(UNSIGNED, source),
+    FIELD(UNSIGNED, payment),
+    FIELD(FLAG, open_ended),
 };
 
 static void write_field(GString *lines, const field *f, const ff_digest *digest) {
@@ -113,48 +126,20 @@ static void read_field(const char *line, const field *f, ff_digest *digest) {
     }
 }
 
-static void authenticate(GBytes *secret, const unsigned char *lines, size_t length,
-                         unsigned char out[SHA256_DIGEST_LENGTH]) {
-    size_t secret_size;
-    const void *secret_bytes = g_bytes_get_data(secret, &secret_size);
-    unsigned char key[SHA256_DIGEST_LENGTH];
-    FF_CHECK(HMAC(EVP_sha256(), secret_bytes, (int)secret_size, (const unsigned char *)key_label,
-                  strlen(key_label), key, NULL) != NULL);
-    FF_CHECK(HMAC(EVP_sha256(), key, sizeof key, lines, length, out, NULL) != NULL);
-}
-
 char *ff_digest_sign(GBytes *secret, const ff_digest *digest) {
-    g_autoptr(GString) signed_lines = g_string_sized_new(FF_DIGEST_TEXT_MAX / 4);
-    g_string_set_size(signed_lines, SHA256_DIGEST_LENGTH);
+    g_autoptr(GString) lines = g_string_sized_new(FF_DIGEST_TEXT_MAX / 4);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        write_field(signed_lines, &fields[i], digest);
+        write_field(lines, &fields[i], digest);
     }
-    unsigned char *bytes = (unsigned char *)signed_lines->str;
-    authenticate(secret, bytes + SHA256_DIGEST_LENGTH, signed_lines->len - SHA256_DIGEST_LENGTH,
-                 bytes);
-    char *encoded = g_base64_encode(bytes, signed_lines->len);
-    char *text = g_strconcat(FORMAT, encoded, NULL);
-    g_free(encoded);
-    return text;
+    g_autofree char *sealed =
+        ff_seal(secret, purpose, g_string_truncate(lines, lines->len - 1)->str);
+    return g_strconcat(FORMAT, sealed, NULL);
 }
 
 /* Returns the lines for g_strfreev(), or NULL unless their signature is right. */
-static char **open_lines(GBytes *secret, const char *encoded) {
-    size_t length;
-    unsigned char *bytes = g_base64_decode(encoded, &length);
-    char **lines = NULL;
-    if (length > SHA256_DIGEST_LENGTH) {
-        length -= SHA256_DIGEST_LENGTH;
-        unsigned char expected[SHA256_DIGEST_LENGTH];
-        authenticate(secret, bytes + SHA256_DIGEST_LENGTH, length, expected);
-        if (CRYPTO_memcmp(expected, bytes, sizeof expected) == 0) {
-            char *text = g_strndup((const char *)bytes + SHA256_DIGEST_LENGTH, length - 1);
-            lines = g_strsplit(text, "\n", -1);
-            g_free(text);
-        }
-    }
-    g_free(bytes);
-    return lines;
+static char **open_lines(GBytes *secret, const char *sealed) {
+    g_autofree char *text = ff_unseal(secret, purpose, sealed);
+    return text != NULL ? g_strsplit(text, "\n", -1) : NULL;
 }
 
 ff_status ff_digest_verify(GBytes *secret, const char *text, ff_digest *out, ff_error *error) {

@@ -2,7 +2,9 @@
 
 #include "base/check.h"
 
+#include <inttypes.h>
 #include <jwt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <yyjson.h>
 
@@ -36,7 +38,8 @@ struct ff_verifier {
     guint hand;
 };
 
-char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wall_ms) {
+char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t issued_wall_ms,
+                    int64_t expires_wall_ms) {
     size_t key_length;
     const unsigned char *key = g_bytes_get_data(secret, &key_length);
     jwt_t *jwt;
@@ -44,6 +47,10 @@ char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wal
     FF_CHECK(jwt_add_grant(jwt, "sub", person->id.text) == 0);
     FF_CHECK(jwt_add_grant(jwt, "role", ff_role_names[person->role]) == 0);
     FF_CHECK(jwt_add_grant_int(jwt, "exp", expires_wall_ms / 1000) == 0);
+    /* To the millisecond, as a token may be issued in the second in which the last was revoked. */
+    g_autofree char *issued = g_strdup_printf("{\"iat\": %" PRId64 ".%03d}", issued_wall_ms / 1000,
+                                              (int)(issued_wall_ms % 1000));
+    FF_CHECK(jwt_add_grants_json(jwt, issued) == 0);
     FF_CHECK(jwt_set_alg(jwt, JWT_ALG_HS256, key, (int)key_length) == 0);
     char *token = jwt_encode_str(jwt);
     FF_CHECK(token != NULL);
@@ -106,7 +113,7 @@ size_t ff_verifier_remembered(const ff_verifier *verifier) {
 }
 
 static int64_t date_ms(yyjson_val *seconds) {
-    return (int64_t)(CLAMP(yyjson_get_num(seconds), 0, LATEST_S) * 1000);
+    return llround(CLAMP(yyjson_get_num(seconds), 0, LATEST_S) * 1000);
 }
 
 static ff_status read_claims(yyjson_val *payload, int64_t wall_ms, ff_claims *out,
@@ -121,7 +128,7 @@ static ff_status read_claims(yyjson_val *payload, int64_t wall_ms, ff_claims *ou
     int role = role_name != NULL ? ff_name_find(ff_role_names, role_name) : -1;
     if (role <= FF_SYSTEM) {
         return FF_FAIL(error, FF_UNAUTHENTICATED,
-                       "the token's role claim must be rider, driver or operator");
+                       "the token's role claim must be rider, driver, dispatcher or operator");
     }
     yyjson_val *expiry = yyjson_obj_get(payload, "exp");
     if (!yyjson_is_num(expiry)) {
@@ -131,7 +138,11 @@ static ff_status read_claims(yyjson_val *payload, int64_t wall_ms, ff_claims *ou
     if (date_ms(yyjson_obj_get(payload, "nbf")) > wall_ms + CLOCK_SKEW_MS) {
         return FF_FAIL(error, FF_UNAUTHENTICATED, "by its nbf claim, the token is not valid yet");
     }
-    out->person.role = (ff_role)role;
+    out->is_dispatcher = role == FF_DISPATCHER;
+    out->person.role = out->is_dispatcher ? FF_OPERATOR : (ff_role)role;
+    /* One that claims to be from the future would outlast a revocation. */
+    int64_t issued_ms = date_ms(yyjson_obj_get(payload, "iat"));
+    out->issued_wall_ms = issued_ms <= wall_ms + CLOCK_SKEW_MS ? issued_ms : 0;
     out->expires_wall_ms = date_ms(expiry);
     return FF_OK;
 }

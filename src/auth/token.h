@@ -15,15 +15,24 @@ enum {
 ff_status ff_secret_load(const char *data_dir, bool generate, GBytes **out, ff_error *error);
 
 /* The caller frees the token with g_free(). Any thread. */
-char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t expires_wall_ms);
+char *ff_token_mint(GBytes *secret, const ff_person *person, int64_t issued_wall_ms,
+                    int64_t expires_wall_ms);
 
 /* Remembers the tokens that it has verified. One thread only. */
 typedef struct ff_verifier ff_verifier;
 
 typedef struct {
-    ff_person person;
+    ff_person person;       /* A dispatcher is an operator here, */
+    bool is_dispatcher;     /* but for the few routes that ask. */
+    int64_t issued_wall_ms; /* Zero if the token does not say. */
     int64_t expires_wall_ms;
 } ff_claims;
+
+/* In the token's own role. */
+static inline ff_person ff_claims_holder(const ff_claims *claims) {
+    return (ff_person){claims->is_dispatcher ? FF_DISPATCHER : claims->person.role,
+                       claims->person.id};
+}
 
 ff_verifier *ff_verifier_create(GBytes *secret);
 void ff_verifier_destroy(ff_verifier *verifier); /* Accepts NULL. */

@@ -33,7 +33,16 @@
     X(FF_RIDER_BUSY, "rider_has_live_ride", 409)                                                   \
     X(FF_OFFER_CLOSED, "offer_closed", 409)                                                        \
     X(FF_OUT_OF_ORDER, "out_of_order", 409)                                                        \
-    X(FF_CONFLICT, "conflict", 409)
+    X(FF_CONFLICT, "conflict", 409)                                                                \
+    X(FF_UNKNOWN_ATTRIBUTE, "unknown_attribute", 422)                                              \
+    X(FF_OUTSIDE_AREA, "outside_service_area", 422)                                                \
+    X(FF_BAD_PICKUP_TIME, "invalid_pickup_time", 422)                                              \
+    X(FF_BAD_SETTINGS, "invalid_settings", 422)                                                    \
+    X(FF_WRONG_PIN, "wrong_pin", 403)                                                              \
+    X(FF_PIN_LOCKED, "pin_locked", 403)                                                            \
+    X(FF_SUSPENDED, "driver_suspended", 403)                                                       \
+    X(FF_DRIVER_UNAVAILABLE, "driver_unavailable", 409)                                            \
+    X(FF_GONE, "gone", 410)
 
 typedef enum {
 #define X(name, code, http) name,

@@ -7,17 +7,44 @@ typedef enum {
     BY_ID,      /* The city that made the ride or the offer. */
     BY_JOURNEY, /* The city that made the quote, or else that of the pickup. */
     BY_ANY,     /* They all read the same records. */
+    BY_FIRST,   /* It keeps everyone's passes. */
 } rule;
 
 static const rule rules[FF_COMMAND_COUNT] = {
-    [FF_COMMAND_GET_EARNINGS] = BY_CALLER,  [FF_COMMAND_GET_SURGE] = BY_CALLER,
-    [FF_COMMAND_LIST_PRODUCTS] = BY_CALLER, [FF_COMMAND_GET_FIGURES] = BY_CALLER,
-    [FF_COMMAND_GET_RIDE] = BY_ID,          [FF_COMMAND_STEP] = BY_ID,
-    [FF_COMMAND_RESPOND] = BY_ID,           [FF_COMMAND_RATE] = BY_ID,
-    [FF_COMMAND_GET_ROUTE] = BY_ID,         [FF_COMMAND_GET_TIMELINE] = BY_ID,
-    [FF_COMMAND_RESTORE] = BY_ID,           [FF_COMMAND_QUOTE] = BY_JOURNEY,
-    [FF_COMMAND_BOOK] = BY_JOURNEY,         [FF_COMMAND_LIST_RIDES] = BY_ANY,
+    [FF_COMMAND_GET_EARNINGS] = BY_CALLER,
+    [FF_COMMAND_GET_SURGE] = BY_CALLER,
+    [FF_COMMAND_LIST_PRODUCTS] = BY_CALLER,
+    [FF_COMMAND_GET_FIGURES] = BY_CALLER,
+    [FF_COMMAND_GET_RIDE] = BY_ID,
+    [FF_COMMAND_STEP] = BY_ID,
+    [FF_COMMAND_RESPOND] = BY_ID,
+    [FF_COMMAND_RATE] = BY_ID,
+    [FF_COMMAND_GET_ROUTE] = BY_ID,
+    [FF_COMMAND_GET_TIMELINE] = BY_ID,
+    [FF_COMMAND_RESTORE] = BY_ID,
+    [FF_COMMAND_QUOTE] = BY_JOURNEY,
+    [FF_COMMAND_BOOK] = BY_JOURNEY,
+    [FF_COMMAND_LIST_RIDES] = BY_ANY,
     [FF_COMMAND_EXPORT_RIDES] = BY_ANY,
+    [FF_COMMAND_DISPATCH] = BY_ID,
+    [FF_COMMAND_ASSIGN] = BY_ID,
+    [FF_COMMAND_REROUTE] = BY_ID,
+    [FF_COMMAND_PAY] = BY_ID,
+    [FF_COMMAND_ADJUST] = BY_ID,
+    [FF_COMMAND_LIST_UPCOMING] = BY_CALLER,
+    [FF_COMMAND_LIST_RANKS] = BY_CALLER,
+    [FF_COMMAND_GET_ZONES] = BY_CALLER,
+    [FF_COMMAND_RELOAD] = BY_CALLER,
+    [FF_COMMAND_GET_WEBHOOKS] = BY_CALLER,
+    [FF_COMMAND_GET_STATEMENT] = BY_CALLER,
+    [FF_COMMAND_EXPORT_STATEMENT] = BY_CALLER,
+    [FF_COMMAND_EXPORT_RIDER] = BY_ANY,
+    [FF_COMMAND_LIST_REVOCATIONS] = BY_ANY,
+    [FF_COMMAND_INVITE] = BY_FIRST,
+    [FF_COMMAND_REDEEM] = BY_FIRST,
+    [FF_COMMAND_REVOKE] = BY_FIRST,
+    [FF_COMMAND_LIST_PASSES] = BY_FIRST,
+    [FF_COMMAND_ERASE_RIDER] = BY_FIRST,
 };
 
 static bool has_residence(ff_role role) {
@@ -97,6 +124,8 @@ static int by_rule(ff_board *board, const ff_command *command) {
     case BY_JOURNEY:
         city = either(ff_realm_maker_of(board->realm, &command->booking.quote_id), named);
         return city != FF_NO_CITY ? city : ff_city_for_point(board, command->booking.pickup);
+    case BY_FIRST:
+        return 0;
     case BY_ANY:
         city = ff_city_of_person(board, subject->role, &subject->id);
         return either(if_serving(board, named), if_serving(board, city));
@@ -122,7 +151,8 @@ bool ff_needs_locating(ff_board *board, const ff_command *command) {
 
 bool ff_moves_person(const ff_command *command) {
     ff_command_kind kind = command->kind;
-    return kind == FF_COMMAND_BOOK || kind == FF_COMMAND_RESTORE ||
+    return kind == FF_COMMAND_BOOK || kind == FF_COMMAND_RESTORE || kind == FF_COMMAND_DISPATCH ||
+           kind == FF_COMMAND_ASSIGN ||
            (command->city[0] != '\0' &&
             (kind == FF_COMMAND_PUT_PROFILE || kind == FF_COMMAND_SET_DUTY));
 }
@@ -143,8 +173,9 @@ void ff_learn_city(ff_board *board, const ff_person *person, int city, int64_t v
 void ff_learn_from_success(ff_board *board, const ff_command *command, int city) {
     ff_command_kind kind = command->kind;
     bool enrols = kind == FF_COMMAND_GET_STATE || kind == FF_COMMAND_SET_DUTY ||
-                  kind == FF_COMMAND_PUT_PROFILE;
-    if (kind == FF_COMMAND_BOOK || (enrols && command->subject.role == FF_DRIVER)) {
+                  (kind == FF_COMMAND_PUT_PROFILE && !command->is_dry_run);
+    bool books_now = kind == FF_COMMAND_BOOK && command->booking.wishes.pickup_at_ms == 0;
+    if (books_now || (enrols && command->subject.role == FF_DRIVER)) {
         ff_learn_city(board, &command->subject, city, 0);
     }
 }

@@ -10,14 +10,30 @@ enum {
 };
 
 static const bool only_reads[FF_COMMAND_COUNT] = {
-    [FF_COMMAND_NEARBY] = true,       [FF_COMMAND_GET_STATE] = true,
-    [FF_COMMAND_GET_RIDE] = true,     [FF_COMMAND_GET_PROFILE] = true,
-    [FF_COMMAND_LIST_RIDES] = true,   [FF_COMMAND_EXPORT_RIDES] = true,
-    [FF_COMMAND_GET_TIMELINE] = true, [FF_COMMAND_GET_EARNINGS] = true,
-    [FF_COMMAND_LIST_LIVE] = true,    [FF_COMMAND_GET_ROUTE] = true,
-    [FF_COMMAND_GET_SURGE] = true,    [FF_COMMAND_LIST_PRODUCTS] = true,
-    [FF_COMMAND_VIEW] = true,         [FF_COMMAND_LIST_DRIVERS] = true,
+    [FF_COMMAND_NEARBY] = true,
+    [FF_COMMAND_GET_STATE] = true,
+    [FF_COMMAND_GET_RIDE] = true,
+    [FF_COMMAND_GET_PROFILE] = true,
+    [FF_COMMAND_LIST_RIDES] = true,
+    [FF_COMMAND_EXPORT_RIDES] = true,
+    [FF_COMMAND_GET_TIMELINE] = true,
+    [FF_COMMAND_GET_EARNINGS] = true,
+    [FF_COMMAND_LIST_LIVE] = true,
+    [FF_COMMAND_GET_ROUTE] = true,
+    [FF_COMMAND_GET_SURGE] = true,
+    [FF_COMMAND_LIST_PRODUCTS] = true,
+    [FF_COMMAND_VIEW] = true,
+    [FF_COMMAND_LIST_DRIVERS] = true,
     [FF_COMMAND_GET_FIGURES] = true,
+    [FF_COMMAND_LIST_UPCOMING] = true,
+    [FF_COMMAND_LIST_RANKS] = true,
+    [FF_COMMAND_GET_ZONES] = true,
+    [FF_COMMAND_GET_WEBHOOKS] = true,
+    [FF_COMMAND_GET_STATEMENT] = true,
+    [FF_COMMAND_EXPORT_STATEMENT] = true,
+    [FF_COMMAND_EXPORT_RIDER] = true,
+    [FF_COMMAND_LIST_REVOCATIONS] = true,
+    [FF_COMMAND_LIST_PASSES] = true,
 };
 
 /* Nothing that came before these need be seen first, whereas a step of a trip follows its pings. */

@@ -65,10 +65,34 @@ static const ff_shape pose =
 static const ff_shape person = SHAPE([1] = ENUM(role, FF_ROLE_COUNT), [2] = TEXT(id));
 #undef OF
 
+#define OF ff_features
+static const ff_shape features =
+    SHAPE([1] = BOUNDED(SIGNED, seats, 0, FF_SEATS_MAX), [2] = TEXT(attributes));
+#undef OF
+
+#define OF ff_stops
+G_STATIC_ASSERT(FF_STOPS_MAX == 4);
+static const ff_shape stops = SHAPE([1] = BOUNDED(SIGNED, count, 0, FF_STOPS_MAX),
+                                    [2] = STRUCT(points[0], point), [3] = STRUCT(points[1], point),
+                                    [4] = STRUCT(points[2], point), [5] = STRUCT(points[3], point));
+#undef OF
+
+#define OF ff_wishes
+static const ff_shape wishes =
+    SHAPE([1] = INT(pickup_at_ms), [2] = STRUCT(stops, stops), [3] = STRUCT(needs, features));
+#undef OF
+
+#define OF ff_pass
+static const ff_shape pass = SHAPE(
+    [1] = STRUCT(person, person), [2] = TEXT(invitation), [3] = TEXT(redemption),
+    [4] = INT(invited_ms), [5] = INT(expires_ms), [6] = INT(joined_ms), [7] = INT(revoked_ms));
+#undef OF
+
 #define OF ff_profile
-static const ff_shape profile = SHAPE([1] = TEXT(name), [2] = TEXT(picture_url), [3] = TEXT(plate),
-                                      [4] = TEXT(make), [5] = TEXT(model), [6] = TEXT(product),
-                                      [7] = INT(reputation.count), [8] = INT(reputation.stars));
+static const ff_shape profile =
+    SHAPE([1] = TEXT(name), [2] = TEXT(picture_url), [3] = TEXT(plate), [4] = TEXT(make),
+          [5] = TEXT(model), [6] = TEXT(product), [7] = INT(reputation.count),
+          [8] = INT(reputation.stars), [9] = TEXT(phone), [10] = STRUCT(features, features));
 #undef OF
 
 #define OF ff_tariff
@@ -83,7 +107,8 @@ static const ff_shape tariff =
 #define OF ff_terms
 static const ff_shape terms =
     SHAPE([1] = STRUCT(tariff, tariff), [2] = INT(surge), [3] = BOOL(night), [4] = INT(distance_m),
-          [5] = INT(duration_s), [6] = INT(fare_cents));
+          [5] = INT(duration_s), [6] = INT(fare_cents), [7] = BOOL(fixed),
+          [8] = INT(surcharge_cents), [9] = INT(flat_cents));
 #undef OF
 
 #define OF ff_fare
@@ -93,7 +118,8 @@ static const ff_shape fare =
           [5] = INT(lines[FF_LINE_MINIMUM]), [6] = INT(lines[FF_LINE_NIGHT]),
           [7] = INT(lines[FF_LINE_SURGE]), [8] = INT(lines[FF_LINE_WAITING]),
           [9] = INT(lines[FF_LINE_CANCELLATION]), [10] = INT(lines[FF_LINE_NO_SHOW]),
-          [11] = INT(lines[FF_LINE_TAX]));
+          [11] = INT(lines[FF_LINE_TAX]), [12] = INT(lines[FF_LINE_SURCHARGE]),
+          [13] = INT(lines[FF_LINE_FLAT]), [14] = INT(lines[FF_LINE_ADJUSTMENT]));
 #undef OF
 
 #define OF ff_usage
@@ -105,20 +131,25 @@ static const ff_shape usage =
 static const ff_shape quote =
     SHAPE([1] = TEXT(id), [2] = TEXT(rider_id), [3] = TEXT(product), [4] = STRUCT(pickup, point),
           [5] = STRUCT(destination, point), [6] = STRUCT(terms, terms), [7] = INT(made_ms),
-          [8] = INT(expires_ms));
+          [8] = INT(expires_ms), [9] = STRUCT(wishes, wishes), [10] = TEXT(pickup_zone));
 #undef OF
 
 #define OF ff_ride
-static const ff_shape ride = SHAPE(
-    [1] = TEXT(id), [2] = UINT(version), [3] = ENUM(status, FF_RIDE_STATUS_COUNT),
-    [4] = ENUM(reason, FF_RIDE_REASON_COUNT), [5] = TEXT(rider_id), [6] = TEXT(driver_id),
-    [7] = BOOL(queued), [8] = STRUCT(rider, profile), [9] = STRUCT(driver, profile),
-    [10] = TEXT(product), [11] = TEXT(idempotency_key), [12] = STRUCT(pickup, point),
-    [13] = STRUCT(destination, point), [14] = INT(requested_ms), [15] = INT(matched_ms),
-    [16] = INT(arrived_ms), [17] = INT(picked_up_ms), [18] = INT(ended_ms), [19] = INT(give_up_ms),
-    [20] = INT(promoted_ms), [21] = TEXT(quote_id), [22] = STRUCT(terms, terms),
-    [23] = STRUCT(fare, fare), [24] = STRUCT(usage, usage), [25] = ENUM(method, FF_METHOD_COUNT),
-    [26] = INT(final_by_ms), [27] = INT(stars_by_rider), [28] = INT(stars_by_driver));
+static const ff_shape ride =
+    SHAPE([1] = TEXT(id), [2] = UINT(version), [3] = ENUM(status, FF_RIDE_STATUS_COUNT),
+          [4] = ENUM(reason, FF_RIDE_REASON_COUNT), [5] = TEXT(rider_id), [6] = TEXT(driver_id),
+          [7] = BOOL(queued), [8] = STRUCT(rider, profile), [9] = STRUCT(driver, profile),
+          [10] = TEXT(product), [11] = TEXT(idempotency_key), [12] = STRUCT(pickup, point),
+          [13] = STRUCT(destination, point), [14] = INT(requested_ms), [15] = INT(matched_ms),
+          [16] = INT(arrived_ms), [17] = INT(picked_up_ms), [18] = INT(ended_ms),
+          [19] = INT(give_up_ms), [20] = INT(promoted_ms), [21] = TEXT(quote_id),
+          [22] = STRUCT(terms, terms), [23] = STRUCT(fare, fare), [24] = STRUCT(usage, usage),
+          [25] = ENUM(method, FF_METHOD_COUNT), [26] = INT(final_by_ms), [27] = INT(stars_by_rider),
+          [28] = INT(stars_by_driver), [29] = STRUCT(wishes, wishes), [30] = INT(booked_ms),
+          [31] = BOUNDED(SIGNED, stops_made, 0, FF_STOPS_MAX), [32] = BOOL(rerouted),
+          [33] = TEXT(pickup_zone), [34] = ENUM(source, FF_SOURCE_COUNT), [35] = BOOL(open_ended),
+          [36] = TEXT(pin), [37] = INT(pin_failures), [38] = ENUM(payment, FF_PAYMENT_COUNT),
+          [39] = TEXT(adjustment_reason));
 #undef OF
 
 #define OF ff_offer
@@ -146,9 +177,11 @@ static const ff_shape whereabouts =
 #undef OF
 
 #define OF ff_booking
-static const ff_shape booking =
-    SHAPE([1] = STRUCT(pickup, point), [2] = STRUCT(destination, point), [3] = TEXT(product),
-          [4] = TEXT(idempotency_key), [5] = TEXT(quote_id));
+static const ff_shape booking = SHAPE(
+    [1] = STRUCT(pickup, point), [2] = STRUCT(destination, point), [3] = TEXT(product),
+    [4] = TEXT(idempotency_key), [5] = TEXT(quote_id), [6] = STRUCT(wishes, wishes),
+    [7] = ENUM(payment, FF_PAYMENT_COUNT), [8] = TEXT(pin), [9] = ENUM(source, FF_SOURCE_COUNT),
+    [10] = BOOL(open_ended), [11] = TEXT(guest.name), [12] = TEXT(guest.phone));
 #undef OF
 
 #define OF ff_ride_search
@@ -158,12 +191,15 @@ static const ff_shape ride_search = SHAPE(
 #undef OF
 
 #define OF ff_digest
-static const ff_shape digest = SHAPE(
-    [1] = TEXT(id), [2] = UINT(version), [3] = ENUM(status, FF_RIDE_STATUS_COUNT),
-    [4] = TEXT(rider_id), [5] = TEXT(driver_id), [6] = TEXT(quote_id), [7] = TEXT(product),
-    [8] = TEXT(idempotency_key), [9] = STRUCT(pickup, point), [10] = STRUCT(destination, point),
-    [11] = INT(requested_ms), [12] = INT(matched_ms), [13] = INT(arrived_ms),
-    [14] = INT(picked_up_ms), [15] = STRUCT(terms, terms), [16] = INT(promoted_ms));
+static const ff_shape digest =
+    SHAPE([1] = TEXT(id), [2] = UINT(version), [3] = ENUM(status, FF_RIDE_STATUS_COUNT),
+          [4] = TEXT(rider_id), [5] = TEXT(driver_id), [6] = TEXT(quote_id), [7] = TEXT(product),
+          [8] = TEXT(idempotency_key), [9] = STRUCT(pickup, point),
+          [10] = STRUCT(destination, point), [11] = INT(requested_ms), [12] = INT(matched_ms),
+          [13] = INT(arrived_ms), [14] = INT(picked_up_ms), [15] = STRUCT(terms, terms),
+          [16] = INT(promoted_ms), [17] = STRUCT(wishes, wishes), [18] = INT(booked_ms),
+          [19] = BOUNDED(SIGNED, stops_made, 0, FF_STOPS_MAX), [20] = ENUM(source, FF_SOURCE_COUNT),
+          [21] = ENUM(payment, FF_PAYMENT_COUNT), [22] = BOOL(open_ended));
 #undef OF
 
 #define OF ff_car
@@ -185,7 +221,23 @@ static const ff_shape ride_view = SHAPE([1] = STRUCT(ride, ride), [2] = STRUCT(t
 #define OF ff_offer_view
 static const ff_shape offer_view =
     SHAPE([1] = STRUCT(offer, offer), [2] = STRUCT(pickup, point), [3] = STRUCT(destination, point),
-          [4] = TEXT(product), [5] = STRUCT(terms, terms));
+          [4] = TEXT(product), [5] = STRUCT(terms, terms), [6] = STRUCT(wishes, wishes),
+          [7] = ENUM(payment, FF_PAYMENT_COUNT));
+#undef OF
+
+#define OF ff_upcoming
+static const ff_shape upcoming =
+    SHAPE([1] = STRUCT(view, ride_view), [2] = ENUM(risk, FF_RISK_COUNT));
+#undef OF
+
+#define OF ff_rank_place
+static const ff_shape rank_place = SHAPE([1] = TEXT(zone), [2] = UINT(place), [3] = INT(since_ms));
+#undef OF
+
+#define OF ff_ranked_driver
+static const ff_shape ranked_driver = SHAPE(
+    [1] = FIELD(STRING, driver_id), [2] = FIELD(STRING, name),
+    [3] = ENUM(state, FF_DRIVER_STATE_COUNT), [4] = BOOL(is_away), [5] = STRUCT(place, rank_place));
 #undef OF
 
 #define OF ff_suggestion
@@ -232,10 +284,11 @@ static const ff_shape viewed_cell = SHAPE([1] = UINT(cell), [2] = UINT(cars), [3
 #undef OF
 
 #define OF ff_listed_driver
-static const ff_shape listed_driver = SHAPE(
-    [1] = FIELD(STRING, id), [2] = FIELD(STRING, product), [3] = FIELD(OPTIONAL_STRING, ride_id),
-    [4] = POINTER(profile, profile), [5] = ENUM(state, FF_DRIVER_STATE_COUNT),
-    [6] = FINITE(acceptance), [7] = STRUCT(point, point), [8] = INT(seen_ms));
+static const ff_shape listed_driver =
+    SHAPE([1] = FIELD(STRING, id), [2] = FIELD(STRING, product),
+          [3] = FIELD(OPTIONAL_STRING, ride_id), [4] = POINTER(profile, profile),
+          [5] = ENUM(state, FF_DRIVER_STATE_COUNT), [6] = FINITE(acceptance),
+          [7] = STRUCT(point, point), [8] = INT(seen_ms), [9] = BOOL(suspended));
 #undef OF
 
 #define OF ff_figures
@@ -283,10 +336,13 @@ static const ff_shape command_bodies[FF_COMMAND_COUNT] = {
     [FF_COMMAND_GET_STATE] = NOTHING,
     [FF_COMMAND_BOOK] = SHAPE([1] = STRUCT(booking, booking)),
     [FF_COMMAND_GET_RIDE] = NOTHING,
-    [FF_COMMAND_STEP] = SHAPE([1] = ENUM(step, FF_STEP_CANCEL + 1)),
+    [FF_COMMAND_STEP] =
+        SHAPE([1] = ENUM(step, FF_STEP_COUNT), [2] = TEXT(pin), [3] = BOOL(overrides_pin),
+              [4] = BOUNDED(SIGNED, stop, 0, FF_STOPS_MAX)),
     [FF_COMMAND_RESPOND] = SHAPE([1] = BOOL(accept)),
     [FF_COMMAND_GET_PROFILE] = NOTHING,
-    [FF_COMMAND_PUT_PROFILE] = SHAPE([1] = STRUCT(profile, profile)),
+    [FF_COMMAND_PUT_PROFILE] =
+        SHAPE([1] = STRUCT(profile, profile), [2] = UINT(kept_parts), [3] = BOOL(is_dry_run)),
     [FF_COMMAND_LIST_RIDES] = CHECKED_SHAPE(asks_for_rides, [1] = STRUCT(search, ride_search)),
     [FF_COMMAND_EXPORT_RIDES] = CHECKED_SHAPE(asks_for_rides, [1] = STRUCT(search, ride_search)),
     [FF_COMMAND_GET_TIMELINE] = NOTHING,
@@ -314,10 +370,41 @@ static const ff_shape command_bodies[FF_COMMAND_COUNT] = {
     [FF_COMMAND_WELCOME] = SHAPE([1] = STRUCT(whereabouts, whereabouts)),
     [FF_COMMAND_LEND] =
         SHAPE([1] = TEXT(loan.city), [2] = STRUCT(loan.pickup, point), [3] = TEXT(loan.product),
-              [4] = BOUNDED(REAL, loan.radius_m, 0, INFINITY), [5] = UINT(loan.count)),
+              [4] = BOUNDED(REAL, loan.radius_m, 0, INFINITY), [5] = UINT(loan.count),
+              [6] = STRUCT(loan.needs, features)),
     [FF_COMMAND_POSITIONS] =
         SHAPE([1] = LIST(positions.items, positions.count, whereabouts, FF_PINGS_MAX)),
     [FF_COMMAND_NOTICE] = SHAPE([1] = STRUCT(notice, notice)),
+    [FF_COMMAND_DISPATCH] = NOTHING,
+    [FF_COMMAND_ASSIGN] =
+        SHAPE([1] = TEXT(assignment.driver_id), [2] = BOOL(assignment.only_offers)),
+    [FF_COMMAND_HAIL] = SHAPE([1] = STRUCT(booking, booking)),
+    [FF_COMMAND_SUSPEND] = SHAPE([1] = BOOL(suspension.suspends), [2] = TEXT(suspension.reason)),
+    [FF_COMMAND_REROUTE] =
+        SHAPE([1] = BOOL(itinerary.has_destination), [2] = STRUCT(itinerary.destination, point),
+              [3] = BOOL(itinerary.has_stops), [4] = STRUCT(itinerary.stops, stops),
+              [5] = BOOL(itinerary.is_preview)),
+    [FF_COMMAND_PAY] = SHAPE([1] = ENUM(payment, FF_PAYMENT_COUNT)),
+    [FF_COMMAND_ADJUST] =
+        SHAPE([1] = BOUNDED(SIGNED, adjustment.fare_cents, 0, FF_AMOUNT_MAX), [2] = TEXT(
+                                                                                  adjustment
+                                                                                      .reason)),
+    [FF_COMMAND_LIST_UPCOMING] = CHECKED_SHAPE(asks_for_rides, [1] = STRUCT(search, ride_search)),
+    [FF_COMMAND_LIST_RANKS] = NOTHING,
+    [FF_COMMAND_GET_ZONES] = NOTHING,
+    [FF_COMMAND_RELOAD] = NOTHING,
+    [FF_COMMAND_GET_WEBHOOKS] = NOTHING,
+    [FF_COMMAND_GET_STATEMENT] = SHAPE([1] = STRUCT(search, ride_search)),
+    [FF_COMMAND_EXPORT_STATEMENT] = SHAPE([1] = STRUCT(search, ride_search)),
+    [FF_COMMAND_EXPORT_RIDER] = CHECKED_SHAPE(asks_for_rides, [1] = STRUCT(search, ride_search)),
+    [FF_COMMAND_LIST_REVOCATIONS] = SHAPE([1] = STRUCT(search, ride_search)),
+    [FF_COMMAND_INVITE] = SHAPE([1] = STRUCT(pass, pass)),
+    [FF_COMMAND_REDEEM] = SHAPE([1] = STRUCT(pass, pass)),
+    [FF_COMMAND_REVOKE] = SHAPE([1] = STRUCT(pass, pass)),
+    [FF_COMMAND_LIST_PASSES] = SHAPE([1] = ENUM(pass_query.role, FF_ROLE_COUNT),
+                                     [2] = BOUNDED(UNSIGNED, pass_query.page.limit, 1, FF_PAGE_MAX),
+                                     [3] = INT(pass_query.page.cursor)),
+    [FF_COMMAND_ERASE_RIDER] = NOTHING,
 };
 #undef OF
 
@@ -376,7 +463,8 @@ static const ff_shape message_bodies[] = {
         SHAPE([1] = BOOL(state.online), [2] = FLAGGED(state.offer, state.has_offer, offer_view),
               [3] = FLAGGED(state.ride, state.has_ride, ride_view),
               [4] = FLAGGED(state.next_ride, state.has_next_ride, ride_view),
-              [5] = STRUCT(state.suggestion, suggestion)),
+              [5] = STRUCT(state.suggestion, suggestion), [6] = BOOL(state.suspended),
+              [7] = STRUCT(state.rank_place, rank_place)),
     [FF_MESSAGE_PROFILE] = SHAPE([1] = STRUCT(profile, profile)),
     [FF_MESSAGE_RIDES] =
         SHAPE([1] = LIST(rides.items, rides.count, ride, FF_PAGE_MAX), [2] =
@@ -398,7 +486,7 @@ static const ff_shape message_bodies[] = {
         [3] = INT(surge.updated_ms), [4] = BOOL(surge.held)),
     [FF_MESSAGE_PRODUCTS] =
         SHAPE([1] = LIST(products.items, products.count, product, FF_PRODUCTS_MAX),
-              [2] = FIELD(STRING, products.time_zone)),
+              [2] = FIELD(STRING, products.time_zone), [3] = FIELD(STRING, products.attributes)),
     [FF_MESSAGE_VIEWED_CARS] =
         SHAPE([1] = LIST(viewed_cars.items, viewed_cars.count, viewed_car, MAPPED_MAX)),
     [FF_MESSAGE_VIEWED_CELLS] =
@@ -431,6 +519,14 @@ static const ff_shape message_bodies[] = {
     [FF_MESSAGE_REFERRAL] = SHAPE([1] = TEXT(referral.city), [2] = TEXT(referral.node),
                                   [3] = FIELD(COMMAND, referral.command)),
     [FF_MESSAGE_NOTICE] = SHAPE([1] = STRUCT(notice, notice)),
+    [FF_MESSAGE_UPCOMING] = SHAPE([1] = LIST(upcoming.items, upcoming.count, upcoming, FF_PAGE_MAX),
+                                  [2] = INT(upcoming.next_cursor)),
+    [FF_MESSAGE_RANKS] = SHAPE([1] = LIST(ranks.items, ranks.count, ranked_driver, MAPPED_MAX)),
+    [FF_MESSAGE_PASSES] =
+        SHAPE([1] = LIST(passes.items, passes.count, pass, MAPPED_MAX), [2] = INT(
+                                                                            passes.next_cursor)),
+    [FF_MESSAGE_PASS] = SHAPE([1] = STRUCT(pass, pass)),
+    [FF_MESSAGE_RANK_PLACE] = SHAPE([1] = STRUCT(rank_place, rank_place)),
 };
 #undef OF
 

@@ -245,6 +245,9 @@ static void publish(ff_bus *bus, const ff_message *message) {
         announce_resync(d, message);
     } else if (message->kind == FF_MESSAGE_REFERRAL) {
         refer(d, message);
+    } else if (message->kind == FF_MESSAGE_PASS) {
+        wrap(d, 0, message);
+        send_parcel(d, &every_gateway, FF_LANE_MAIN); /* One that misses it soon asks. */
     } else {
         push(d, message);
     }
@@ -261,7 +264,7 @@ static void hand_to_runner(ff_bus *bus, const ff_command *command) {
 static bool takes(const desk *d, ff_command_kind kind) {
     return d->bus.on_command != NULL &&
            (ff_tenure_takes_commands(d->notice.tenure) || kind == FF_COMMAND_POSITIONS ||
-            kind == FF_COMMAND_GET_VITALS);
+            kind == FF_COMMAND_GET_VITALS || kind == FF_COMMAND_RELOAD);
 }
 
 /* A driver who has reconnected through another gateway is not cut off. */

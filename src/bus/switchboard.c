@@ -73,7 +73,9 @@ static void take_push(ff_board *board, int city, const ff_id *node, ff_message *
 
 static void refer(ff_board *board, const ff_message *referral) {
     int city = ff_realm_find(board->realm, referral->referral.city);
-    if (city != FF_NO_CITY) {
+    if (referral->referral.command.kind == FF_COMMAND_DISPATCH) {
+        ff_pursue(board, &referral->referral.command);
+    } else if (city != FF_NO_CITY) {
         ff_call(board, city, &referral->referral.command, (ff_call_options){0});
     }
 }
@@ -92,6 +94,8 @@ static void take_message(ff_board *board, int city, const ff_id *node,
         ff_learn_of_move(board, city, &message);
     } else if (message.kind == FF_MESSAGE_REFERRAL) {
         refer(board, &message);
+    } else if (message.kind == FF_MESSAGE_PASS) {
+        publish(&board->bus, &message);
     } else {
         take_push(board, city, node, &message);
     }

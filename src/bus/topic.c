@@ -36,6 +36,8 @@ size_t ff_topics_of_push(const ff_message *push, const char *city,
         out[count++] = ff_topic_of(FF_TOPIC_FLEET, city);
         G_GNUC_FALLTHROUGH;
     case FF_MESSAGE_SUGGESTION:
+    case FF_MESSAGE_RANK_PLACE:
+    case FF_MESSAGE_STATE:
         out[count++] = ff_topic_of(FF_TOPIC_DRIVER, push->to_driver.text);
         break;
     case FF_MESSAGE_RIDER_LOCATION:

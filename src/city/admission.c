@@ -16,22 +16,32 @@ static bool could_restore(const ff_city *city, const ff_digest *digest, const ff
            (known->version < digest->version || known->status < digest->status);
 }
 
+/* If its target is still scheduled. */
+static bool starts_ride(const ff_command *command) {
+    return command->kind == FF_COMMAND_DISPATCH || command->kind == FF_COMMAND_ASSIGN;
+}
+
 static bool concerns_subject(const ff_city *city, const ff_command *command,
                              const ff_recollection *recalled) {
     switch (command->kind) {
     case FF_COMMAND_GET_STATE:
     case FF_COMMAND_SET_DUTY:
     case FF_COMMAND_RELEASE:
+    case FF_COMMAND_SUSPEND:
+    case FF_COMMAND_HAIL:
         return true;
     case FF_COMMAND_BOOK:
-        return !ff_booking_is_repeat(city, command, recalled);
+        return command->booking.wishes.pickup_at_ms == 0 &&
+               ff_booking_find_repeat(city, &command->subject.id, command->booking.idempotency_key,
+                                      recalled) == NULL;
     case FF_COMMAND_PINGS:
         return command->pings.is_backlog;
     /* A rider's profile is kept by no city, so any will do, unless it is to be theirs. */
     case FF_COMMAND_GET_PROFILE:
         return command->subject.role == FF_DRIVER;
     case FF_COMMAND_PUT_PROFILE:
-        return command->subject.role == FF_DRIVER || command->city[0] != '\0';
+        return !command->is_dry_run &&
+               (command->subject.role == FF_DRIVER || command->city[0] != '\0');
     /* Far from every other city, a rider cannot be waiting for one of its cars. */
     case FF_COMMAND_RIDER_LOCATION:
         return ff_is_near_another_city(city, command->location, (double)city->rules.match.radius_m);
@@ -61,6 +71,12 @@ static size_t list_doubtful(const ff_city *city, const ff_command *command,
             count += !is_surely_ours(city, &out[0]);
             out[count] = (ff_person){FF_RIDER, digest->rider_id};
             count += !is_surely_ours(city, &out[count]);
+        }
+    } else if (starts_ride(command)) {
+        const ff_live_ride *live = g_hash_table_lookup(city->rides_by_id, command->target.text);
+        if (live != NULL && live->ride.status == FF_RIDE_SCHEDULED) {
+            out[0] = (ff_person){FF_RIDER, live->ride.rider_id};
+            count += !is_surely_ours(city, &out[0]);
         }
     } else if (concerns_subject(city, command, recalled) &&
                !is_surely_ours(city, &command->subject)) {
@@ -94,7 +110,8 @@ static const ff_residence *find_residence(const ff_city *city, const ff_person *
  * driver's do, as only that brings their profile, and lets their stream know whom to follow. */
 static bool may_stay_unenrolled(const ff_city *city, const ff_command *command,
                                 const ff_person *person) {
-    if (command->kind == FF_COMMAND_BOOK || command->kind == FF_COMMAND_RESTORE) {
+    if (command->kind == FF_COMMAND_BOOK || command->kind == FF_COMMAND_RESTORE ||
+        starts_ride(command)) {
         return false;
     }
     if (person->role == FF_RIDER) {
@@ -163,11 +180,7 @@ ff_status ff_admission_check(const ff_city *city, const ff_command *command,
  * looks them up. */
 static ff_status release_rider(ff_city *city, const ff_person *rider, const ff_residence *residence,
                                int to, ff_error *error) {
-    const ff_live_ride *ride = ff_ride_of_rider(city, &rider->id);
-    if (ride != NULL) {
-        return FF_FAIL(error, FF_RIDER_BUSY, "this rider already has the live ride %s",
-                       ride->ride.id.text);
-    }
+    FF_TRY(ff_rider_check_free(city, &rider->id, error));
     if (residence != NULL && ff_realm_find(city->realm, residence->city) == city->place) {
         ff_residence_move(city, residence, to);
     }

@@ -1,91 +1,117 @@
 /* Taking a booking, once. */
 #include "city/state.h"
 
-static bool is_same_point(ff_point a, ff_point b) {
-    return a.lat == b.lat && a.lng == b.lng;
+const char *ff_booking_differs(const ff_booking *booking, ff_point pickup, ff_point destination,
+                               const char *product, const ff_wishes *wishes) {
+    bool is_other_product =
+        booking->product[0] != '\0' && g_ascii_strcasecmp(booking->product, product) != 0;
+    return !ff_point_equal(booking->pickup, pickup)                  ? "pickup"
+           : !ff_point_equal(booking->destination, destination)      ? "destination"
+           : is_other_product                                        ? "ride_type"
+           : booking->wishes.pickup_at_ms != wishes->pickup_at_ms    ? "pickup_at"
+           : !ff_stops_equal(&booking->wishes.stops, &wishes->stops) ? "stops"
+                                                                     : NULL;
 }
 
-const char *ff_booking_differs(const ff_booking *booking, ff_point pickup, ff_point destination,
-                               const char *product) {
-    return !is_same_point(booking->pickup, pickup)              ? "pickup"
-           : !is_same_point(booking->destination, destination)  ? "destination"
-           : g_ascii_strcasecmp(booking->product, product) != 0 ? "ride_type"
+static const char *differs_from_ride(const ff_city *city, ff_booking booking, const ff_ride *ride) {
+    const ff_features *needs = &booking.wishes.needs, *booked = &ride->wishes.needs;
+    if (booking.product[0] == '\0' && !ff_id_is_set(&ride->quote_id)) {
+        memcpy(booking.product, ff_rules_default_product(&city->rules, needs->seats)->name,
+               sizeof booking.product);
+    }
+    if (ride->rerouted) { /* What was first asked for is no longer known. */
+        booking.destination = ride->destination;
+        booking.wishes.stops = ride->wishes.stops;
+    }
+    const char *differs =
+        ff_booking_differs(&booking, ride->pickup, ride->destination, ride->product, &ride->wishes);
+    return differs != NULL                                      ? differs
+           : !ff_id_equal(&booking.quote_id, &ride->quote_id)   ? "quote_id"
+           : needs->seats != booked->seats                      ? "seats"
+           : strcmp(needs->attributes, booked->attributes) != 0 ? "attributes"
                                                                 : NULL;
 }
 
-static ff_status check_repeat(const ff_city *city, const ff_booking *booking, const ff_ride *ride,
-                              ff_error *error) {
-    bool implied =
-        booking->product[0] == '\0' &&
-        (ff_id_is_set(&ride->quote_id) || strcmp(ride->product, city->rules.products[0].name) == 0);
-    const char *differs =
-        ff_booking_differs(booking, ride->pickup, ride->destination, implied ? "" : ride->product);
-    if (differs == NULL && !ff_id_equal(&booking->quote_id, &ride->quote_id)) {
-        differs = "quote_id";
+const ff_ride *ff_booking_find_repeat(const ff_city *city, const ff_id *rider_id, const char *key,
+                                      const ff_recollection *recalled) {
+    if (key[0] == '\0') {
+        return NULL;
     }
-    if (differs != NULL) {
-        return FF_FAIL(error, FF_KEY_REUSED,
-                       "this Idempotency-Key already booked a ride with another %s", differs);
+    const ff_live_ride *live = g_hash_table_lookup(city->rides_by_rider, rider_id->text);
+    while (live != NULL && strcmp(live->ride.idempotency_key, key) != 0) {
+        live = live->earlier;
     }
-    return FF_OK;
+    live = live != NULL ? live : ff_schedule_find(city, rider_id, key);
+    return live != NULL ? &live->ride : ff_id_is_set(&recalled->ride.id) ? &recalled->ride : NULL;
 }
 
-static ff_live_ride *find_by_key(const ff_city *city, const ff_id *rider_id, const char *key) {
-    ff_live_ride *ride = g_hash_table_lookup(city->rides_by_rider, rider_id->text);
-    while (ride != NULL && strcmp(ride->ride.idempotency_key, key) != 0) {
-        ride = ride->earlier;
-    }
-    return key[0] != '\0' ? ride : NULL;
+ff_ride ff_booking_draft(ff_city *city, const ff_booking *booking, const ff_quote *agreed) {
+    ff_ride ride = {.id = ff_city_new_id(city),
+                    .rider_id = agreed->rider_id,
+                    .pickup = booking->pickup,
+                    .destination = booking->destination,
+                    .wishes = booking->wishes,
+                    .source = booking->source,
+                    .open_ended = booking->open_ended,
+                    .payment = booking->payment,
+                    .quote_id = booking->quote_id,
+                    .terms = agreed->terms,
+                    .requested_ms = city->now_ms,
+                    .give_up_ms = city->now_ms + 1000 * city->rules.give_up_s};
+    memcpy(ride.product, agreed->product, sizeof ride.product);
+    memcpy(ride.pickup_zone, agreed->pickup_zone, sizeof ride.pickup_zone);
+    memcpy(ride.idempotency_key, booking->idempotency_key, sizeof ride.idempotency_key);
+    return ride;
 }
 
-bool ff_booking_is_repeat(const ff_city *city, const ff_command *command,
-                          const ff_recollection *recalled) {
-    return ff_id_is_set(&recalled->ride.id) ||
-           find_by_key(city, &command->subject.id, command->booking.idempotency_key) != NULL;
+static ff_status check_room(const ff_city *city, const ff_booking *booking, const ff_id *rider_id,
+                            ff_error *error) {
+    if (booking->wishes.pickup_at_ms != 0) {
+        return ff_schedule_check(city, booking->wishes.pickup_at_ms, rider_id, error);
+    }
+    return ff_rider_check_free(city, rider_id, error);
+}
+
+static ff_live_ride *book(ff_city *city, const ff_booking *booking, const ff_quote *agreed,
+                          const ff_profile *rider) {
+    ff_ride booked = ff_booking_draft(city, booking, agreed);
+    booked.rider = *rider;
+    if (booking->source == FF_FROM_GUEST) {
+        memcpy(booked.rider.name, booking->guest.name, sizeof booked.rider.name);
+        memcpy(booked.rider.phone, booking->guest.phone, sizeof booked.rider.phone);
+    }
+    if (city->rules.asks_pin) {
+        memcpy(booked.pin, booking->pin, sizeof booked.pin);
+    }
+    bool is_for_now = booking->wishes.pickup_at_ms == 0;
+    booked.status = is_for_now ? FF_RIDE_SEARCHING : FF_RIDE_SCHEDULED;
+    booked.booked_ms = is_for_now ? 0 : city->now_ms;
+    ff_live_ride *ride = ff_ride_add(city, &booked);
+    ff_census_count_request(&city->census, booking->pickup);
+    if (is_for_now) {
+        ff_search_begin(city, ride);
+        ff_demand_note(city, &booked.rider_id, booking->pickup, ride->product, city->now_ms);
+    }
+    ff_ride_publish(city, ride, FF_NEWS_STATUS, &ride->ride.driver_id);
+    return ride;
 }
 
 ff_status ff_handle_book(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                          ff_message *reply, ff_error *error) {
-    const ff_booking *booking = &command->booking;
+    ff_booking booking = command->booking;
     const ff_id *rider_id = &command->subject.id;
-    ff_live_ride *ride = find_by_key(city, rider_id, booking->idempotency_key);
-    if (ride == NULL) {
-        ride = g_hash_table_lookup(city->rides_by_id, recalled->ride.id.text);
+    FF_TRY(ff_quote_settle(city, &booking, error));
+    const ff_ride *earlier =
+        ff_booking_find_repeat(city, rider_id, booking.idempotency_key, recalled);
+    if (earlier != NULL) {
+        const char *differs = differs_from_ride(city, booking, earlier);
+        return differs == NULL
+                   ? ff_reply_known_ride(city, earlier, reply)
+                   : FF_FAIL(error, FF_KEY_REUSED,
+                             "this Idempotency-Key already booked a ride with another %s", differs);
     }
-    if (ride != NULL) {
-        FF_TRY(check_repeat(city, booking, &ride->ride, error));
-        return ff_reply_ride(city, ride, reply);
-    }
-    if (ff_id_is_set(&recalled->ride.id)) {
-        FF_TRY(check_repeat(city, booking, &recalled->ride, error));
-        return ff_reply_ended_ride(&recalled->ride, reply);
-    }
-
-    int8_t product;
-    ff_terms terms;
-    FF_TRY(ff_quote_agree(city, command, &recalled->quote, &product, &terms, error));
-    ride = ff_ride_of_rider(city, rider_id);
-    if (ride != NULL) {
-        return FF_FAIL(error, FF_RIDER_BUSY, "this rider already has the live ride %s",
-                       ride->ride.id.text);
-    }
-
-    ff_ride booked = {.id = ff_city_new_id(city),
-                      .status = FF_RIDE_SEARCHING,
-                      .rider_id = *rider_id,
-                      .rider = recalled->profile,
-                      .pickup = booking->pickup,
-                      .destination = booking->destination,
-                      .quote_id = booking->quote_id,
-                      .terms = terms,
-                      .requested_ms = city->now_ms,
-                      .give_up_ms = city->now_ms + 1000 * city->rules.give_up_s};
-    memcpy(booked.product, city->rules.products[product].name, sizeof booked.product);
-    memcpy(booked.idempotency_key, booking->idempotency_key, sizeof booked.idempotency_key);
-    ride = ff_ride_add(city, &booked);
-    ff_search_begin(city, ride);
-    ff_census_count_request(&city->census, booking->pickup);
-    ff_demand_note(city, rider_id, booking->pickup, product, city->now_ms);
-    ff_ride_publish(city, ride, FF_NEWS_STATUS, &ride->ride.driver_id);
-    return ff_reply_ride(city, ride, reply);
+    ff_quote agreed;
+    FF_TRY(ff_quote_agree(city, &booking, rider_id, &recalled->quote, &agreed, error));
+    FF_TRY(check_room(city, &booking, rider_id, error));
+    return ff_reply_ride(city, book(city, &booking, &agreed, &recalled->profile), reply);
 }

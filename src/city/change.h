@@ -13,6 +13,7 @@ typedef enum {
     FF_CHANGE_OFFER,   /* An open one is new; any other replaces the state that leads to it. */
     FF_CHANGE_DUTY,    /* The standing of a driver who went online or offline. */
     FF_CHANGE_PROFILE, /* Leaves the person's reputation as it is. */
+    FF_CHANGE_ACT,     /* Is only an event. */
     /* These are no events. */
     FF_CHANGE_STANDING, /* After an offer, or a change of clock. */
     FF_CHANGE_RATING,   /* Adds to a reputation, even of someone who has no profile. */
@@ -21,6 +22,7 @@ typedef enum {
     FF_CHANGE_TRAIL, /* A chunk of fixes that are new to the trail, in any order. */
     FF_CHANGE_ROUTE, /* The next chunk of the route, which is stored once, with the final fare. */
     FF_CHANGE_MOVE,  /* A person's next residence. The one before must be in this city. */
+    FF_CHANGE_PASS,
 } ff_change_kind;
 
 static inline bool ff_change_is_event(ff_change_kind kind) {
@@ -36,7 +38,23 @@ typedef enum {
     /* Rebuilt from a phone's digest. A ride is new if `replaces` is zero, and otherwise follows
      * that version. An offer is new, and already accepted; it comes after its ride. */
     FF_NEWS_RESTORED,
+    FF_NEWS_REROUTED,
+    FF_NEWS_STOP_REACHED,
+    FF_NEWS_PIN_FAILED,
+    FF_NEWS_PAYMENT,
+    FF_NEWS_ADJUSTED,
+    FF_NEWS_COUNT
 } ff_news;
+
+/* What follows "ride." in the type of its event. A change of status has that instead. */
+extern const char *const ff_news_names[FF_NEWS_COUNT + 1];
+
+/* Something that was done to a person, or else to the city, and must be on record. */
+typedef struct {
+    const char *what; /* A literal, such as "suspended". */
+    ff_person person;
+    char reason[FF_NOTE_MAX + 1];
+} ff_act_record;
 
 typedef struct {
     ff_id ride_id;
@@ -115,6 +133,8 @@ typedef struct {
         ff_surge_record surge;
         ff_chunk chunk;
         ff_residence move;
+        ff_act_record act;
+        ff_pass pass;
     };
 } ff_change;
 
@@ -150,6 +170,8 @@ typedef struct {
     /* Among many cities: this one's drivers. The standings and the profiles are theirs alone. */
     ff_residence *residents;
     size_t resident_count;
+    ff_pass *passes; /* Everyone's, for a city that is alone or the first of its realm. */
+    size_t pass_count;
 } ff_snapshot;
 
 void ff_snapshot_clear(ff_snapshot *snapshot);

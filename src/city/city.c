@@ -13,6 +13,13 @@ static ff_status acknowledge(G_GNUC_UNUSED ff_city *city, G_GNUC_UNUSED const ff
     return FF_OK;
 }
 
+/* The runner has read the files, and set what they hold. */
+static ff_status note_reload(ff_city *city, const ff_command *command,
+                             const ff_recollection *recalled, ff_message *reply, ff_error *error) {
+    ff_city_record_act(city, "prices_reloaded", NULL, "");
+    return ff_handle_list_products(city, command, recalled, reply, error);
+}
+
 static const struct {
     ff_handler *handle;
     bool positional; /* Like a position, it neither needs the store nor waits for it. */
@@ -41,6 +48,21 @@ static const struct {
     [FF_COMMAND_PUT_PROFILE] = {.handle = ff_handle_put_profile},
     [FF_COMMAND_LIST_LIVE] = {.handle = ff_handle_list_live},
     [FF_COMMAND_RESTORE] = {.handle = ff_handle_restore},
+    [FF_COMMAND_ASSIGN] = {.handle = ff_handle_assign},
+    [FF_COMMAND_HAIL] = {.handle = ff_handle_hail},
+    [FF_COMMAND_SUSPEND] = {.handle = ff_handle_suspend},
+    [FF_COMMAND_REROUTE] = {.handle = ff_handle_reroute},
+    [FF_COMMAND_PAY] = {.handle = ff_handle_pay},
+    [FF_COMMAND_ADJUST] = {.handle = ff_handle_adjust},
+    [FF_COMMAND_RELOAD] = {.handle = note_reload},
+    [FF_COMMAND_INVITE] = {.handle = ff_handle_invite},
+    [FF_COMMAND_REDEEM] = {.handle = ff_handle_redeem},
+    [FF_COMMAND_REVOKE] = {.handle = ff_handle_revoke},
+    [FF_COMMAND_ERASE_RIDER] = {.handle = ff_handle_erase_rider},
+    [FF_COMMAND_LIST_UPCOMING] = {.handle = ff_handle_list_upcoming, .positional = true},
+    [FF_COMMAND_LIST_RANKS] = {.handle = ff_handle_list_ranks, .positional = true},
+    [FF_COMMAND_LIST_PASSES] = {.handle = ff_handle_list_passes, .positional = true},
+    [FF_COMMAND_DISPATCH] = {.handle = ff_handle_dispatch, .among_many = true},
     [FF_COMMAND_RELEASE] = {.handle = ff_handle_release, .among_many = true},
     [FF_COMMAND_WELCOME] = {.handle = ff_handle_welcome, .positional = true, .among_many = true},
     [FF_COMMAND_LEND] = {.handle = ff_handle_lend, .positional = true, .among_many = true},
@@ -65,6 +87,8 @@ ff_city *ff_city_create(const ff_rules *rules, const ff_roads *roads, uint64_t s
     city->viewed.cells = g_array_new(false, false, sizeof(ff_viewed_cell));
     ff_rides_init(city);
     ff_matching_init(city);
+    ff_ranks_init(city);
+    ff_passes_init(city);
     ff_trails_init(city);
     ff_suggestions_init(city);
     ff_residence_init(city);
@@ -82,6 +106,9 @@ void ff_city_destroy(ff_city *city) {
     ff_residence_clear(city);
     ff_suggestions_clear(city);
     ff_trails_clear(city);
+    ff_passes_clear(city);
+    ff_ranks_clear(city);
+    ff_zones_destroy(city->zones);
     ff_matching_clear(city);
     ff_rides_clear(city);
     g_array_unref(city->viewed.cells);
@@ -105,8 +132,25 @@ void ff_city_join(ff_city *city, const ff_realm *realm) {
     ff_residence_forget(city);
 }
 
+void ff_city_set_prices(ff_city *city, const ff_product *products, ff_zones *zones) {
+    memcpy(city->rules.products, products, city->rules.product_count * sizeof *products);
+    g_autoptr(ff_zones) outdated G_GNUC_UNUSED = city->zones;
+    city->zones = zones;
+    ff_ranks_follow_zones(city);
+}
+
+const ff_zones *ff_city_zones(const ff_city *city) {
+    return city->zones;
+}
+
 bool ff_city_is_loaded(const ff_city *city) {
     return city->gate.working;
+}
+
+ff_status ff_city_check_loaded(const ff_city *city, ff_error *error) {
+    return ff_city_is_loaded(city)
+               ? FF_OK
+               : FF_FAIL(error, FF_UNAVAILABLE, "the store is not available; try again shortly");
 }
 
 static void set_time(ff_city *city, int64_t now_ms) {
@@ -127,6 +171,7 @@ void ff_city_advance(ff_city *city, int64_t now_ms) {
         }
         ff_demand_update(city);
         ff_suggestions_update(city);
+        ff_ranks_tend(city);
     }
 }
 
@@ -138,6 +183,7 @@ int64_t ff_city_due_ms(const ff_city *city) {
         due_ms = MIN(due_ms, ff_loans_due_ms(city));
         due_ms = MIN(due_ms, city->surge.due_ms);
         due_ms = MIN(due_ms, ff_suggestions_due_ms(city));
+        due_ms = MIN(due_ms, city->ranks.due_ms);
     }
     return due_ms;
 }
@@ -145,13 +191,18 @@ int64_t ff_city_due_ms(const ff_city *city) {
 static bool needs_records(const ff_city *city, const ff_command *command, ff_lookup *out) {
     switch (command->kind) {
     case FF_COMMAND_BOOK:
-        out->rider_id = command->subject.id;
+    case FF_COMMAND_HAIL:
+        out->rider_id = command->kind == FF_COMMAND_BOOK ? command->subject.id : command->target;
         out->quote_id = command->booking.quote_id;
         memcpy(out->idempotency_key, command->booking.idempotency_key, sizeof out->idempotency_key);
         return true;
     case FF_COMMAND_GET_RIDE:
     case FF_COMMAND_STEP:
     case FF_COMMAND_RATE:
+    case FF_COMMAND_ASSIGN:
+    case FF_COMMAND_REROUTE:
+    case FF_COMMAND_PAY:
+    case FF_COMMAND_ADJUST:
         out->ride_id = command->target;
         return !g_hash_table_contains(city->rides_by_id, command->target.text);
     case FF_COMMAND_RESTORE:
@@ -185,8 +236,8 @@ static ff_status carry_out(ff_city *city, const ff_command *command,
     if (handle == NULL || (commands[command->kind].among_many && city->realm == NULL)) {
         return FF_FAIL(error, FF_MALFORMED, "this city takes no command %d", (int)command->kind);
     }
-    if (!commands[command->kind].positional && !ff_city_is_loaded(city)) {
-        return FF_FAIL(error, FF_UNAVAILABLE, "the store is not available; try again shortly");
+    if (!commands[command->kind].positional) {
+        FF_TRY(ff_city_check_loaded(city, error));
     }
     if (city->realm != NULL) {
         FF_TRY(ff_admission_check(city, command, recalled, reply, error));
@@ -257,6 +308,16 @@ int64_t ff_city_record(ff_city *city, ff_change *change) {
     change->at_ms = city->now_ms;
     change->author = city->author;
     return ff_gate_record(&city->gate, change);
+}
+
+void ff_city_record_act(ff_city *city, const char *what, const ff_person *person,
+                        const char *reason) {
+    ff_change change = {.kind = FF_CHANGE_ACT, .act.what = what};
+    if (person != NULL) {
+        change.act.person = *person;
+    }
+    g_strlcpy(change.act.reason, reason, sizeof change.act.reason);
+    ff_city_record(city, &change);
 }
 
 /* The time comes first, so that new ids share a few pages of the store's indexes. */

@@ -40,6 +40,11 @@ void ff_city_destroy(ff_city *city); /* Accepts NULL. */
 /* Makes it one of many, before it is loaded. The realm names it, and must outlive it. */
 void ff_city_join(ff_city *city, const ff_realm *realm);
 
+/* Takes the zones over, which may be NULL. The products are its own, in their order. Rides and
+ * quotes keep the terms that they have. */
+void ff_city_set_prices(ff_city *city, const ff_product *products, ff_zones *zones);
+const ff_zones *ff_city_zones(const ff_city *city); /* Until they are set again. */
+
 /* Replaces all durable state, and keeps the positions. */
 void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms);
 bool ff_city_is_loaded(const ff_city *city);

@@ -74,6 +74,29 @@ typedef enum {
     FF_COMMAND_LEND,      /* loan */
     FF_COMMAND_POSITIONS, /* positions, from the city's last owner */
     FF_COMMAND_NOTICE,    /* notice, from another node that may own this city */
+    FF_COMMAND_DISPATCH,  /* From the city itself, to fetch the rider of the scheduled target. */
+
+    FF_COMMAND_ASSIGN,           /* target, assignment -> RIDE */
+    FF_COMMAND_HAIL,             /* booking, by the subject, for the target as its rider -> RIDE */
+    FF_COMMAND_SUSPEND,          /* suspension, of the subject -> STATE */
+    FF_COMMAND_REROUTE,          /* target, itinerary -> RIDE */
+    FF_COMMAND_PAY,              /* target, payment -> RIDE */
+    FF_COMMAND_ADJUST,           /* target, adjustment -> RIDE */
+    FF_COMMAND_LIST_UPCOMING,    /* The search's page. -> UPCOMING */
+    FF_COMMAND_LIST_RANKS,       /* -> RANKS */
+    FF_COMMAND_GET_ZONES,        /* -> DOCUMENT of GeoJSON */
+    FF_COMMAND_RELOAD,           /* Reads the tariffs and the zones again. -> PRODUCTS */
+    FF_COMMAND_GET_WEBHOOKS,     /* -> DOCUMENT of JSON */
+    FF_COMMAND_GET_STATEMENT,    /* As GET_EARNINGS. -> DOCUMENT of JSON */
+    FF_COMMAND_EXPORT_STATEMENT, /* Likewise. -> DOCUMENT of CSV */
+    FF_COMMAND_EXPORT_RIDER,     /* The search's page, of the subject. -> DOCUMENT of JSON */
+    FF_COMMAND_LIST_REVOCATIONS, /* The search's from_ms, in the system's time. -> PASSES */
+    /* These are for the first city of the realm, which keeps everyone's passes. */
+    FF_COMMAND_INVITE,      /* pass: its person, invitation, invited_ms and expires_ms -> PASS */
+    FF_COMMAND_REDEEM,      /* pass: its person, invitation, redemption and joined_ms -> PASS */
+    FF_COMMAND_REVOKE,      /* pass: its person and revoked_ms -> PASS */
+    FF_COMMAND_LIST_PASSES, /* pass_query -> PASSES */
+    FF_COMMAND_ERASE_RIDER, /* The subject. -> DONE */
     FF_COMMAND_COUNT
 } ff_command_kind;
 
@@ -83,6 +106,8 @@ typedef enum {
     FF_STEP_COMPLETE,
     FF_STEP_NO_SHOW,
     FF_STEP_CANCEL, /* Ends the ride, unless the subject is its driver: then it searches again. */
+    FF_STEP_REACH_STOP,
+    FF_STEP_COUNT
 } ff_step;
 
 typedef struct {
@@ -90,7 +115,36 @@ typedef struct {
     char product[FF_NAME_MAX + 1];        /* Empty for the default. */
     char idempotency_key[FF_KEY_MAX + 1]; /* Empty for none. */
     ff_id quote_id;                       /* Empty for none. */
+    ff_wishes wishes;
+    ff_payment payment;
+    char pin[FF_PIN_DIGITS + 1]; /* Drawn by the gateway, in case the city asks for one. */
+    ff_source source;
+    bool open_ended;
+    struct {
+        char name[sizeof((ff_profile){0}).name], phone[sizeof((ff_profile){0}).phone];
+    } guest;
 } ff_booking;
+
+/* What is still ahead of a ride. */
+typedef struct {
+    bool has_destination, has_stops; /* Or they stay as they are. */
+    ff_point destination;
+    ff_stops stops;
+    bool is_preview; /* The reply is the ride as it would be. */
+} ff_itinerary;
+
+/* The parts of a profile. */
+enum {
+    FF_PART_NAME = 1 << 0,
+    FF_PART_PICTURE = 1 << 1,
+    FF_PART_PLATE = 1 << 2,
+    FF_PART_MAKE = 1 << 3,
+    FF_PART_MODEL = 1 << 4,
+    FF_PART_PRODUCT = 1 << 5,
+    FF_PART_PHONE = 1 << 6,
+    FF_PART_SEATS = 1 << 7,
+    FF_PART_ATTRIBUTES = 1 << 8,
+};
 
 typedef struct {
     uint32_t limit;             /* 1 to FF_PAGE_MAX. */
@@ -114,6 +168,7 @@ typedef struct {
     char product[FF_NAME_MAX + 1];
     double radius_m; /* It has as good a car of its own beyond this. */
     uint32_t count;  /* Zero makes it the answer to such a wish: there is no car to spare. */
+    ff_features needs;
 } ff_loan;
 
 typedef struct {
@@ -146,9 +201,18 @@ typedef struct {
         ff_point location;
         bool offline;
         ff_booking booking;
-        ff_step step;
+        struct {
+            ff_step step;
+            char pin[FF_PIN_DIGITS + 1];
+            bool overrides_pin; /* Only staff may. */
+            int64_t stop;       /* Its place among the ride's. */
+        };
         bool accept;
-        ff_profile profile;
+        struct {
+            ff_profile profile;
+            uint32_t kept_parts; /* Of a driver's, which stay as they are. */
+            bool is_dry_run;
+        };
         ff_ride_search search;
         int64_t stars;                 /* 1 to 5, by the subject, who is a rider or a driver. */
         char product[FF_NAME_MAX + 1]; /* Empty for all. */
@@ -166,6 +230,25 @@ typedef struct {
             size_t count;                /* At most FF_PINGS_MAX. */
         } positions;
         ff_notice notice;
+        struct {
+            ff_id driver_id;
+            bool only_offers;
+        } assignment;
+        struct {
+            bool suspends;
+            char reason[FF_NOTE_MAX + 1];
+        } suspension;
+        ff_itinerary itinerary;
+        ff_payment payment;
+        struct {
+            int64_t fare_cents;
+            char reason[FF_NOTE_MAX + 1];
+        } adjustment;
+        ff_pass pass;
+        struct {
+            ff_role role; /* FF_SYSTEM for all. */
+            ff_page_request page;
+        } pass_query;
     };
 } ff_command;
 

@@ -17,6 +17,12 @@
         (to)->promoted_ms = (from)->promoted_ms;                                                   \
         (to)->arrived_ms = (from)->arrived_ms;                                                     \
         (to)->picked_up_ms = (from)->picked_up_ms;                                                 \
+        (to)->wishes = (from)->wishes;                                                             \
+        (to)->booked_ms = (from)->booked_ms;                                                       \
+        (to)->stops_made = (from)->stops_made;                                                     \
+        (to)->source = (from)->source;                                                             \
+        (to)->payment = (from)->payment;                                                           \
+        (to)->open_ended = (from)->open_ended;                                                     \
         (to)->terms = (from)->terms;                                                               \
     } while (0)
 

@@ -16,6 +16,11 @@ typedef struct {
     ff_point pickup, destination;
     int64_t requested_ms, matched_ms, promoted_ms, arrived_ms, picked_up_ms;
     ff_terms terms;
+    ff_wishes wishes;
+    int64_t booked_ms, stops_made;
+    ff_source source;
+    ff_payment payment;
+    bool open_ended;
 } ff_digest;
 
 /* Returns false unless the ride is its driver's current trip. */

@@ -79,7 +79,8 @@ static ff_listed_driver entry_of(const ff_city *city, const ff_driver *driver,
                               .state = driver->state,
                               .acceptance = driver->acceptance,
                               .point = driver->track.pose.point,
-                              .seen_ms = driver->track.seen_ms};
+                              .seen_ms = driver->track.seen_ms,
+                              .suspended = driver->suspended};
 }
 
 ff_status ff_handle_list_drivers(ff_city *city, const ff_command *command,

@@ -23,7 +23,7 @@ ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id) {
     return driver != NULL ? driver : ff_driver_add(city, id);
 }
 
-static ff_status find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error) {
+ff_status ff_driver_find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error) {
     *out = ff_roster_find(&city->drivers, id->text);
     if (*out == NULL && ff_city_is_full(city)) {
         return FF_FAIL(error, FF_UNAVAILABLE, "the city has reached its driver.max_count");
@@ -69,6 +69,8 @@ void ff_driver_changed(ff_city *city, ff_driver *driver) {
 void ff_driver_set_standing(ff_city *city, ff_driver *driver, const ff_standing *standing) {
     driver->unmet = false;
     driver->offline = standing->offline;
+    driver->suspended = standing->suspended;
+    ff_ranks_restore(city, driver, standing);
     driver->acceptance = (float)standing->acceptance;
     ff_track_restore_offset(&driver->track, standing->clock_offset_ms);
     ff_driver_changed(city, driver);
@@ -80,7 +82,8 @@ void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kin
         return;
     }
     ff_standing standing = {ff_id_of(driver->id), driver->offline, driver->acceptance,
-                            ff_track_offset_ms(&driver->track)};
+                            ff_track_offset_ms(&driver->track), .suspended = driver->suspended};
+    ff_ranks_describe(city, driver, &standing);
     ff_city_record(city, &(ff_change){.kind = kind, .standing = standing});
 }
 
@@ -93,11 +96,23 @@ void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted) {
 }
 
 /* What they have accepted, they keep. */
-static void withdraw_offer(ff_city *city, const ff_driver *driver) {
+void ff_driver_withdraw_offer(ff_city *city, const ff_driver *driver) {
     ff_claim *claim = ff_driver_offer(city, driver);
     if (claim != NULL) {
         ff_offer_close(city, claim, FF_OFFER_WITHDRAWN);
         ff_search_go_on(city, claim->ride);
+    }
+}
+
+static void set_duty(ff_city *city, ff_driver *driver, bool offline) {
+    driver->unmet = false;
+    driver->offline = offline;
+    driver->idle_since_ms = city->now_ms;
+    ff_driver_record(city, driver, FF_CHANGE_DUTY);
+    ff_driver_changed(city, driver);
+    if (offline) {
+        ff_ranks_leave(city, driver);
+        ff_driver_withdraw_offer(city, driver);
     }
 }
 
@@ -106,16 +121,42 @@ ff_status ff_handle_set_duty(ff_city *city, const ff_command *command,
                              ff_error *error) {
     bool known = ff_driver_is_known(ff_roster_find(&city->drivers, command->subject.id.text));
     ff_driver *driver;
-    FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
-    if (!known || driver->offline != command->offline) {
-        driver->unmet = false;
-        driver->offline = command->offline;
-        driver->idle_since_ms = city->now_ms;
-        ff_driver_record(city, driver, FF_CHANGE_DUTY);
-        ff_driver_changed(city, driver);
+    FF_TRY(ff_driver_find_or_add(city, &command->subject.id, &driver, error));
+    if (driver->suspended && !command->offline) {
+        return FF_FAIL(error, FF_SUSPENDED, "this driver is suspended, and cannot go online");
     }
-    if (driver->offline) {
-        withdraw_offer(city, driver);
+    if (!known || driver->offline != command->offline) {
+        set_duty(city, driver, command->offline);
+    }
+    return ff_reply_driver_state(city, driver, reply);
+}
+
+/* A rider who is aboard is driven to the end. Any other ride goes to another driver. */
+static void take_rides_back(ff_city *city, const ff_driver *driver) {
+    const ff_claim *next = ff_driver_next(city, driver);
+    if (next != NULL) {
+        ff_ride_take_back(city, next->ride);
+    }
+    if (driver->claim != NULL && driver->claim->ride->ride.status != FF_RIDE_IN_PROGRESS) {
+        ff_ride_take_back(city, driver->claim->ride);
+    }
+}
+
+/* Either way they are offline, until they say otherwise. */
+ff_status ff_handle_suspend(ff_city *city, const ff_command *command,
+                            G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                            ff_error *error) {
+    ff_driver *driver;
+    FF_TRY(ff_driver_find_or_add(city, &command->subject.id, &driver, error));
+    if (driver->suspended != command->suspension.suspends) {
+        driver->suspended = command->suspension.suspends;
+        ff_city_record_act(city, driver->suspended ? "suspended" : "reinstated", &command->subject,
+                           command->suspension.reason);
+        set_duty(city, driver, true);
+        take_rides_back(city, driver);
+        ff_message push = {.to_driver = command->subject.id};
+        ff_reply_driver_state(city, driver, &push);
+        ff_gate_post(&city->gate, &push, city->now_ms);
     }
     return ff_reply_driver_state(city, driver, reply);
 }
@@ -129,64 +170,5 @@ ff_status ff_handle_stream_dropped(ff_city *city, const ff_command *command,
         ff_driver_changed(city, driver);
     }
     reply->kind = FF_MESSAGE_DONE;
-    return FF_OK;
-}
-
-void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile) {
-    ff_roster_set_profile(&city->drivers, driver, profile);
-    driver->product = 0;
-    if (profile != NULL && profile->product[0] != '\0') {
-        driver->product = (int8_t)ff_rules_find_product(&city->rules, profile->product);
-    }
-    ff_directory_file(city, driver);
-    ff_driver_changed(city, driver);
-}
-
-static void name_product(const ff_city *city, int8_t product, ff_profile *profile) {
-    memcpy(profile->product, city->rules.products[product].name, sizeof profile->product);
-}
-
-ff_status ff_handle_get_profile(ff_city *city, const ff_command *command,
-                                const ff_recollection *recalled, ff_message *reply,
-                                G_GNUC_UNUSED ff_error *error) {
-    reply->kind = FF_MESSAGE_PROFILE;
-    reply->profile = recalled->profile;
-    if (command->subject.role == FF_DRIVER) {
-        const ff_driver *driver = ff_roster_find(&city->drivers, command->subject.id.text);
-        if (driver != NULL && driver->profiled) {
-            reply->profile = ff_driver_profile(city, driver);
-        }
-        if (reply->profile.product[0] == '\0') {
-            name_product(city, 0, &reply->profile);
-        }
-    }
-    return FF_OK;
-}
-
-ff_status ff_handle_put_profile(ff_city *city, const ff_command *command,
-                                const ff_recollection *recalled, ff_message *reply,
-                                ff_error *error) {
-    ff_profile profile = command->profile;
-    profile.reputation = recalled->profile.reputation;
-    const ff_driver *switched = NULL;
-    if (command->subject.role == FF_DRIVER) {
-        int8_t product;
-        ff_driver *driver;
-        FF_TRY(ff_city_find_product(city, "product", profile.product, &product, error));
-        FF_TRY(find_or_add(city, &command->subject.id, &driver, error));
-        name_product(city, product, &profile);
-        if (driver->profiled) {
-            profile.reputation = ff_driver_profile(city, driver).reputation;
-        }
-        switched = product != driver->product ? driver : NULL;
-        ff_driver_set_profile(city, driver, &profile);
-    }
-    ff_city_record(city,
-                   &(ff_change){.kind = FF_CHANGE_PROFILE, .profile = {command->subject, profile}});
-    if (switched != NULL) {
-        withdraw_offer(city, switched);
-    }
-    reply->kind = FF_MESSAGE_PROFILE;
-    reply->profile = profile;
     return FF_OK;
 }

@@ -5,7 +5,7 @@
 enum { QUIET_MS = 5000 };
 
 static int64_t seconds_between(int64_t from_ms, int64_t to_ms) {
-    return (to_ms - from_ms + 500) / 1000;
+    return MAX(to_ms - from_ms + 500, 0) / 1000;
 }
 
 static int64_t longest_hole_ms(const ff_live_ride *live) {
@@ -38,9 +38,10 @@ static bool is_current(const ff_live_ride *live, const ff_metering *metering) {
 
 static void bill(ff_ride *ride, int64_t distance_m, ff_method method) {
     ride->method = method;
-    ride->usage = (ff_usage){.distance_m = distance_m,
-                             .duration_s = seconds_between(ride->picked_up_ms, ride->ended_ms),
-                             .waiting_s = seconds_between(ride->arrived_ms, ride->picked_up_ms)};
+    ride->usage =
+        (ff_usage){.distance_m = distance_m,
+                   .duration_s = seconds_between(ride->picked_up_ms, ride->ended_ms),
+                   .waiting_s = seconds_between(ff_ride_waiting_from_ms(ride), ride->picked_up_ms)};
     ride->fare = ff_fare_of_trip(&ride->terms, ride->usage);
 }
 
@@ -74,6 +75,10 @@ void ff_fare_cease_awaiting(ff_city *city, const ff_live_ride *live) {
 static void bill_trip(ff_city *city, ff_live_ride *live) {
     ff_ride *ride = &live->ride;
     const ff_metering *metering = live->trail.metering;
+    ff_driver *driver = ff_roster_find(&city->drivers, ride->driver_id.text);
+    if (ride->open_ended && driver->track.seen_ms != 0) {
+        ride->destination = driver->track.pose.point;
+    }
     ff_trail_save(city, live);
     if (metering == NULL) {
         bill(ride, ride->terms.distance_m, FF_UNMETERED);
@@ -88,7 +93,7 @@ static void bill_trip(ff_city *city, ff_live_ride *live) {
         g_clear_pointer(&live->trail.metering, ff_metering_destroy);
         ride->final_by_ms = city->now_ms + 1000 * city->rules.trail.grace_s;
     }
-    ff_fare_await_trail(city, live, ff_roster_find(&city->drivers, ride->driver_id.text));
+    ff_fare_await_trail(city, live, driver);
 }
 
 void ff_fare_charge(ff_city *city, ff_live_ride *live) {
@@ -98,7 +103,7 @@ void ff_fare_charge(ff_city *city, ff_live_ride *live) {
         return;
     }
     if (ride->arrived_ms != 0) {
-        ride->usage.waiting_s = seconds_between(ride->arrived_ms, ride->ended_ms);
+        ride->usage.waiting_s = seconds_between(ff_ride_waiting_from_ms(ride), ride->ended_ms);
     }
     if (ride->reason == FF_RIDER_NO_SHOW) {
         ride->fare = ff_fare_of_no_show(&ride->terms, ride->usage.waiting_s);
@@ -131,7 +136,7 @@ void ff_fare_settle(ff_city *city, ff_live_ride *live) {
 static ff_metering *create_metering(const ff_city *city, const ff_live_ride *live) {
     ff_metering *metering = ff_metering_create(&live->ride, live->trail.fixes, city->now_ms);
     metering->epoch = city->gate.epoch;
-    metering->journey.has_destination = true;
+    metering->journey.has_destination = !live->ride.open_ended;
     return metering;
 }
 

@@ -65,7 +65,34 @@ typedef struct {
     double acceptance;
     ff_point point;
     int64_t seen_ms; /* Zero, and no point, if never since the city started. */
+    bool suspended;
 } ff_listed_driver;
+
+/* Why a scheduled pickup may not be kept. */
+typedef enum {
+    FF_NO_RISK,
+    FF_RISK_RIDER_BUSY,
+    FF_RISK_NO_CAR,
+    FF_RISK_NO_DRIVER,
+    FF_RISK_LATE,
+    FF_RISK_COUNT
+} ff_risk;
+
+extern const char *const ff_risk_names[FF_RISK_COUNT + 1];
+
+/* Where a driver stands in the queue of an airport or a rank. */
+typedef struct {
+    char zone[FF_ZONE_NAME_MAX + 1]; /* Empty if they are in none. */
+    uint32_t place;                  /* From 1. Those ahead who have a ride do not count. */
+    int64_t since_ms;
+} ff_rank_place;
+
+typedef struct {
+    const char *driver_id, *name;
+    ff_driver_state state;
+    bool is_away; /* From the zone, for so long that they are passed over. */
+    ff_rank_place place;
+} ff_ranked_driver;
 
 /* How a city is doing. Events, waits and rates are over FF_FIGURES_WINDOW_S, and NAN without data.
  */

@@ -5,6 +5,7 @@ static void forget_durable_state(ff_city *city) {
     ff_matching_reset(city);
     ff_rides_clear(city);
     ff_rides_init(city);
+    ff_ranks_forget(city);
     ff_residence_forget(city);
     for (guint i = 0; i < city->drivers.count; i++) {
         ff_driver *driver = ff_roster_at(&city->drivers, i);
@@ -12,7 +13,7 @@ static void forget_durable_state(ff_city *city) {
         if (ff_driver_next(city, driver) != NULL) {
             ff_roster_open_annex(&city->drivers, driver)->next = NULL;
         }
-        driver->offline = driver->unsettled = false;
+        driver->offline = driver->suspended = driver->unsettled = false;
         driver->acceptance = 1;
         ff_driver_set_profile(city, driver, NULL);
     }
@@ -32,7 +33,7 @@ static void load_drivers(ff_city *city, const ff_snapshot *snapshot) {
 static void load_rides(ff_city *city, const ff_snapshot *snapshot, GHashTable *trails) {
     for (size_t i = 0; i < snapshot->ride_count; i++) {
         ff_live_ride *ride = ff_ride_add(city, &snapshot->rides[i]);
-        ride->review_ms = city->grace_ms;
+        ride->review_ms = ride->ride.queued ? city->grace_ms : city->now_ms;
         if (ride->ride.picked_up_ms != 0) {
             ff_trail_begin(city, ride);
         }
@@ -51,7 +52,7 @@ static void load_rides(ff_city *city, const ff_snapshot *snapshot, GHashTable *t
         } else if (ride->ride.final_by_ms != 0) {
             ff_fare_await_trail(city, ride, ff_driver_of_store(city, &ride->ride.driver_id));
         } else {
-            FF_CHECK(ride->claim != NULL);
+            FF_CHECK(ride->claim != NULL || ride->ride.status == FF_RIDE_SCHEDULED);
         }
         ff_ride_set_timer(city, ride);
     }
@@ -67,6 +68,7 @@ void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     load_drivers(city, snapshot);
     load_rides(city, snapshot, trails);
     ff_demand_load(city, snapshot);
+    ff_passes_load(city, snapshot);
     if (city->realm != NULL) {
         ff_residence_load(city, snapshot);
     }

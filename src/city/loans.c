@@ -18,10 +18,11 @@ typedef struct {
     int64_t until_ms;
 } wish;
 
-static size_t find_cars(ff_city *city, ff_point from, double radius_m, int product, ff_hit *hits) {
-    ff_search search = {
-        .from = from, .radius_m = radius_m, .products = 1U << product, .traits = FF_REACHABLE};
-    return ff_index_nearest(city->index, search, hits, CARS_MAX);
+static size_t find_cars(ff_city *city, ff_point from, double radius_m, int product, uint32_t needs,
+                        ff_hit *hits) {
+    ff_search search = ff_cars_around(city, from, product);
+    search.radius_m = radius_m;
+    return ff_find_cars(city, city->index, search, needs, hits, CARS_MAX);
 }
 
 static bool is_borrowed(const ff_city *city, const ff_driver *driver) {
@@ -50,7 +51,7 @@ static uint64_t neighbours_within(const ff_city *city, ff_point point, double ra
 static double radius_of_gain(ff_city *city, const ff_live_ride *ride) {
     double radius_m = (double)city->rules.match.radius_m;
     ff_hit hits[CARS_MAX];
-    size_t count = find_cars(city, ride->ride.pickup, radius_m, ride->product, hits);
+    size_t count = find_cars(city, ride->ride.pickup, radius_m, ride->product, ride->needs, hits);
     for (size_t i = 0; i < count; i++) {
         const ff_driver *driver = ff_roster_at(&city->drivers, hits[i].driver);
         if (!ff_ride_bars(city, ride, driver) && (ride->misses == 0 || is_borrowed(city, driver))) {
@@ -77,7 +78,10 @@ void ff_loans_ask(ff_city *city, ff_live_ride *ride, bool waits) {
         ride->loan.next_ms = FF_NEVER;
         return;
     }
-    ff_loan loan = {.pickup = pickup, .radius_m = radius_of_gain(city, ride), .count = 1};
+    ff_loan loan = {.pickup = pickup,
+                    .radius_m = radius_of_gain(city, ride),
+                    .count = 1,
+                    .needs = ride->ride.wishes.needs};
     uint64_t lenders = loan.radius_m > 0 ? neighbours_within(city, pickup, loan.radius_m) : 0;
     if (lenders == 0) {
         return;
@@ -133,7 +137,7 @@ static void note_refusal(ff_city *city, int lender, ff_point pickup, int product
     for (GList *link = city->borders.loans.head; link != NULL; link = link->next) {
         wish *open = link->data;
         if ((open->lenders >> lender & 1) != 0 && open->product == product &&
-            open->pickup.lat == pickup.lat && open->pickup.lng == pickup.lng) {
+            ff_point_equal(open->pickup, pickup)) {
             open->lenders &= ~(UINT64_C(1) << lender);
             if (open->lenders == 0) {
                 cease_waiting(city, link);
@@ -165,7 +169,8 @@ static bool keep_for_own_rider(const ff_city *city, const ff_driver *driver, dou
         double reach_m = ride->misses > 0 ? (double)city->rules.match.radius_m : distance_m;
         if (ride->claim == NULL && ride->product == driver->product &&
             ff_is_within(ride->ride.pickup, driver->track.pose.point, reach_m) &&
-            !ff_ride_bars(city, ride, driver) && !g_ptr_array_find(served, ride, NULL)) {
+            ff_driver_suits(city, driver, ride->needs) && !ff_ride_bars(city, ride, driver) &&
+            !g_ptr_array_find(served, ride, NULL)) {
             g_ptr_array_add(served, ride);
             return true;
         }
@@ -175,7 +180,8 @@ static bool keep_for_own_rider(const ff_city *city, const ff_driver *driver, dou
 
 static uint32_t lend(ff_city *city, int borrower, const ff_loan *loan, int product) {
     ff_hit hits[CARS_MAX];
-    size_t count = find_cars(city, loan->pickup, loan->radius_m, product, hits);
+    size_t count = find_cars(city, loan->pickup, loan->radius_m, product,
+                             ff_features_pack(city, &loan->needs), hits);
     GPtrArray *served = g_ptr_array_new();
     uint32_t lent = 0;
     for (size_t i = 0; i < count && lent < loan->count; i++) {

@@ -54,7 +54,7 @@ static bool has_rival(const ff_city *city, ff_point pickup) {
 }
 
 void ff_search_begin(ff_city *city, ff_live_ride *ride) {
-    ride->urgent = !has_rival(city, ride->ride.pickup);
+    ride->urgent = !has_rival(city, ride->ride.pickup) || ff_ranks_serve(city, ride->ride.pickup);
     size_t place = city->matching.recent_count++ % FF_RECENT_MAX;
     city->matching.recent[place].pickup = ride->ride.pickup;
     city->matching.recent[place].at_ms = city->now_ms;
@@ -110,7 +110,7 @@ static void fall_back(ff_city *city, ff_live_ride *ride, bool moved_since) {
 }
 
 void ff_search_go_on(ff_city *city, ff_live_ride *ride) {
-    if (city->now_ms < MAX(ride->ride.give_up_ms, city->grace_ms)) {
+    if (city->now_ms < MAX(ride->ride.give_up_ms, city->grace_ms) && !ff_ranks_offer(city, ride)) {
         fall_back(city, ride, true);
     }
     ff_ride_set_timer(city, ride);
@@ -138,6 +138,11 @@ static ff_match_car describe_car(void *context, uint32_t number) {
     return car;
 }
 
+static bool suits(const void *context, uint32_t number, uint32_t needs) {
+    const ff_city *city = context;
+    return ff_driver_suits(city, ff_roster_at(&city->drivers, number), needs);
+}
+
 /* Appends the drivers who are barred from the ride, and returns how many. */
 static size_t list_barred(const ff_city *city, const ff_live_ride *ride, GArray *barred) {
     size_t before = barred->len;
@@ -157,13 +162,14 @@ static void list_riders(ff_city *city, bool everyone, GArray *riders, GArray *ba
             continue;
         }
         if (ride->claim == NULL && (everyone || ride->urgent) && ride->on_map &&
-            ride->product != FF_NO_PRODUCT) {
+            ride->product != FF_NO_PRODUCT && !ff_ranks_offer(city, ride)) {
             ff_match_rider rider = {.pickup = ride->pickup,
                                     .asked = ride->ride.pickup,
                                     .product = (uint8_t)ride->product,
                                     .waited_ms = city->now_ms - ride->ride.requested_ms,
                                     .misses = ride->misses,
-                                    .barred_count = list_barred(city, ride, barred)};
+                                    .barred_count = list_barred(city, ride, barred),
+                                    .needs = ride->needs};
             batch_entry entry = {ride->ride.id, ride->ride.version};
             g_array_append_val(riders, rider);
             g_array_append_val(city->matching.entries, entry);
@@ -196,8 +202,12 @@ ff_batch *ff_city_gather(ff_city *city, int64_t now_ms) {
     }
     await_batch(city);
     city->matching.batch_out = true;
-    ff_match_fleet fleet = {city->index, FF_REACHABLE, describe_car, city,
-                            city->rules.back_to_back.enabled ? city->finishing : NULL};
+    ff_match_fleet fleet = {city->index,
+                            FF_REACHABLE,
+                            describe_car,
+                            city,
+                            city->rules.back_to_back.enabled ? city->finishing : NULL,
+                            suits};
     return ff_batch_gather(&city->rules.match, &fleet, &g_array_index(riders, ff_match_rider, 0),
                            riders->len);
 }

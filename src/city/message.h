@@ -72,7 +72,14 @@ typedef struct {
     ff_point pickup, destination;
     char product[FF_NAME_MAX + 1];
     ff_terms terms;
+    ff_wishes wishes;
+    ff_payment payment;
 } ff_offer_view;
+
+typedef struct {
+    ff_ride_view view;
+    ff_risk risk;
+} ff_upcoming;
 
 /* Where an idle driver had best wait. */
 typedef struct {
@@ -137,6 +144,13 @@ typedef enum {
     FF_MESSAGE_MOVED,     /* A hint for every node, which may be lost or late. */
     FF_MESSAGE_REFERRAL,  /* A command for another city, or for this one on another node. */
     FF_MESSAGE_NOTICE,
+    /* More replies. */
+    FF_MESSAGE_UPCOMING,
+    FF_MESSAGE_RANKS,
+    FF_MESSAGE_PASSES,
+    FF_MESSAGE_PASS, /* Also pushed, to every gateway, once it is revoked. */
+    /* Another push. */
+    FF_MESSAGE_RANK_PLACE,
 } ff_message_kind;
 
 typedef struct {
@@ -159,6 +173,8 @@ typedef struct {
             ff_offer_view offer;
             ff_ride_view ride, next_ride; /* The next is queued behind the other. */
             ff_suggestion suggestion;
+            bool suspended;
+            ff_rank_place rank_place;
         } state;
         ff_profile profile;
         struct {
@@ -202,6 +218,7 @@ typedef struct {
             const ff_product *items;
             size_t count;
             const char *time_zone; /* Of their nights. */
+            const char *attributes;
         } products;
         struct {
             const ff_viewed_car *items;
@@ -243,6 +260,22 @@ typedef struct {
             ff_command command; /* Has no ticket. It may be lost. */
         } referral;
         ff_notice notice;
+        struct {
+            const ff_upcoming *items;
+            size_t count;
+            int64_t next_cursor;
+        } upcoming;
+        struct {
+            const ff_ranked_driver *items; /* Zone by zone, in their order. */
+            size_t count;
+        } ranks;
+        struct {
+            const ff_pass *items;
+            size_t count;
+            int64_t next_cursor;
+        } passes;
+        ff_pass pass;
+        ff_rank_place rank_place;
         size_t omitted; /* DONE, after a list of live rides: how many were past the limit. */
         ff_ride_view ride;
         ff_offer_view offer;

@@ -12,6 +12,13 @@ static ff_shortlist shortlist_of(const ff_city *city, const ff_proposal *proposa
     return list;
 }
 
+void ff_offer_show(ff_city *city, const ff_claim *claim) {
+    ff_message message = {.kind = FF_MESSAGE_OFFER,
+                          .to_driver = claim->offer.driver_id,
+                          .offer = ff_view_offer(claim)};
+    ff_gate_post(&city->gate, &message, city->now_ms);
+}
+
 static void publish(ff_city *city, const ff_claim *claim, bool push) {
     ff_change change = {.kind = FF_CHANGE_OFFER, .offer = claim->offer};
     if (claim->offer.state == FF_OFFER_OPEN) {
@@ -19,10 +26,7 @@ static void publish(ff_city *city, const ff_claim *claim, bool push) {
     }
     ff_city_record(city, &change);
     if (push) {
-        ff_message message = {.kind = FF_MESSAGE_OFFER,
-                              .to_driver = claim->offer.driver_id,
-                              .offer = ff_view_offer(claim)};
-        ff_gate_post(&city->gate, &message, city->now_ms);
+        ff_offer_show(city, claim);
     }
 }
 
@@ -34,7 +38,8 @@ static void remember_eta(ff_live_ride *ride, const ff_driver *driver, const ff_o
     ride->eta.duration_ms = offer->eta_ms;
 }
 
-void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms) {
+static ff_claim *open_claim(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms,
+                            bool push) {
     FF_CHECK(!driver->stranger && (driver->claim == NULL || driver->finishing));
     ff_offer offer = {.id = ff_city_new_id(city),
                       .ride_id = ride->ride.id,
@@ -45,12 +50,41 @@ void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_
                       .made_ms = city->now_ms,
                       .expires_ms = city->now_ms + city->rules.offer.timeout_ms};
     remember_eta(ride, driver, &offer);
+    ff_claim *claim = ff_claim_add(city, ride, driver, &offer);
+    publish(city, claim, push);
+    ff_ride_set_timer(city, ride);
+    return claim;
+}
+
+void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms) {
     /* The choice is ours, even when someone's refusal led to it. */
     ff_person author = city->author;
     city->author = (ff_person){.role = FF_SYSTEM};
-    publish(city, ff_claim_add(city, ride, driver, &offer), true);
+    open_claim(city, ride, driver, eta_ms, true);
     city->author = author;
-    ff_ride_set_timer(city, ride);
+}
+
+static void accept(ff_city *city, ff_claim *claim, bool push) {
+    claim->offer.state = FF_OFFER_ACCEPTED;
+    publish(city, claim, push);
+    ff_ride_match(city, claim->ride);
+    ff_ranks_note_change(city, claim->driver);
+}
+
+void ff_offer_accept(ff_city *city, ff_claim *claim) {
+    accept(city, claim, true);
+}
+
+void ff_offer_assign(ff_city *city, ff_live_ride *ride, ff_driver *driver, bool only_offers) {
+    uint32_t eta_ms =
+        ride->on_map ? ff_tracking_time_to(city, driver, &ride->pickup) : FF_UNREACHABLE;
+    ride->proposal.choice_count = 0;
+    ff_claim *claim =
+        open_claim(city, ride, driver, eta_ms != FF_UNREACHABLE ? eta_ms : 0, only_offers);
+    ride->eta.duration_ms = eta_ms;
+    if (!only_offers) {
+        accept(city, claim, false);
+    }
 }
 
 void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state) {
@@ -63,11 +97,14 @@ void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state) {
     *ff_claim_slot(city, claim) = claim->ride->claim = NULL;
     publish(city, claim, was_open);
 
-    if (state != FF_OFFER_WITHDRAWN && state != FF_OFFER_FINISHED && state != FF_OFFER_RELEASED) {
+    if (state != FF_OFFER_WITHDRAWN && state != FF_OFFER_FINISHED && state != FF_OFFER_RELEASED &&
+        state != FF_OFFER_REASSIGNED) {
         ff_driver_rate(city, driver, false);
     }
+    ff_ranks_note_release(city, claim);
     /* A rider's cancellation is not the driver's doing, and costs them no idle time. */
-    if (!was_open && (state != FF_OFFER_FINISHED || claim->ride->ride.picked_up_ms != 0)) {
+    if (!was_open && state != FF_OFFER_REASSIGNED &&
+        (state != FF_OFFER_FINISHED || claim->ride->ride.picked_up_ms != 0)) {
         driver->idle_since_ms = city->now_ms;
     }
     /* With a next ride they are never free, not even within this step. */
@@ -113,9 +150,7 @@ ff_status ff_handle_respond(ff_city *city, const ff_command *command,
         reply->offer = ff_view_offer(claim);
         return FF_OK;
     }
-    claim->offer.state = FF_OFFER_ACCEPTED;
-    publish(city, claim, true);
-    ff_ride_match(city, claim->ride);
+    ff_offer_accept(city, claim);
     ff_driver_rate(city, claim->driver, true);
     return ff_reply_ride(city, claim->ride, reply);
 }

@@ -6,10 +6,16 @@
 
 typedef struct {
     ff_reputation reputation;
+    uint8_t seats;
     char texts[]; /* Each field with its NUL. */
 } ff_packed_profile;
 
 ff_packed_profile *ff_profile_pack(const ff_profile *profile); /* For g_free(). */
 ff_profile ff_profile_unpack(const ff_packed_profile *packed); /* NULL gives a blank one. */
+
+/* Borrowed. Empty for NULL. */
+static inline const char *ff_packed_name(const ff_packed_profile *packed) {
+    return packed != NULL ? packed->texts : "";
+}
 
 #endif

@@ -29,8 +29,12 @@ static void hear(ff_city *city, ff_driver *driver) {
     show(city, driver);
     driver->tract->traffic++;
     if (driver->claim != NULL) {
+        ff_itinerary_follow(city, driver->claim->ride);
         ff_tracking_show_driver(city, driver);
         ff_queue_follow(city, driver);
+    }
+    if (city->ranks.lines->len > 0) {
+        ff_ranks_follow(city, driver);
     }
 }
 

@@ -26,7 +26,11 @@ static const ff_live_ride *ride_named(const ff_city *city, const ff_id *id) {
 }
 
 static void time_search(ff_city *city, const ff_ride *ride, int64_t until_ms) {
-    ff_histogram_add(&city->counts.match_latency, FF_NS_PER_MS * (until_ms - ride->requested_ms));
+    /* A hail had no search, and that of a scheduled ride may begin long before a car is near. */
+    if (ride->source != FF_FROM_HAIL && ride->wishes.pickup_at_ms == 0) {
+        ff_histogram_add(&city->counts.match_latency,
+                         FF_NS_PER_MS * (until_ms - ride->requested_ms));
+    }
 }
 
 static void count_offer(ff_city *city, const ff_offer *offer) {
@@ -47,7 +51,8 @@ static void count_offer(ff_city *city, const ff_offer *offer) {
 
 static void count_ride(ff_city *city, const ff_ride *ride) {
     ff_window *window = &city->pulse.window;
-    if (ride->status == FF_RIDE_SEARCHING && ride->version > 1) {
+    if (ride->status == FF_RIDE_SCHEDULED ||
+        (ride->status == FF_RIDE_SEARCHING && ride->reason != FF_NO_REASON)) {
         return;
     }
     city->counts.rides[ride->status]++;
@@ -56,10 +61,13 @@ static void count_ride(ff_city *city, const ff_ride *ride) {
     } else if (ride->status == FF_RIDE_MATCHED) {
         ff_window_note(window, FF_SEEN_MATCH);
     } else if (ride->status == FF_RIDE_IN_PROGRESS) {
-        ff_window_note_wait(window, ride->picked_up_ms - ride->requested_ms);
+        int64_t wanted_ms = MAX(ride->requested_ms, ride->wishes.pickup_at_ms);
+        if (ride->source != FF_FROM_HAIL) {
+            ff_window_note_wait(window, MAX(ride->picked_up_ms - wanted_ms, 0));
+        }
     } else if (ride->status == FF_RIDE_COMPLETED) {
         ff_window_note(window, FF_SEEN_COMPLETION);
-    } else if (ride->matched_ms == 0) {
+    } else if (ride->matched_ms == 0 && ride->requested_ms != ride->booked_ms) {
         ff_window_note(window, FF_SEEN_VAIN_SEARCH);
         /* Or a matcher that offers nothing would look as quick as ever. */
         if (ride_named(city, &ride->id)->claims->len == 0) {

@@ -33,19 +33,20 @@ void ff_queue_follow(ff_city *city, ff_driver *driver) {
         return;
     }
     int64_t limit_ms = 1000 * city->rules.back_to_back.look_ahead_s;
-    bool nearly_over = ff_tracking_rough_rest_ms(city, trip, limit_ms) <= limit_ms;
+    bool nearly_over = trip->ride.stops_made == trip->ride.wishes.stops.count &&
+                       ff_tracking_rough_rest_ms(city, trip, limit_ms) <= limit_ms;
     if (trip->nearly_over != nearly_over) {
         trip->nearly_over = nearly_over;
         ff_driver_changed(city, driver);
     }
 }
 
-uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, const ff_place *pickup,
-                             uint32_t best_ms) {
+uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, uint32_t needs,
+                             const ff_place *pickup, uint32_t best_ms) {
     ff_hit hits[QUOTED_CARS];
     ff_place drop_offs[QUOTED_CARS];
     uint32_t rests_ms[QUOTED_CARS], onward_ms[QUOTED_CARS];
-    size_t found = ff_index_nearest(city->finishing, around, hits, QUOTED_CARS), count = 0;
+    size_t found = ff_find_cars(city, city->finishing, around, needs, hits, QUOTED_CARS), count = 0;
     for (size_t i = 0; i < found; i++) {
         ff_live_ride *trip = ff_roster_at(&city->drivers, hits[i].driver)->claim->ride;
         drop_offs[count] = trip->destination;
@@ -98,13 +99,11 @@ static ff_proposal find_relief(ff_city *city, const ff_live_ride *ride, int64_t 
     if (!ride->on_map || ride->product == FF_NO_PRODUCT) {
         return relief;
     }
-    ff_search around = {.from = ride->ride.pickup,
-                        .radius_m = (double)city->rules.match.radius_m,
-                        .products = 1U << ride->product,
-                        .traits = FF_REACHABLE};
+    ff_search around = ff_cars_around(city, ride->ride.pickup, ride->product);
     ff_hit hits[RELIEF_CARS];
     ff_choice choices[RELIEF_CARS];
-    size_t found = ff_index_nearest(city->index, around, hits, RELIEF_CARS), count = 0;
+    size_t found = ff_find_cars(city, city->index, around, ride->needs, hits, RELIEF_CARS),
+           count = 0;
     for (size_t i = 0; i < found; i++) {
         const ff_driver *driver = ff_roster_at(&city->drivers, hits[i].driver);
         uint32_t eta_ms = ff_tracking_time_to(city, driver, &ride->pickup);

@@ -32,14 +32,7 @@ ff_status ff_handle_rate(ff_city *city, const ff_command *command, const ff_reco
         return FF_FAIL(error, FF_ALREADY_RATED, "stars: you have already given this ride %d",
                        (int)given);
     }
-    if (!ff_city_made(city, &ride->id)) {
-        return FF_FAIL(
-            error, FF_OUT_OF_ORDER,
-            "the ride is from a city of another name than %s, so it cannot be rated here",
-            city->rules.name);
-    }
-
-    live = live != NULL ? live : ff_ride_add(city, ride);
+    FF_TRY(ff_ride_reopen(city, ride, &live, error));
     *(by_rider ? &live->ride.stars_by_rider : &live->ride.stars_by_driver) = command->stars;
     add_to_reputation(city,
                       by_rider ? (ff_person){FF_DRIVER, ride->driver_id}

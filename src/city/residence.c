@@ -146,7 +146,7 @@ static void part_with(ff_city *city, ff_driver *driver, int to, int64_t version)
     papers->version = version;
     papers->asked_ms = city->now_ms;
     driver->stranger = driver->away = true;
-    driver->offline = false;
+    driver->offline = driver->suspended = false;
     ff_roster_lose(&city->drivers, driver);
     ff_driver_set_profile(city, driver, NULL);
 }
@@ -289,6 +289,7 @@ bool ff_driver_can_move(const ff_driver *driver) {
 
 void ff_driver_move(ff_city *city, ff_driver *driver, int to) {
     FF_CHECK(!driver->stranger && ff_driver_can_move(driver));
+    ff_ranks_leave(city, driver);
     ff_residence residence = ff_residence_of(city, driver);
     ff_message welcome = ff_referral_to(city, to, FF_COMMAND_WELCOME);
     welcome.referral.command.subject = residence.person;

@@ -31,6 +31,10 @@ static bool is_since(const restoration *r, int64_t at_ms, int64_t digest_ms) {
     return at_ms != 0 && at_ms >= MIN(digest_ms, r->city->loaded_ms);
 }
 
+static bool holds_rider(const restoration *r) {
+    return r->ride != NULL && r->ride->ride.status != FF_RIDE_SCHEDULED;
+}
+
 static bool is_drivers(const restoration *r) {
     return r->ride != NULL && ff_id_equal(&r->ride->ride.driver_id, &r->digest->driver_id);
 }
@@ -105,7 +109,8 @@ static ff_status judge(const restoration *r, ff_error *error) {
     const ff_digest *digest = r->digest;
     if (r->ride != NULL) {
         FF_TRY(check_ride(r, error));
-    } else if (has_rider_moved_on(r)) {
+    }
+    if (!holds_rider(r) && has_rider_moved_on(r)) {
         return FF_FAIL(error, FF_CONFLICT, "the rider has since booked another ride");
     }
     bool is_their_trip = is_drivers(r) && !r->ride->ride.queued;
@@ -136,12 +141,16 @@ static void complete_by(ff_city *city, ff_live_ride *trip, int64_t latest_ms) {
 }
 
 static void clear_ride(const restoration *r) {
-    if (r->ride == NULL) {
+    if (!holds_rider(r)) {
         ff_live_ride *earlier = ff_ride_of_rider(r->city, &r->digest->rider_id);
         if (earlier != NULL && earlier->ride.status == FF_RIDE_IN_PROGRESS) {
             complete_by(r->city, earlier, r->digest->requested_ms);
         } else if (earlier != NULL) {
             ff_ride_write_off(r->city, earlier, r->city->now_ms);
+        }
+        if (r->ride != NULL) {
+            ff_ride_dispatch(r->city, r->ride);
+            r->ride->ride.requested_ms = r->digest->requested_ms;
         }
     } else if (r->ride->ride.status != FF_RIDE_SEARCHING && !is_drivers(r)) {
         ff_ride_unmatch(r->city, r->ride);
@@ -217,12 +226,23 @@ static void take_steps(ff_ride *ride, const ff_digest *digest) {
     ride->picked_up_ms = digest->picked_up_ms;
 }
 
+static void take_itinerary(ff_ride *ride, const ff_digest *digest) {
+    ride->destination = digest->destination;
+    ride->open_ended = digest->open_ended;
+    ride->wishes.stops = digest->wishes.stops;
+    ride->stops_made = digest->stops_made;
+    ride->terms = digest->terms;
+    ride->payment = digest->payment;
+}
+
 static ff_live_ride *bring_up_to_date(const restoration *r) {
     ff_city *city = r->city;
     ff_live_ride *live = r->ride;
     if (live == NULL) {
         ff_ride lost = ff_digest_ride(r->digest);
         lost.rider = r->recalled->profile;
+        /* A phone cannot hold the PIN, so it is left to the office to start the trip. */
+        lost.pin_failures = city->rules.asks_pin && lost.picked_up_ms == 0 ? FF_PIN_GUESSES : 0;
         live = ff_ride_add(city, &lost);
     } else if (live->ride.status < r->digest->status) {
         if (live->ride.status == FF_RIDE_SEARCHING) {
@@ -231,6 +251,11 @@ static ff_live_ride *bring_up_to_date(const restoration *r) {
         take_steps(&live->ride, r->digest);
     }
     ff_ride *ride = &live->ride;
+    if (ride->version < r->digest->version) {
+        take_itinerary(ride, r->digest);
+        ff_ride_place(city, live);
+    }
+    ff_schedule_update(live);
     keep_to_the_past(ride, city->now_ms);
     ride->version = MAX(ride->version, r->digest->version) + VERSION_LEAP;
     ride->driver_id = r->digest->driver_id;

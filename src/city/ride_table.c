@@ -17,9 +17,11 @@ void ff_rides_init(ff_city *city) {
     city->claims_by_id = g_hash_table_new(g_str_hash, g_str_equal);
     city->unsettled = g_hash_table_new(NULL, NULL);
     g_queue_init(&city->leaving);
+    ff_schedule_init(city);
 }
 
 void ff_rides_clear(ff_city *city) {
+    ff_schedule_clear(city);
     g_queue_clear(&city->to_meter);
     g_hash_table_unref(city->unsettled);
     ff_timers_clear(&city->ride_timers);
@@ -45,6 +47,21 @@ static bool snap_stop(const ff_city *city, ff_point point, ff_place *out) {
     return ff_roads_snap(city->roads, (ff_pose){point, FF_NO_HEADING}, FF_SNAP_STOP, out);
 }
 
+void ff_ride_place(const ff_city *city, ff_live_ride *live) {
+    const ff_ride *ride = &live->ride;
+    live->on_map = snap_stop(city, ride->pickup, &live->pickup) &&
+                   snap_stop(city, ride->destination, &live->destination);
+    for (int64_t i = 0; i < ride->wishes.stops.count; i++) {
+        live->on_map &= snap_stop(city, ride->wishes.stops.points[i], &live->stops[i]);
+    }
+}
+
+void ff_ride_go_live(ff_city *city, ff_live_ride *live) {
+    live->earlier = g_hash_table_lookup(city->rides_by_rider, live->ride.rider_id.text);
+    FF_CHECK(live->earlier == NULL || !ff_ride_is_live(live->earlier->ride.status));
+    g_hash_table_replace(city->rides_by_rider, live->ride.rider_id.text, live);
+}
+
 ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride) {
     ff_live_ride *live = g_new0(ff_live_ride, 1);
     live->ride = *ride;
@@ -54,12 +71,15 @@ ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride) {
     live->claims = g_ptr_array_new_with_free_func(g_free);
     city->rides->pdata[live->slot] = live;
     FF_CHECK(g_hash_table_insert(city->rides_by_id, live->ride.id.text, live));
+    if (!ff_ride_has_ended(ride->status)) {
+        live->needs = ff_features_pack(city, &ride->wishes.needs);
+        ff_ride_place(city, live);
+    }
     if (ff_ride_is_live(ride->status)) {
-        live->on_map = snap_stop(city, ride->pickup, &live->pickup) &&
-                       snap_stop(city, ride->destination, &live->destination);
-        live->earlier = g_hash_table_lookup(city->rides_by_rider, ride->rider_id.text);
-        FF_CHECK(live->earlier == NULL || !ff_ride_is_live(live->earlier->ride.status));
-        g_hash_table_replace(city->rides_by_rider, live->ride.rider_id.text, live);
+        ff_ride_go_live(city, live);
+    }
+    if (ride->wishes.pickup_at_ms != 0) {
+        ff_schedule_add(city, live);
     }
     return live;
 }
@@ -81,6 +101,13 @@ ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver,
 ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id) {
     ff_live_ride *newest = g_hash_table_lookup(city->rides_by_rider, rider_id->text);
     return newest != NULL && ff_ride_is_live(newest->ride.status) ? newest : NULL;
+}
+
+ff_status ff_rider_check_free(const ff_city *city, const ff_id *rider_id, ff_error *error) {
+    const ff_live_ride *ride = ff_ride_of_rider(city, rider_id);
+    return ride == NULL ? FF_OK
+                        : FF_FAIL(error, FF_RIDER_BUSY, "this rider already has the live ride %s",
+                                  ride->ride.id.text);
 }
 
 /* A ride that had already ended when it came into memory is not in its rider's chain. */
@@ -119,6 +146,9 @@ void ff_rides_evict(ff_city *city) {
         }
         if (ride->trail.unsettled) {
             ff_fare_cease_awaiting(city, ride);
+        }
+        if (ride->ride.wishes.pickup_at_ms != 0) {
+            ff_schedule_remove(city, ride);
         }
         unlink_from_rider(city, ride);
         g_hash_table_remove(city->rides_by_id, ride->ride.id.text);

@@ -13,11 +13,15 @@ typedef enum {
     ON_SILENCE,
     ON_OVERRUN,
     ON_GIVE_UP,
+    ON_DISPATCH,
+    ON_MISS,
+    ON_REASSIGN,
     EVENT_COUNT
 } ride_event;
 
 #define IN(status) (1U << FF_RIDE_##status)
 #define BEFORE_PICKUP (IN(MATCHED) | IN(ARRIVED))
+#define BEFORE_MATCH (IN(SCHEDULED) | IN(SEARCHING))
 
 static const struct {
     const char *verb;
@@ -32,12 +36,15 @@ static const struct {
     [ON_PICK_UP]         = {"be marked picked_up",   IN(ARRIVED),                   FF_RIDE_IN_PROGRESS,      FF_NO_REASON,          FF_OFFER_ACCEPTED},
     [ON_COMPLETE]        = {"be completed",          IN(IN_PROGRESS),               FF_RIDE_COMPLETED,        FF_NO_REASON,          FF_OFFER_FINISHED},
     [ON_NO_SHOW]         = {"be marked no_show",     IN(ARRIVED),                   FF_RIDE_CANCELLED,        FF_RIDER_NO_SHOW,      FF_OFFER_FINISHED},
-    [ON_RIDER_CANCEL]    = {"be cancelled",          IN(SEARCHING) | BEFORE_PICKUP, FF_RIDE_CANCELLED,        FF_RIDER_CANCELLED,    FF_OFFER_FINISHED},
-    [ON_OPERATOR_CANCEL] = {"be cancelled",          IN(SEARCHING) | BEFORE_PICKUP, FF_RIDE_CANCELLED,        FF_OPERATOR_CANCELLED, FF_OFFER_FINISHED},
+    [ON_RIDER_CANCEL]    = {"be cancelled",          BEFORE_MATCH | BEFORE_PICKUP,  FF_RIDE_CANCELLED,        FF_RIDER_CANCELLED,    FF_OFFER_FINISHED},
+    [ON_OPERATOR_CANCEL] = {"be cancelled",          BEFORE_MATCH | BEFORE_PICKUP,  FF_RIDE_CANCELLED,        FF_OPERATOR_CANCELLED, FF_OFFER_FINISHED},
     [ON_DRIVER_CANCEL]   = {"be cancelled",          BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_DRIVER_CANCELLED,   FF_OFFER_ABANDONED},
     [ON_SILENCE]         = {"get another driver",    BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_DRIVER_SILENT,      FF_OFFER_LOST},
     [ON_OVERRUN]         = {"get another driver",    IN(MATCHED),                   FF_RIDE_SEARCHING,        FF_DRIVER_DELAYED,     FF_OFFER_RELEASED},
     [ON_GIVE_UP]         = {"give up",               IN(SEARCHING),                 FF_RIDE_NO_DRIVERS_FOUND, FF_NO_REASON,          FF_OFFER_FINISHED},
+    [ON_DISPATCH]        = {"be dispatched",         IN(SCHEDULED),                 FF_RIDE_SEARCHING,        FF_NO_REASON,          FF_OFFER_FINISHED},
+    [ON_MISS]            = {"be missed",             IN(SCHEDULED),                 FF_RIDE_CANCELLED,        FF_PICKUP_MISSED,      FF_OFFER_FINISHED},
+    [ON_REASSIGN]        = {"get another driver",    BEFORE_PICKUP,                 FF_RIDE_SEARCHING,        FF_REASSIGNED,         FF_OFFER_REASSIGNED},
     /* clang-format on */
 };
 
@@ -71,7 +78,9 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         ride->driver_id = (ff_id){0};
         ride->driver = (ff_profile){0};
         ride->matched_ms = ride->promoted_ms = ride->arrived_ms = 0;
-        ride->give_up_ms = city->now_ms + 1000 * city->rules.give_up_s;
+        ride->pin_failures = ride->pin[0] != '\0' ? 0 : ride->pin_failures;
+        ride->give_up_ms =
+            MAX(city->now_ms, ride->wishes.pickup_at_ms) + 1000 * city->rules.give_up_s;
         ff_search_begin(city, live);
         break;
     case FF_RIDE_MATCHED:
@@ -86,13 +95,16 @@ static void enter(ff_city *city, ff_live_ride *live, ff_ride_status status) {
         ride->arrived_ms = city->now_ms;
         break;
     case FF_RIDE_IN_PROGRESS:
+        FF_CHECK(live->claim != NULL);
         ride->picked_up_ms = city->now_ms;
+        ff_ranks_leave(city, live->claim->driver);
         ff_trail_begin(city, live);
         break;
     default:
         ride->ended_ms = ride->ended_ms != 0 ? ride->ended_ms : city->now_ms;
         ff_fare_charge(city, live);
     }
+    ff_schedule_update(live);
 }
 
 static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
@@ -123,6 +135,25 @@ static void transit(ff_city *city, ff_live_ride *ride, ride_event event) {
     }
 }
 
+void ff_ride_dispatch(ff_city *city, ff_live_ride *ride) {
+    ride->ride.requested_ms = city->now_ms;
+    ff_ride_go_live(city, ride);
+    transit(city, ride, ON_DISPATCH);
+}
+
+void ff_ride_miss(ff_city *city, ff_live_ride *ride) {
+    transit(city, ride, ON_MISS);
+}
+
+void ff_ride_take_back(ff_city *city, ff_live_ride *ride) {
+    transit(city, ride, ON_REASSIGN);
+}
+
+void ff_ride_board(ff_city *city, ff_live_ride *ride) {
+    transit(city, ride, ON_ARRIVE);
+    transit(city, ride, ON_PICK_UP);
+}
+
 void ff_ride_match(ff_city *city, ff_live_ride *ride) {
     transit(city, ride, ON_ACCEPT);
     ff_tracking_show_rider(city, ride);
@@ -150,6 +181,9 @@ static int64_t silent_ms(const ff_city *city, const ff_live_ride *ride) {
 }
 
 static int64_t deadline_ms(const ff_city *city, const ff_live_ride *ride) {
+    if (ride->ride.status == FF_RIDE_SCHEDULED) {
+        return ride->review_ms;
+    }
     if (allows(ride->ride.status, ON_SILENCE)) {
         int64_t review_ms = ride->ride.queued ? ride->review_ms : FF_NEVER;
         return MIN(silent_ms(city, ride), review_ms);
@@ -172,6 +206,8 @@ void ff_ride_set_timer(ff_city *city, ff_live_ride *ride) {
 static void expire(ff_city *city, ff_live_ride *ride) {
     if (ride->ride.status == FF_RIDE_COMPLETED) {
         ff_fare_settle(city, ride);
+    } else if (ride->ride.status == FF_RIDE_SCHEDULED) {
+        ff_schedule_review(city, ride);
     } else if (ride->ride.queued && city->now_ms < silent_ms(city, ride)) {
         ff_queue_review(city, ride);
     } else if (ride->ride.status != FF_RIDE_SEARCHING) {
@@ -212,6 +248,16 @@ ff_status ff_ride_find_own(const ff_city *city, const ff_command *command,
     return FF_OK;
 }
 
+ff_status ff_ride_reopen(ff_city *city, const ff_ride *ride, ff_live_ride **live, ff_error *error) {
+    if (!ff_city_made(city, &ride->id)) {
+        return FF_FAIL(error, FF_OUT_OF_ORDER,
+                       "the ride is from a city of another name than %s, so it cannot change here",
+                       city->rules.name);
+    }
+    *live = *live != NULL ? *live : ff_ride_add(city, ride);
+    return FF_OK;
+}
+
 ff_status ff_handle_get_ride(ff_city *city, const ff_command *command,
                              const ff_recollection *recalled, ff_message *reply, ff_error *error) {
     ff_live_ride *live;
@@ -237,21 +283,41 @@ static bool is_repeat(const ff_ride *ride, ride_event event) {
            (event != ON_NO_SHOW || ride->reason == FF_RIDER_NO_SHOW);
 }
 
+static ff_status refuse_step(const ff_ride *ride, const char *verb, ff_error *error) {
+    return FF_FAIL(error, FF_OUT_OF_ORDER, "the ride's status is %s, so it cannot %s",
+                   ff_ride_status_names[ride->status], verb);
+}
+
+/* What a step asks for beyond the ride's status. */
+static ff_status check_step(ff_city *city, ff_live_ride *live, const ff_command *command,
+                            ride_event event, ff_error *error) {
+    if (event == ON_ARRIVE && live->ride.queued) {
+        return FF_FAIL(error, FF_OUT_OF_ORDER,
+                       "the ride is queued, so the trip before it must be completed first");
+    }
+    if (event == ON_NO_SHOW && city->now_ms < live->ride.wishes.pickup_at_ms) {
+        return FF_FAIL(error, FF_OUT_OF_ORDER, "the rider is not late until the ride's pickup_at");
+    }
+    return event == ON_PICK_UP ? ff_pin_check(city, live, command, error) : FF_OK;
+}
+
 ff_status ff_handle_step(ff_city *city, const ff_command *command, const ff_recollection *recalled,
                          ff_message *reply, ff_error *error) {
     ff_live_ride *live;
     FF_TRY(ff_ride_find_own(city, command, recalled, &live, error));
     const ff_ride *ride = live != NULL ? &live->ride : &recalled->ride;
-    ride_event event = event_of(command);
-    if (ride->queued && event == ON_ARRIVE) {
-        return FF_FAIL(error, FF_OUT_OF_ORDER,
-                       "the ride is queued, so the trip before it must be completed first");
+    if (command->step == FF_STEP_REACH_STOP) {
+        FF_TRY(live != NULL && ride->status == FF_RIDE_IN_PROGRESS
+                   ? ff_itinerary_reach(city, live, command->stop, error)
+                   : refuse_step(ride, "reach a stop", error));
+        return ff_reply_ride(city, live, reply);
     }
+    ride_event event = event_of(command);
     if (live != NULL && allows(ride->status, event)) {
+        FF_TRY(check_step(city, live, command, event, error));
         transit(city, live, event);
     } else if (!is_repeat(ride, event)) {
-        return FF_FAIL(error, FF_OUT_OF_ORDER, "the ride's status is %s, so it cannot %s",
-                       ff_ride_status_names[ride->status], transitions[event].verb);
+        return refuse_step(ride, transitions[event].verb, error);
     }
     return live != NULL ? ff_reply_ride(city, live, reply) : ff_reply_ended_ride(ride, reply);
 }

@@ -31,6 +31,8 @@ typedef struct {
     bool unsettled : 1; /* A ride of theirs has no stored final fare yet. */
     bool finishing : 1; /* In the city's index of that name. */
     bool profiled : 1;  /* Their annex has a profile. */
+    bool suspended : 1;
+    bool ranked : 1; /* Has a place in a zone's queue. */
     /* These three are only ever set among many cities. */
     bool stranger : 1; /* Not known to be of this city. */
     bool away : 1;     /* A stranger who is known to be of another. */
@@ -46,6 +48,7 @@ typedef struct {
 typedef struct {
     ff_packed_profile *profile; /* NULL until they have one. */
     ff_claim *next;             /* Queued behind their trip in progress. */
+    uint32_t features;          /* Of their profile, packed. */
 } ff_annex;
 
 /* Linear probing. Under the mask a cell holds a number plus one, and above it the rest of that

@@ -8,6 +8,8 @@
 #include "pricing/surge.h"
 #include "reposition/rules.h"
 
+enum { FF_ATTRIBUTES_MAX = 16 };
+
 typedef struct {
     char name[FF_NAME_MAX + 1];
     int64_t seats;
@@ -20,6 +22,7 @@ typedef struct {
     GTimeZone *time_zone;                 /* Lasts as long as the process. */
     ff_product products[FF_PRODUCTS_MAX]; /* The first is the default. */
     size_t product_count;
+    char attributes[FF_ATTRIBUTES_TEXT_MAX + 1]; /* That cars may have, with commas between. */
     struct {
         int64_t ttl_ms;
         int64_t ping_interval_ms;
@@ -47,6 +50,13 @@ typedef struct {
         int64_t gap_s;   /* A longer time without a fix makes a fare provisional, */
         int64_t grace_s; /* for this long after the ride at most. */
     } trail;
+    struct {
+        int64_t lead_s; /* The search begins this long before a car would have to set off. */
+        int64_t late_s; /* One that cannot begin by this long after the pickup time never does. */
+        int64_t max_days;
+    } schedule;
+    int64_t queue_grace_s;
+    bool asks_pin;
 } ff_rules;
 
 /* How often phones are told to ping. */
@@ -69,5 +79,8 @@ static inline int64_t ff_rules_longest_ping_ms(const ff_rules *rules) {
 
 /* Returns the place of the product with that name in any letter case, or -1. */
 int ff_rules_find_product(const ff_rules *rules, const char *name);
+
+/* The first with so many seats, or else the first. */
+const ff_product *ff_rules_default_product(const ff_rules *rules, int64_t seats);
 
 #endif

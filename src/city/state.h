@@ -7,6 +7,7 @@
 #include "base/timers.h"
 #include "city/census.h"
 #include "city/gate.h"
+#include "city/ranks.h"
 #include "city/residence.h"
 #include "city/suggestions.h"
 #include "city/window.h"
@@ -30,6 +31,8 @@ struct ff_live_ride {
     uint32_t slot;
     int8_t product;
     ff_place pickup, destination;
+    ff_place stops[FF_STOPS_MAX];
+    uint32_t needs;        /* Packed. */
     bool on_map;           /* False only if the map has changed since the booking. */
     int64_t group;         /* That carries its last change. */
     int64_t timer_ms;      /* Of its earliest timer. */
@@ -61,7 +64,9 @@ struct ff_live_ride {
 
     bool nearly_over;  /* In progress, and within match.look_ahead_s of its end. */
     bool overran;      /* It made a queued ride late, so no other is put behind it. */
-    int64_t review_ms; /* While it is queued: when to see whether it is late. */
+    int64_t review_ms; /* While it is queued or scheduled: when to look at it again. */
+
+    GSequenceIter *in_agenda; /* If it has a pickup time, until the pickup. */
 
     /* From the pickup until the fare is final. */
     struct {
@@ -130,6 +135,19 @@ struct ff_city {
         size_t recent_count;
     } matching;
 
+    struct {
+        GSequence *agenda;    /* By pickup time. */
+        GHashTable *by_rider; /* An array of each one's rides in memory that have such a time. */
+        GArray *listed;
+    } schedule;
+
+    struct {
+        GTree *by_person;
+        GArray *listed;
+    } passes;
+
+    ff_zones *zones; /* Or NULL. */
+    ff_ranks ranks;
     ff_suggestions *suggestions;
     ff_borders borders;
 
@@ -189,22 +207,46 @@ typedef ff_status ff_handler(ff_city *city, const ff_command *command,
 
 /* city.c */
 int64_t ff_city_record(ff_city *city, ff_change *change); /* Returns its group's number. */
+void ff_city_record_act(ff_city *city, const char *what, const ff_person *person,
+                        const char *reason);
+ff_status ff_city_check_loaded(const ff_city *city, ff_error *error);
 ff_id ff_city_new_id(ff_city *city);
 ff_status ff_city_find_product(const ff_city *city, const char *field, const char *name,
                                int8_t *out, ff_error *error);
 
 /* drivers.c */
-ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_get_profile,
-    ff_handle_put_profile;
-ff_driver *ff_driver_add(ff_city *city, const ff_id *id); /* The id must be new. */
+ff_handler ff_handle_set_duty, ff_handle_stream_dropped, ff_handle_suspend;
+ff_status ff_driver_find_or_add(ff_city *city, const ff_id *id, ff_driver **out, ff_error *error);
+void ff_driver_withdraw_offer(ff_city *city, const ff_driver *driver); /* If they have one. */
+ff_driver *ff_driver_add(ff_city *city, const ff_id *id);              /* The id must be new. */
 ff_driver *ff_driver_of_store(ff_city *city, const ff_id *id);
 void ff_driver_set_standing(ff_city *city, ff_driver *driver, const ff_standing *standing);
-void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
 void ff_driver_record(ff_city *city, const ff_driver *driver, ff_change_kind kind);
 void ff_driver_rate(ff_city *city, ff_driver *driver, bool accepted);
 void ff_driver_index(ff_city *city, ff_driver *driver);   /* After a move, or a step of a trip. */
 void ff_driver_changed(ff_city *city, ff_driver *driver); /* After a change of availability. */
 bool ff_city_is_full(const ff_city *city);
+
+/* profiles.c */
+ff_handler ff_handle_get_profile, ff_handle_put_profile;
+void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *profile);
+
+/* features.c. Packed, they are a word that is zero for none. */
+/* Spells and orders the attributes as the city does. */
+ff_status ff_features_settle(const ff_city *city, ff_features *features, ff_error *error);
+uint32_t ff_features_pack(const ff_city *city, const ff_features *features);
+bool ff_driver_suits(const ff_city *city, const ff_driver *driver, uint32_t needs);
+/* The reachable cars of a product within match.radius_m. */
+ff_search ff_cars_around(const ff_city *city, ff_point point, int product);
+size_t ff_find_cars(const ff_city *city, ff_index *index, ff_search search, uint32_t needs,
+                    ff_hit *hits, size_t capacity);
+
+/* passes.c */
+ff_handler ff_handle_invite, ff_handle_redeem, ff_handle_revoke, ff_handle_list_passes,
+    ff_handle_erase_rider;
+void ff_passes_init(ff_city *city);
+void ff_passes_clear(ff_city *city);
+void ff_passes_load(ff_city *city, const ff_snapshot *snapshot);
 
 /* positions.c */
 ff_handler ff_handle_pings, ff_handle_nearby;
@@ -225,23 +267,69 @@ void ff_rides_init(ff_city *city);
 void ff_rides_clear(ff_city *city);
 ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride);
 ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver, const ff_offer *offer);
+void ff_ride_place(const ff_city *city, ff_live_ride *ride);                /* On the map. */
+void ff_ride_go_live(ff_city *city, ff_live_ride *ride);                    /* For its rider. */
 ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id); /* Live, or NULL. */
+ff_status ff_rider_check_free(const ff_city *city, const ff_id *rider_id, ff_error *error);
 void ff_ride_let_go(ff_city *city, ff_live_ride *ride); /* Once its last change is stored. */
 void ff_rides_evict(ff_city *city);
 
 /* booking.c */
 ff_handler ff_handle_book;
-bool ff_booking_is_repeat(const ff_city *city, const ff_command *command,
-                          const ff_recollection *recalled);
-/* Names the field in which a booking differs, or returns NULL. */
+/* The ride that a rider booked with that key, live in memory or else recalled; or NULL. */
+const ff_ride *ff_booking_find_repeat(const ff_city *city, const ff_id *rider_id, const char *key,
+                                      const ff_recollection *recalled);
+/* A ride that has yet to be added, and to be given its status. */
+ff_ride ff_booking_draft(ff_city *city, const ff_booking *booking, const ff_quote *agreed);
+/* Names the field in which a booking differs from what was quoted or booked, or returns NULL. An
+ * empty product is no difference. */
 const char *ff_booking_differs(const ff_booking *booking, ff_point pickup, ff_point destination,
-                               const char *product);
+                               const char *product, const ff_wishes *wishes);
 
 /* quotes.c */
 ff_handler ff_handle_quote, ff_handle_list_products;
-/* The terms of a booking: its quote's, or else those of the moment. */
-ff_status ff_quote_agree(ff_city *city, const ff_command *command, const ff_quote *recalled,
-                         int8_t *product, ff_terms *terms, ff_error *error);
+/* Moves the pickup to its zone's set point, and spells the attributes. */
+ff_status ff_quote_settle(const ff_city *city, ff_booking *booking, ff_error *error);
+/* The terms of a settled booking: its quote's, or else those of the moment. */
+ff_status ff_quote_agree(ff_city *city, const ff_booking *booking, const ff_id *rider_id,
+                         const ff_quote *recalled, ff_quote *out, ff_error *error);
+/* When the nearest car that suits could be there, or FF_UNREACHABLE if none is in range. */
+uint32_t ff_pickup_eta_ms(ff_city *city, const ff_place *pickup, int product, uint32_t needs);
+
+/* itinerary.c */
+ff_handler ff_handle_reroute;
+ff_status ff_snap_stop(const ff_city *city, const char *field, ff_point point, ff_place *out,
+                       ff_error *error);
+/* Adds the way from a place, by those of the stops from `first` on, to the terms' distance and
+ * duration. */
+ff_status ff_itinerary_measure(ff_city *city, ff_place from, const ff_stops *stops, int64_t first,
+                               ff_point destination, ff_terms *terms, ff_error *error);
+void ff_itinerary_follow(ff_city *city, ff_live_ride *trip); /* After its car has moved. */
+ff_status ff_itinerary_reach(ff_city *city, ff_live_ride *trip, int64_t stop, ff_error *error);
+
+/* schedule.c */
+ff_handler ff_handle_dispatch, ff_handle_list_upcoming;
+void ff_schedule_init(ff_city *city);
+void ff_schedule_clear(ff_city *city);
+/* The rider may be NULL, for a quote. */
+ff_status ff_schedule_check(const ff_city *city, int64_t pickup_at_ms, const ff_id *rider_id,
+                            ff_error *error);
+void ff_schedule_add(ff_city *city, ff_live_ride *ride);    /* It has a pickup time. */
+void ff_schedule_update(ff_live_ride *ride);                /* After a change of status. */
+void ff_schedule_remove(ff_city *city, ff_live_ride *ride); /* As it leaves memory. */
+ff_live_ride *ff_schedule_find(const ff_city *city, const ff_id *rider_id, const char *key);
+void ff_schedule_review(ff_city *city, ff_live_ride *ride); /* Once its review_ms has come. */
+
+/* hand.c */
+ff_handler ff_handle_assign, ff_handle_hail;
+
+/* settling.c */
+ff_handler ff_handle_pay, ff_handle_adjust;
+
+/* pins.c */
+/* Before a pickup. Unlike a handler it may fail having changed the ride: a wrong guess counts. */
+ff_status ff_pin_check(ff_city *city, ff_live_ride *ride, const ff_command *command,
+                       ff_error *error);
 
 /* demand.c */
 ff_handler ff_handle_get_surge;
@@ -290,9 +378,15 @@ ff_handler ff_handle_get_ride, ff_handle_step;
 /* *live is NULL if the ride is only in the store. */
 ff_status ff_ride_find_own(const ff_city *city, const ff_command *command,
                            const ff_recollection *recalled, ff_live_ride **live, ff_error *error);
+/* Brings a ride that has ended back into memory, unless *live is it already, to be published. */
+ff_status ff_ride_reopen(ff_city *city, const ff_ride *ride, ff_live_ride **live, ff_error *error);
 void ff_ride_publish(ff_city *city, ff_live_ride *ride, ff_news news, const ff_id *to_driver);
+void ff_ride_dispatch(ff_city *city, ff_live_ride *ride); /* Its rider must have no live one. */
+void ff_ride_miss(ff_city *city, ff_live_ride *ride);
 void ff_ride_match(ff_city *city, ff_live_ride *ride);
-void ff_ride_release(ff_city *city, ff_live_ride *ride); /* From its queue, to search again. */
+void ff_ride_take_back(ff_city *city, ff_live_ride *ride); /* From its driver, to search again. */
+void ff_ride_board(ff_city *city, ff_live_ride *ride);     /* From matched, to in progress. */
+void ff_ride_release(ff_city *city, ff_live_ride *ride);   /* From its queue, to search again. */
 /* These two are for a ride of which the store has missed how it went on. */
 void ff_ride_unmatch(ff_city *city, ff_live_ride *ride);
 /* Completes it if it is in progress, and otherwise cancels it without a fee. */
@@ -303,6 +397,10 @@ void ff_rides_expire(ff_city *city);
 /* offers.c */
 ff_handler ff_handle_respond;
 void ff_offer_make(ff_city *city, ff_live_ride *ride, ff_driver *driver, uint32_t eta_ms);
+/* The same, by the command's author. Unless it only offers, the claim is accepted at once. */
+void ff_offer_assign(ff_city *city, ff_live_ride *ride, ff_driver *driver, bool only_offers);
+void ff_offer_show(ff_city *city, const ff_claim *claim); /* To its driver, as it now is. */
+void ff_offer_accept(ff_city *city, ff_claim *claim);
 void ff_offer_close(ff_city *city, ff_claim *claim, ff_offer_state state);
 bool ff_offer_bars_driver(const ff_city *city, const ff_offer *offer);
 bool ff_ride_bars(const ff_city *city, const ff_live_ride *ride, const ff_driver *driver);
@@ -313,8 +411,8 @@ void ff_queue_follow(ff_city *city, ff_driver *driver);  /* After a move, or a p
 void ff_queue_promote(ff_city *city, ff_driver *driver); /* In the step that ends their trip. */
 void ff_queue_review(ff_city *city, ff_live_ride *ride); /* Once its review_ms has come. */
 /* When a car that is finishing a trip could be at the pickup, or best_ms if that is sooner. */
-uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, const ff_place *pickup,
-                             uint32_t best_ms);
+uint32_t ff_queue_soonest_ms(ff_city *city, ff_search around, uint32_t needs,
+                             const ff_place *pickup, uint32_t best_ms);
 
 /* matching.c */
 void ff_matching_init(ff_city *city);
@@ -360,6 +458,8 @@ ff_handler ff_handle_get_state, ff_handle_list_live;
 ff_ride_view ff_view_ride(ff_city *city, ff_live_ride *ride);
 ff_offer_view ff_view_offer(const ff_claim *claim);
 ff_status ff_reply_ride(ff_city *city, ff_live_ride *ride, ff_message *reply);
+/* From memory if the ride is there. */
+ff_status ff_reply_known_ride(ff_city *city, const ff_ride *ride, ff_message *reply);
 ff_status ff_reply_ended_ride(const ff_ride *ride, ff_message *reply);
 ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_message *reply);
 

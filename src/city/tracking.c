@@ -13,22 +13,35 @@ static uint32_t road_time_ms(ff_city *city, ff_pose from, const ff_place *to) {
     return duration_ms;
 }
 
+/* By the stops that are left. */
+static uint32_t trip_time_ms(ff_city *city, const ff_live_ride *trip, ff_pose from) {
+    uint64_t sum_ms = 0;
+    for (int64_t i = trip->ride.stops_made; i < trip->ride.wishes.stops.count; i++) {
+        sum_ms += road_time_ms(city, from, &trip->stops[i]);
+        from = (ff_pose){trip->stops[i].point, FF_NO_HEADING};
+    }
+    sum_ms += road_time_ms(city, from, &trip->destination);
+    return (uint32_t)MIN(sum_ms, FF_UNREACHABLE);
+}
+
 /* To the pickup, and after it to the destination. */
 static uint32_t leg_ms(ff_city *city, ff_live_ride *ride, ff_pose from) {
-    if (!ride->on_map || ride->claim->driver->track.seen_ms == 0) {
+    if (!ride->on_map || ride->claim->driver->track.seen_ms == 0 || ride->ride.open_ended) {
         return FF_UNREACHABLE;
     }
-    const ff_place *goal =
-        ride->ride.status == FF_RIDE_MATCHED ? &ride->pickup : &ride->destination;
-    double crow_m = ff_distance_m(from.point, goal->point);
+    bool is_to_pickup = ride->ride.status == FF_RIDE_MATCHED;
+    double crow_m =
+        ff_distance_m(from.point, (is_to_pickup ? ride->pickup : ride->destination).point);
     if (city->now_ms > ride->eta.at_ms + ETA_GOOD_FOR_MS ||
         !ff_is_within(ride->eta.from, from.point, ETA_GOOD_FOR_M)) {
         ride->eta.from = from.point;
         ride->eta.crow_m = crow_m;
         ride->eta.at_ms = city->now_ms;
-        ride->eta.duration_ms = road_time_ms(city, from, goal);
+        ride->eta.duration_ms =
+            is_to_pickup ? road_time_ms(city, from, &ride->pickup) : trip_time_ms(city, ride, from);
     }
-    if (ride->eta.duration_ms == FF_UNREACHABLE || crow_m >= ride->eta.crow_m) {
+    bool has_stop_ahead = !is_to_pickup && ride->ride.stops_made < ride->ride.wishes.stops.count;
+    if (ride->eta.duration_ms == FF_UNREACHABLE || crow_m >= ride->eta.crow_m || has_stop_ahead) {
         return ride->eta.duration_ms;
     }
     /* In between, it falls as the car draws nearer. */

@@ -10,7 +10,9 @@ ff_offer_view ff_view_offer(const ff_claim *claim) {
     ff_offer_view view = {.offer = claim->offer,
                           .pickup = ride->pickup,
                           .destination = ride->destination,
-                          .terms = ride->terms};
+                          .terms = ride->terms,
+                          .wishes = ride->wishes,
+                          .payment = ride->payment};
     memcpy(view.product, ride->product, sizeof view.product);
     return view;
 }
@@ -19,6 +21,11 @@ ff_status ff_reply_ride(ff_city *city, ff_live_ride *ride, ff_message *reply) {
     reply->kind = FF_MESSAGE_RIDE;
     reply->ride = ff_view_ride(city, ride);
     return FF_OK;
+}
+
+ff_status ff_reply_known_ride(ff_city *city, const ff_ride *ride, ff_message *reply) {
+    ff_live_ride *live = g_hash_table_lookup(city->rides_by_id, ride->id.text);
+    return live != NULL ? ff_reply_ride(city, live, reply) : ff_reply_ended_ride(ride, reply);
 }
 
 ff_status ff_reply_ended_ride(const ff_ride *ride, ff_message *reply) {
@@ -31,6 +38,8 @@ static void set_state(ff_city *city, ff_live_ride *ride, ff_message *reply) {
     reply->kind = FF_MESSAGE_STATE;
     reply->state.online = reply->state.has_offer = reply->state.has_next_ride = false;
     reply->state.suggestion = (ff_suggestion){0};
+    reply->state.suspended = false;
+    reply->state.rank_place = (ff_rank_place){0};
     reply->state.has_ride = ride != NULL;
     if (ride != NULL) {
         reply->state.ride = ff_view_ride(city, ride);
@@ -47,6 +56,8 @@ ff_status ff_reply_driver_state(ff_city *city, const ff_driver *driver, ff_messa
     set_state(city, driver->claim != NULL && driver->claim != offer ? driver->claim->ride : NULL,
               reply);
     reply->state.online = !driver->offline;
+    reply->state.suspended = driver->suspended;
+    reply->state.rank_place = ff_ranks_place_of(city, driver);
     reply->state.suggestion = ff_suggestion_of(city, driver);
     if (offer != NULL) {
         reply->state.has_offer = true;

@@ -47,6 +47,7 @@ typedef enum {
     FF_QUEUE_METER,
     FF_QUEUE_LOG,
     FF_QUEUE_DIRECTORY,
+    FF_QUEUE_WEBHOOKS,
     FF_QUEUE_COUNT
 } ff_queue;
 
@@ -75,6 +76,9 @@ struct ff_vitals {
     ff_runner_counts runner;
     uint64_t queues[FF_QUEUE_COUNT];
     uint64_t log_written[FF_LOGGED_COUNT], log_dropped[FF_LOGGED_COUNT];
+    struct {
+        uint64_t delivered, failures;
+    } webhooks;
 };
 
 /* Of what a node has taken from an operator's own topic. Any thread. */

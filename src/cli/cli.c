@@ -53,18 +53,19 @@ static bool may_set_prices(const shared_options *options) {
 /* These are not kept as assignments, which reports list: they may hold passwords. */
 static ff_status read_environment(ff_settings *settings, ff_error *error) {
     const struct {
-        const char *variable;
+        const char *name;
         char *field;
-    } urls[] = {{"FLAGFALL_STORE_URL", settings->store_url},
-                {"FLAGFALL_BUS_URL", settings->bus_url},
-                {"FLAGFALL_LOG_URL", settings->log_url},
-                {"FLAGFALL_INGEST_URL", settings->ingest.url}};
-    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
-        const char *url = g_getenv(urls[i].variable);
-        if (url != NULL && url[0] != '\0' &&
-            g_strlcpy(urls[i].field, url, sizeof(ff_setting_text)) > FF_SETTING_TEXT_MAX) {
+    } variables[] = {{"FLAGFALL_STORE_URL", settings->store_url},
+                     {"FLAGFALL_BUS_URL", settings->bus_url},
+                     {"FLAGFALL_LOG_URL", settings->log_url},
+                     {"FLAGFALL_INGEST_URL", settings->ingest.url},
+                     {"FLAGFALL_WEBHOOK_SECRET", settings->webhook.secret}};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *text = g_getenv(variables[i].name);
+        if (text != NULL && text[0] != '\0' &&
+            g_strlcpy(variables[i].field, text, sizeof(ff_setting_text)) > FF_SETTING_TEXT_MAX) {
             return FF_FAIL(error, FF_BAD_USAGE, "%s must be at most %d bytes long",
-                           urls[i].variable, FF_SETTING_TEXT_MAX);
+                           variables[i].name, FF_SETTING_TEXT_MAX);
         }
     }
     return FF_OK;
@@ -96,6 +97,7 @@ static ff_status apply(const shared_options *options, unsigned shared, ff_settin
     if (settings->data_dir[0] == '\0') {
         return FF_FAIL(error, FF_BAD_USAGE, "the data folder's name is empty");
     }
+    ff_settings_remember(settings);
     return ff_settings_resolve(settings, error);
 }
 

@@ -12,6 +12,14 @@ static void stop(G_GNUC_UNUSED int number) {
     ff_node_stop(running);
 }
 
+static void reload(G_GNUC_UNUSED int number) {
+    ff_node_reload(running);
+}
+
+static void handle_hangup(void (*handler)(int)) {
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
 static void handle_stop_signals(void (*handler)(int)) {
     /* A second signal ends the process at once. */
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND};
@@ -61,6 +69,7 @@ static ff_status load_secret(const ff_settings *settings, GBytes **out, ff_error
 static void run(ff_node *node, const ff_settings *settings) {
     running = node;
     handle_stop_signals(stop);
+    handle_hangup(reload);
     printf("Flagfall is listening on %s\n", ff_node_url(node));
     fflush(stdout);
     g_autoptr(GString) names = g_string_new(NULL);
@@ -71,6 +80,7 @@ static void run(ff_node *node, const ff_settings *settings) {
     ff_node_run(node);
     ff_say(FF_INFO, "stopped", "stopped, with all that was acknowledged stored");
     handle_stop_signals(SIG_DFL);
+    handle_hangup(SIG_IGN);
 }
 
 static ff_status serve(const ff_settings *settings, estate *all, ff_error *error) {
@@ -93,10 +103,11 @@ ff_status ff_cli_serve(char **arguments, ff_error *error) {
     ff_settings settings = {0};
     estate all = {.roads = g_ptr_array_new_with_free_func((GDestroyNotify)ff_roads_destroy),
                   .models = g_ptr_array_new_with_free_func((GDestroyNotify)ff_speed_model_destroy)};
-    ff_status status =
-        ff_cli_parse(arguments, "Runs the dispatch server until SIGINT or SIGTERM.",
-                     FF_CLI_SETTINGS | FF_CLI_MAP | FF_CLI_DATA | FF_CLI_LISTEN | FF_CLI_OPEN, NULL,
-                     &settings, error);
+    ff_status status = ff_cli_parse(
+        arguments,
+        "Runs the dispatch server until SIGINT or SIGTERM. SIGHUP reloads tariffs and zones.",
+        FF_CLI_SETTINGS | FF_CLI_MAP | FF_CLI_DATA | FF_CLI_LISTEN | FF_CLI_OPEN, NULL, &settings,
+        error);
     if (status == FF_OK) {
         status = serve(&settings, &all, error);
     }

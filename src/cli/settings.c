@@ -7,6 +7,8 @@ static ff_status check_cities(const ff_settings *settings, ff_error *error) {
         ff_settings_of_city(settings, place, &city);
         g_autoptr(ff_territory) territory = NULL;
         FF_TRY(ff_settings_read_area(&city, &territory, error));
+        g_autoptr(ff_zones) zones = NULL;
+        FF_TRY(ff_settings_read_zones(&city, &zones, error));
     }
     return ff_settings_check_serving(settings, error);
 }

@@ -1,19 +1,16 @@
 /* flagfall token */
 #include "auth/token.h"
+#include "api/links.h"
 #include "cli/cli.h"
 #include "sys/clock.h"
 
 enum { DAYS_MAX = 3650 };
 
-/* A browser keeps what follows the # to itself, so the token stays out of proxies' logs. */
 static char *link_to_page(const ff_settings *settings, ff_role role, const char *token) {
-    static const char *const pages[] = {
-        [FF_RIDER] = "rider", [FF_DRIVER] = "driver", [FF_OPERATOR] = ""};
     g_autofree char *base = settings->public_url[0] != '\0'
                                 ? g_strdup(settings->public_url)
                                 : g_strconcat("http://", settings->listen, NULL);
-    return g_strdup_printf("%s%s%s#token=%s", base, g_str_has_suffix(base, "/") ? "" : "/",
-                           pages[role], token);
+    return ff_page_link(base, ff_page_of(role), "token", token);
 }
 
 ff_status ff_cli_token(char **arguments, ff_error *error) {
@@ -21,7 +18,7 @@ ff_status ff_cli_token(char **arguments, ff_error *error) {
     double days = 30;
     gboolean link_only = false;
     const GOptionEntry options[] = {
-        {"role", 0, 0, G_OPTION_ARG_STRING, &role, "rider, driver or operator", "ROLE"},
+        {"role", 0, 0, G_OPTION_ARG_STRING, &role, "rider, driver, dispatcher or operator", "ROLE"},
         {"id", 0, 0, G_OPTION_ARG_STRING, &id, "Whom the token names", "ID"},
         {"days", 0, 0, G_OPTION_ARG_DOUBLE, &days, "How long it lasts (30)", "N"},
         {"link", 0, 0, G_OPTION_ARG_NONE, &link_only, "Print the link in place of the token", NULL},
@@ -36,7 +33,7 @@ ff_status ff_cli_token(char **arguments, ff_error *error) {
 
     int found = role != NULL ? ff_name_find(ff_role_names, role) : -1;
     if (found <= FF_SYSTEM) {
-        return FF_FAIL(error, FF_BAD_USAGE, "--role must be rider, driver or operator");
+        return FF_FAIL(error, FF_BAD_USAGE, "--role must be rider, driver, dispatcher or operator");
     }
     ff_person person = {.role = (ff_role)found};
     if (id == NULL || !ff_id_parse(id, strlen(id), &person.id)) {
@@ -49,7 +46,7 @@ ff_status ff_cli_token(char **arguments, ff_error *error) {
     g_autoptr(GBytes) secret = NULL;
     FF_TRY(ff_secret_load(settings.data_dir, true, &secret, error));
     int64_t life_ms = llround(days * G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND);
-    g_autofree char *token = ff_token_mint(secret, &person, ff_wall_ms() + life_ms);
+    g_autofree char *token = ff_token_mint(secret, &person, ff_wall_ms(), ff_wall_ms() + life_ms);
     g_autofree char *link = link_to_page(&settings, person.role, token);
     puts(link_only ? link : token);
     if (!link_only) {

@@ -41,7 +41,7 @@ ff_person ff_person_numbered(ff_role role, const char *group, uint32_t number) {
 }
 
 char *ff_run_mint(const ff_run *run, const ff_person *person) {
-    return ff_token_mint(run->plan->secret, person, ff_wall_ms() + TOKEN_LIFE_MS);
+    return ff_token_mint(run->plan->secret, person, ff_wall_ms(), ff_wall_ms() + TOKEN_LIFE_MS);
 }
 
 const char *ff_field_text(yyjson_val *object, const char *key) {

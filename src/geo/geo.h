@@ -53,6 +53,10 @@ static inline bool ff_point_is_valid(ff_point point) {
     return fabs(point.lat) <= 90 && fabs(point.lng) <= 180;
 }
 
+static inline bool ff_point_equal(ff_point a, ff_point b) {
+    return a.lat == b.lat && a.lng == b.lng;
+}
+
 static inline ff_point ff_point_swapped(ff_point point) {
     return (ff_point){.lat = point.lng, .lng = point.lat};
 }

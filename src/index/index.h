@@ -74,4 +74,15 @@ size_t ff_index_sight(ff_index *index, ff_search search, ff_sighting *sightings,
 size_t ff_index_nearest_except(ff_index *index, ff_search search, ff_driver_set except,
                                ff_hit *hits, size_t capacity);
 
+typedef struct {
+    bool (*passes)(const void *context, uint32_t driver); /* NULL passes all. */
+    const void *context;
+} ff_driver_test;
+
+/* The same again, as if those who fail the test were absent too. It takes time for each of them who
+ * is nearer than the last hit, and adds that work to *looked_at. */
+size_t ff_index_nearest_passing(ff_index *index, ff_search search, ff_driver_set except,
+                                ff_driver_test test, ff_hit *hits, size_t capacity,
+                                size_t *looked_at);
+
 #endif

@@ -3,9 +3,10 @@
 #include "log/relay.h"
 
 #include "log/kafka.h"
+#include "store/landmark.h"
 #include "sys/say.h"
 
-#include <yyjson.h>
+#include <stdlib.h>
 
 enum {
     BATCH_MAX = 1000,
@@ -18,13 +19,7 @@ enum {
 static const ff_kafka_property defaults[] = {{"message.timeout.ms", "0"}, {NULL, NULL}};
 
 typedef struct {
-    int64_t position; /* Zero for none. */
-    int64_t epoch;
-    char id[sizeof((ff_event){0}).id];
-} landmark;
-
-typedef struct {
-    landmark event;
+    ff_landmark event;
     bool acknowledged;
 } parcel;
 
@@ -44,17 +39,11 @@ struct ff_relay {
     /* The thread's own. */
     parcel batch[BATCH_MAX];
     size_t count, awaited;
-    bool is_cut_short; /* The producer refused an event, so the later ones were not sent. */
-    landmark reached;  /* Acknowledged, but not yet in the bookmark. */
+    bool is_cut_short;   /* The producer refused an event, so the later ones were not sent. */
+    ff_landmark reached; /* Acknowledged, but not yet in the bookmark. */
     bool store_is_failing;
     int64_t leave_us; /* Zero, or when to give up, having been told to stop or to stand by. */
 };
-
-static landmark landmark_of(int64_t position, const ff_event *event) {
-    landmark mark = {.position = position, .epoch = event->epoch};
-    g_strlcpy(mark.id, event->id, sizeof mark.id);
-    return mark;
-}
 
 static void on_receipt(void *context, void *tag, bool acknowledged) {
     ff_relay *relay = context;
@@ -69,20 +58,17 @@ static void send_event(void *context, int64_t position, const ff_event *event) {
         return;
     }
     parcel *next = &relay->batch[relay->count];
-    *next = (parcel){.event = landmark_of(position, event)};
-    yyjson_doc *ride = yyjson_read(event->data, strlen(event->data), YYJSON_READ_NOFLAG);
-    const char *key = yyjson_get_str(yyjson_obj_get(yyjson_doc_get_root(ride), "request_id"));
+    *next = (parcel){.event = ff_landmark_of(position, event)};
+    ff_id key = ff_event_ride_id(event);
     size_t length;
     char *text = ff_event_to_json(event, &length);
-    if (ff_kafka_send(relay->kafka, key != NULL ? key : event->id, text, length, next) ==
-        FF_KAFKA_QUEUED) {
+    if (ff_kafka_send(relay->kafka, key.text, text, length, next) == FF_KAFKA_QUEUED) {
         relay->count++;
         relay->awaited++;
     } else {
         relay->is_cut_short = true;
     }
     free(text);
-    yyjson_doc_free(ride);
 }
 
 static bool must_leave(ff_relay *relay) {
@@ -115,22 +101,14 @@ static bool await_receipts(ff_relay *relay) {
     return arrived == relay->count && !relay->is_cut_short;
 }
 
-static void note_landmark(void *context, int64_t position, const ff_event *event) {
-    *(landmark *)context = landmark_of(position, event);
-}
-
-/* A standby that lagged may have been promoted since the batch was read. It gives the lost events'
- * positions to new ones, which the bookmark must not pass. */
 static ff_status move_bookmark(ff_relay *relay, ff_error *error) {
-    const landmark *reached = &relay->reached;
+    const ff_landmark *reached = &relay->reached;
     if (reached->position == 0) {
         return FF_OK;
     }
-    landmark found = {0};
-    FF_TRY(ff_store_read_city_events(relay->store, relay->city, reached->position - 1, 1,
-                                     note_landmark, &found, error));
-    if (found.position == reached->position && found.epoch == reached->epoch &&
-        strcmp(found.id, reached->id) == 0) {
+    bool stands;
+    FF_TRY(ff_landmark_check(relay->store, relay->city, reached, &stands, error));
+    if (stands) {
         FF_TRY(ff_store_set_bookmark(relay->store, relay->city, relay->reader, reached->position,
                                      error));
     }
@@ -257,6 +235,9 @@ void ff_relay_stop(ff_relay *relay) {
 }
 
 void ff_relay_set_active(ff_relay *relay, bool active) {
+    if (relay == NULL) {
+        return;
+    }
     g_mutex_lock(&relay->lock);
     bool begins = active && !relay->active;
     relay->active = active;
@@ -267,6 +248,9 @@ void ff_relay_set_active(ff_relay *relay, bool active) {
 }
 
 void ff_relay_nudge(ff_relay *relay) {
+    if (relay == NULL) {
+        return;
+    }
     g_mutex_lock(&relay->lock);
     if (!relay->nudged) {
         relay->nudged = true;

@@ -15,7 +15,7 @@ ff_status ff_relay_start(const ff_log_options *options, const char *city, ff_sto
 /* An active one first gets a moment to catch up. Accepts NULL. */
 void ff_relay_stop(ff_relay *relay);
 
-/* Only the city's owner relays. Two at once would only repeat events. */
+/* Only the city's owner relays. Two at once would only repeat events. These accept NULL too. */
 void ff_relay_set_active(ff_relay *relay, bool active);
 void ff_relay_nudge(ff_relay *relay); /* There may be new events. */
 

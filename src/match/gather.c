@@ -81,6 +81,16 @@ static bool is_barred(const ff_match_rider *rider, uint32_t driver) {
     return false;
 }
 
+typedef struct {
+    const ff_match_fleet *fleet;
+    uint32_t needs;
+} fitting;
+
+static bool fits(const void *context, uint32_t driver) {
+    const fitting *wanted = context;
+    return wanted->fleet->suits(wanted->fleet->context, driver, wanted->needs);
+}
+
 /* Appends the nearest cars that the rider may have to the hits, and returns how many. */
 static size_t search(gathering *g, ff_index *index, const ff_match_rider *rider,
                      ff_driver_set except, size_t wanted) {
@@ -95,14 +105,16 @@ static size_t search(gathering *g, ff_index *index, const ff_match_rider *rider,
                         .radius_m = (double)g->batch->rules.radius_m,
                         .products = 1U << rider->product,
                         .traits = g->fleet->traits};
-    size_t found = ff_index_nearest_except(index, around, except, hits + start, capacity);
+    ff_driver_test test = {rider->needs != 0 ? fits : NULL, &(fitting){g->fleet, rider->needs}};
+    size_t found =
+        ff_index_nearest_passing(index, around, except, test, hits + start, capacity, &g->work);
     for (size_t i = start; i < start + found; i++) {
         if (!is_barred(rider, hits[i].driver)) {
             hits[end++] = hits[i];
         }
     }
     g_array_set_size(g->hits, end);
-    g->work += WORK_PER_SEARCH + found;
+    g->work += WORK_PER_SEARCH;
     return end - start;
 }
 

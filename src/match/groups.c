@@ -9,16 +9,14 @@ enum { CROWD_MIN = 16 };
 typedef struct {
     ff_point asked, pickup;
     uint8_t product;
+    uint32_t needs;
 } group_key;
-
-static bool same_point(ff_point a, ff_point b) {
-    return a.lat == b.lat && a.lng == b.lng;
-}
 
 static gboolean keys_equal(const void *a, const void *b) {
     const group_key *left = a, *right = b;
-    return same_point(left->asked, right->asked) && same_point(left->pickup, right->pickup) &&
-           left->product == right->product;
+    return ff_point_equal(left->asked, right->asked) &&
+           ff_point_equal(left->pickup, right->pickup) && left->product == right->product &&
+           left->needs == right->needs;
 }
 
 static guint hash_key(const void *data) {
@@ -29,8 +27,10 @@ static guint hash_key(const void *data) {
 }
 
 static group_key exact_key(const ff_match_rider *rider) {
-    return (group_key){
-        .asked = rider->asked, .pickup = rider->pickup.point, .product = rider->product};
+    return (group_key){.asked = rider->asked,
+                       .pickup = rider->pickup.point,
+                       .product = rider->product,
+                       .needs = rider->needs};
 }
 
 static group_key square_key(const ff_match_rider *rider) {
@@ -38,7 +38,8 @@ static group_key square_key(const ff_match_rider *rider) {
     double lat = round(rider->asked.lat / height_deg) * height_deg;
     double width_deg = height_deg / fabs(cos(ff_radians(lat)));
     ff_point centre = {.lat = lat, .lng = round(rider->asked.lng / width_deg) * width_deg};
-    return (group_key){.asked = centre, .pickup = centre, .product = rider->product};
+    return (group_key){
+        .asked = centre, .pickup = centre, .product = rider->product, .needs = rider->needs};
 }
 
 /* Returns the number of the first rider with this one's key. */

@@ -27,6 +27,7 @@ typedef struct {
     uint32_t misses;        /* Batches in a row that found this rider no car. */
     const uint32_t *barred; /* Drivers who may not get this ride. */
     size_t barred_count;
+    uint32_t needs; /* Of a car, as the fleet's suits() reads them. Zero for none. */
 } ff_match_rider;
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct {
     ff_match_car (*describe)(void *context, uint32_t driver);
     void *context;
     ff_index *finishing; /* Cars about to end a trip, at where they will; may be NULL. */
+    bool (*suits)(const void *context, uint32_t driver, uint32_t needs);
 } ff_match_fleet;
 
 typedef struct {

@@ -14,18 +14,24 @@ static_assert((int64_t)FF_AMOUNT_MAX * USAGE_MAX / 60 * 4 * (1 + FF_NIGHT_MAX_PP
               "the dearest fare must fit");
 
 const char *const ff_line_names[FF_LINE_COUNT + 1] = {
-    [FF_LINE_BASE] = "base",       [FF_LINE_DISTANCE] = "distance",
-    [FF_LINE_TIME] = "time",       [FF_LINE_MINIMUM] = "minimum",
-    [FF_LINE_NIGHT] = "night",     [FF_LINE_SURGE] = "surge",
-    [FF_LINE_WAITING] = "waiting", [FF_LINE_CANCELLATION] = "cancellation",
-    [FF_LINE_NO_SHOW] = "no_show", [FF_LINE_TAX] = "tax",
+    [FF_LINE_BASE] = "base",
+    [FF_LINE_DISTANCE] = "distance",
+    [FF_LINE_TIME] = "time",
+    [FF_LINE_MINIMUM] = "minimum",
+    [FF_LINE_NIGHT] = "night",
+    [FF_LINE_SURGE] = "surge",
+    [FF_LINE_WAITING] = "waiting",
+    [FF_LINE_CANCELLATION] = "cancellation",
+    [FF_LINE_NO_SHOW] = "no_show",
+    [FF_LINE_TAX] = "tax",
+    [FF_LINE_SURCHARGE] = "surcharge",
+    [FF_LINE_FLAT] = "flat",
+    [FF_LINE_ADJUSTMENT] = "adjustment",
 };
 
 const char *const ff_basis_names[FF_BASIS_COUNT + 1] = {
-    [FF_BASIS_NONE] = "none",
-    [FF_BASIS_METER] = "meter",
-    [FF_BASIS_QUOTE] = "quote",
-    [FF_BASIS_FEE] = "fee",
+    [FF_BASIS_NONE] = "none", [FF_BASIS_METER] = "meter", [FF_BASIS_QUOTE] = "quote",
+    [FF_BASIS_FEE] = "fee",   [FF_BASIS_FLAT] = "flat",
 };
 
 /* amount * times / per, rounded half up. Dividing first keeps each step as small as the result. */
@@ -50,7 +56,7 @@ static void add_tax(ff_fare *fare, const ff_tariff *tariff) {
 }
 
 /* Lines are filled in their order, so the total is always that of the lines above. */
-static ff_fare itemise(const ff_terms *terms, ff_basis basis, ff_usage usage) {
+static ff_fare itemise_driving(const ff_terms *terms, ff_basis basis, ff_usage usage) {
     const ff_tariff *tariff = &terms->tariff;
     ff_fare fare = {.basis = basis};
     int64_t *lines = fare.lines;
@@ -65,10 +71,25 @@ static ff_fare itemise(const ff_terms *terms, ff_basis basis, ff_usage usage) {
         lines[FF_LINE_SURGE] =
             scaled(ff_fare_total(&fare), terms->surge - FF_NO_SURGE, FF_NO_SURGE);
     }
+    lines[FF_LINE_SURCHARGE] = terms->surcharge_cents;
+    return fare;
+}
+
+static ff_fare itemise(const ff_terms *terms, ff_basis basis, ff_usage usage) {
+    const ff_tariff *tariff = &terms->tariff;
+    ff_fare fare = terms->flat_cents > 0
+                       ? (ff_fare){FF_BASIS_FLAT, {[FF_LINE_FLAT] = terms->flat_cents}}
+                       : itemise_driving(terms, basis, usage);
     int64_t paid_wait_s = MAX(0, billable(usage.waiting_s) - tariff->free_wait_s);
-    lines[FF_LINE_WAITING] = scaled(tariff->wait_per_min, paid_wait_s, 60);
+    fare.lines[FF_LINE_WAITING] = scaled(tariff->wait_per_min, paid_wait_s, 60);
     add_tax(&fare, tariff);
     return fare;
+}
+
+void ff_terms_foresee(ff_terms *terms) {
+    ff_usage usage = {terms->distance_m, terms->duration_s, 0};
+    ff_fare foreseen = itemise(terms, FF_BASIS_QUOTE, usage);
+    terms->fare_cents = ff_fare_total(&foreseen);
 }
 
 ff_terms ff_terms_of(const ff_tariff *tariff, int64_t surge, bool night, int64_t distance_m,
@@ -78,8 +99,7 @@ ff_terms ff_terms_of(const ff_tariff *tariff, int64_t surge, bool night, int64_t
                       .night = night,
                       .distance_m = distance_m,
                       .duration_s = duration_s};
-    ff_fare foreseen = itemise(&terms, FF_BASIS_QUOTE, (ff_usage){distance_m, duration_s, 0});
-    terms.fare_cents = ff_fare_total(&foreseen);
+    ff_terms_foresee(&terms);
     return terms;
 }
 
@@ -90,7 +110,7 @@ static bool quote_holds(const ff_terms *terms, ff_usage usage) {
     int64_t over_s = billable(usage.duration_s) - quoted_s;
     bool strayed = off_m * WHOLE_PPM > quoted_m * tariff->margin_ppm;
     bool overran = over_s * WHOLE_PPM > quoted_s * tariff->margin_ppm && over_s > tariff->margin_s;
-    return tariff->upfront && !strayed && !overran;
+    return terms->fixed || (tariff->upfront && !strayed && !overran);
 }
 
 ff_fare ff_fare_of_trip(const ff_terms *terms, ff_usage usage) {
@@ -118,4 +138,15 @@ ff_fare ff_fare_of_no_show(const ff_terms *terms, int64_t waiting_s) {
     const ff_tariff *tariff = &terms->tariff;
     return fee_of(tariff, FF_LINE_NO_SHOW,
                   waiting_s >= tariff->free_wait_s ? tariff->no_show_fee : 0);
+}
+
+void ff_fare_adjust(ff_fare *fare, const ff_tariff *tariff, int64_t total_cents) {
+    fare->lines[FF_LINE_ADJUSTMENT] = fare->lines[FF_LINE_TAX] = 0;
+    int64_t untaxed_cents = ff_fare_total(fare);
+    add_tax(fare, tariff);
+    if (ff_fare_total(fare) != total_cents) {
+        int64_t net_cents = scaled(total_cents, WHOLE_PPM, WHOLE_PPM + tariff->tax_ppm);
+        fare->lines[FF_LINE_ADJUSTMENT] = net_cents - untaxed_cents;
+        fare->lines[FF_LINE_TAX] = total_cents - net_cents;
+    }
 }

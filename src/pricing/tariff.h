@@ -37,6 +37,9 @@ typedef struct {
     bool night;
     int64_t distance_m, duration_s; /* By road, as foreseen. */
     int64_t fare_cents;             /* For those. */
+    bool fixed;                     /* It holds whatever is driven. */
+    int64_t surcharge_cents;        /* Of the zones at either end. */
+    int64_t flat_cents;             /* Between them, in place of all the above; or zero. */
 } ff_terms;
 
 typedef struct {
@@ -52,10 +55,13 @@ typedef enum {
     FF_LINE_MINIMUM, /* What the three above lack of the minimum. */
     FF_LINE_NIGHT,   /* On all above. */
     FF_LINE_SURGE,   /* On all above. */
+    FF_LINE_SURCHARGE,
+    FF_LINE_FLAT, /* In place of all above. */
     FF_LINE_WAITING,
     FF_LINE_CANCELLATION,
     FF_LINE_NO_SHOW,
-    FF_LINE_TAX, /* On all above. */
+    FF_LINE_ADJUSTMENT, /* By an operator. It may be negative. */
+    FF_LINE_TAX,        /* On all above. */
     FF_LINE_COUNT
 } ff_line;
 
@@ -65,6 +71,7 @@ typedef enum {
     FF_BASIS_METER,
     FF_BASIS_QUOTE, /* An upfront fare that held. */
     FF_BASIS_FEE,
+    FF_BASIS_FLAT,
     FF_BASIS_COUNT
 } ff_basis;
 
@@ -82,10 +89,15 @@ int64_t ff_fare_total(const ff_fare *fare);
 ff_terms ff_terms_of(const ff_tariff *tariff, int64_t surge, bool night, int64_t distance_m,
                      int64_t duration_s);
 
+void ff_terms_foresee(ff_terms *terms); /* Sets fare_cents from the rest. */
+
 ff_fare ff_fare_of_trip(const ff_terms *terms, ff_usage usage);
 
 /* These are zeroed if nothing is owed. */
 ff_fare ff_fare_of_cancellation(const ff_terms *terms, int64_t since_matched_s);
 ff_fare ff_fare_of_no_show(const ff_terms *terms, int64_t waiting_s);
+
+/* Makes that its total, tax included, in place of any earlier adjustment. */
+void ff_fare_adjust(ff_fare *fare, const ff_tariff *tariff, int64_t total_cents);
 
 #endif

@@ -1,4 +1,4 @@
-/* A round: forecasts the riders, counts the cars, and then recruits for the zones that lack some.
+/* A round: forecasts the riders, counts the cars, and then recruits for the patches that lack some.
  */
 #include "base/timers.h"
 #include "reposition/planner.h"
@@ -23,7 +23,7 @@ ff_planner *ff_planner_create(const ff_reposition_rules *rules, const ff_roads *
                             .due_ms = FF_NEVER,
                             .wanting = g_sequence_new(NULL),
                             .settled = g_array_new(false, true, sizeof(uint64_t))};
-    ff_zones_init(&planner->zones, rules);
+    ff_patches_init(&planner->patches, rules);
     return planner;
 }
 
@@ -35,14 +35,14 @@ void ff_planner_destroy(ff_planner *planner) {
     g_sequence_free(planner->wanting);
     g_hash_table_unref(planner->errands_by_driver);
     g_ptr_array_unref(planner->errands);
-    ff_zones_clear(&planner->zones);
+    ff_patches_clear(&planner->patches);
     g_free(planner);
 }
 
 void ff_planner_note(ff_planner *planner, const char *rider_id, ff_point pickup, uint8_t product,
                      int64_t at_ms) {
-    ff_zones_note(&planner->zones, rider_id, pickup, product, at_ms);
-    if (planner->due_ms == FF_NEVER && planner->zones.all->len > 0) {
+    ff_patches_note(&planner->patches, rider_id, pickup, product, at_ms);
+    if (planner->due_ms == FF_NEVER && planner->patches.all->len > 0) {
         planner->due_ms = at_ms + planner->rules.interval_ms;
     }
 }
@@ -71,13 +71,13 @@ bool ff_planner_note_car(ff_planner *planner, uint32_t driver, bool is_idle, int
 
 /* Each stage takes one step, or returns false if it has none left. */
 
-static bool forecast_zone(ff_planner *planner) {
-    if (planner->place == planner->zones.all->len) {
+static bool forecast_patch(ff_planner *planner) {
+    if (planner->place == planner->patches.all->len) {
         return false;
     }
-    if (ff_zones_forecast(&planner->zones, planner->place, planner->now_ms)) {
-        ff_zone *zone = g_ptr_array_index(planner->zones.all, planner->place++);
-        zone->inflow = 0;
+    if (ff_patches_forecast(&planner->patches, planner->place, planner->now_ms)) {
+        ff_patch *patch = g_ptr_array_index(planner->patches.all, planner->place++);
+        patch->inflow = 0;
     }
     return true;
 }
@@ -93,8 +93,9 @@ static void follow_move(ff_planner *planner, ff_errand *errand) {
         planner->work += FF_WORK_SEARCH;
     } else if (planner->now_ms < errand->made_ms + START_MS ||
                !ff_is_within(car.pose.point, errand->origin, STARTED_M)) {
-        ff_zone_expect_cars(ff_zones_find(&planner->zones, car.cell, errand->product), -1);
-        ff_zone_expect_cars(ff_zones_find(&planner->zones, errand->move.cell, errand->product), 1);
+        ff_patch_expect_cars(ff_patches_find(&planner->patches, car.cell, errand->product), -1);
+        ff_patch_expect_cars(ff_patches_find(&planner->patches, errand->move.cell, errand->product),
+                             1);
     }
     planner->work += FF_WORK_LOOKUP;
 }
@@ -125,22 +126,22 @@ static bool count_trip(ff_planner *planner) {
     ff_trip_end end;
     if (fleet->foresee(fleet->context, planner->place++, &end) &&
         end.at_ms < planner->now_ms + 1000 * planner->rules.horizon_s) {
-        ff_zone_expect_cars(ff_zones_find(&planner->zones, ff_cell_id_at(end.point), end.product),
-                            1);
+        ff_patch_expect_cars(
+            ff_patches_find(&planner->patches, ff_cell_id_at(end.point), end.product), 1);
         planner->work += FF_WORK_CELL;
     }
     return true;
 }
 
-static bool rank_zone(ff_planner *planner) {
-    if (planner->place == planner->zones.all->len) {
+static bool rank_patch(ff_planner *planner) {
+    if (planner->place == planner->patches.all->len) {
         return false;
     }
-    ff_planner_rank(planner, g_ptr_array_index(planner->zones.all, planner->place++));
+    ff_planner_rank(planner, g_ptr_array_index(planner->patches.all, planner->place++));
     return true;
 }
 
-static bool fill_zone(ff_planner *planner) {
+static bool fill_patch(ff_planner *planner) {
     if (g_sequence_is_empty(planner->wanting)) {
         return false;
     }
@@ -148,13 +149,13 @@ static bool fill_zone(ff_planner *planner) {
     return true;
 }
 
-static bool (*const stages[])(ff_planner *) = {forecast_zone, review_errand, count_trip, rank_zone,
-                                               fill_zone};
+static bool (*const stages[])(ff_planner *) = {forecast_patch, review_errand, count_trip,
+                                               rank_patch, fill_patch};
 
 static void end_round(ff_planner *planner) {
     planner->stage = planner->settled_count = 0;
     g_array_set_size(planner->settled, 0);
-    bool is_quiet = planner->zones.all->len == 0 && planner->errands->len == 0;
+    bool is_quiet = planner->patches.all->len == 0 && planner->errands->len == 0;
     planner->due_ms = is_quiet ? FF_NEVER : planner->now_ms + planner->rules.interval_ms;
 }
 

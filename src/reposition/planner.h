@@ -2,8 +2,8 @@
 #ifndef FF_REPOSITION_PLANNER_H
 #define FF_REPOSITION_PLANNER_H
 
+#include "reposition/patches.h"
 #include "reposition/plan.h"
-#include "reposition/zones.h"
 
 /* Work is counted in units of about a tenth of a microsecond. */
 enum { FF_WORK_LOOKUP = 3, FF_WORK_CELL = 10, FF_WORK_SEARCH = 30, FF_WORK_ROUTE = 500 };
@@ -21,14 +21,14 @@ struct ff_planner {
     ff_reposition_rules rules;
     const ff_roads *roads;
     ff_router *router;
-    ff_zones zones;
+    ff_patches patches;
     GPtrArray *errands;
     GHashTable *errands_by_driver;
     int64_t due_ms;
 
     /* The round at hand. */
     size_t stage, place;
-    GSequence *wanting; /* Zones, those where a car is worth the most first. */
+    GSequence *wanting; /* Patches, those where a car is worth the most first. */
     GArray *settled;    /* uint64_t: the words of an ff_driver_set, of cars that will stay. */
     size_t settled_count;
 
@@ -41,17 +41,17 @@ struct ff_planner {
 /* Keeps a car out of the rest of the round. */
 void ff_planner_settle(ff_planner *planner, uint32_t driver);
 
-/* Has a zone, which may be NULL, expect more cars or fewer. */
-static inline void ff_zone_expect_cars(ff_zone *zone, double cars) {
-    if (zone != NULL) {
-        zone->inflow += cars;
+/* Has a patch, which may be NULL, expect more cars or fewer. */
+static inline void ff_patch_expect_cars(ff_patch *patch, double cars) {
+    if (patch != NULL) {
+        patch->inflow += cars;
     }
 }
 
-/* Queues the zone, if one more car could be worth a move. */
-void ff_planner_rank(ff_planner *planner, ff_zone *zone);
+/* Queues the patch, if one more car could be worth a move. */
+void ff_planner_rank(ff_planner *planner, ff_patch *patch);
 
-/* Looks for a car for the first zone in the queue, which must not be empty. */
+/* Looks for a car for the first patch in the queue, which must not be empty. */
 void ff_planner_recruit(ff_planner *planner);
 
 #endif

@@ -20,6 +20,12 @@ void ff_runner_refuse(const ff_runner *runner, const ff_command *command, const 
     ff_runner_reply(runner, command, &message);
 }
 
+void ff_runner_reply_text(const ff_runner *runner, const ff_command *command, const char *text) {
+    ff_runner_reply(
+        runner, command,
+        &(ff_message){.kind = FF_MESSAGE_DOCUMENT, .document = {text, strlen(text), 0}});
+}
+
 ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command) {
     ff_errand *e = ff_errand_create(runner);
     e->command = *command;
@@ -230,16 +236,36 @@ static void hand_to_city(ff_runner *runner, const ff_command *command) {
     ff_runner_pump_soon(runner);
 }
 
+static void describe_webhooks(const ff_runner *runner, const ff_command *command) {
+    g_autoptr(GString) json = g_string_new(NULL);
+    ff_webhooks_describe(runner->parts.hooks, json);
+    ff_runner_reply_text(runner, command, json->str);
+}
+
 void ff_runner_take_command(void *context, const ff_command *command) {
     ff_runner *runner = context;
     if (!ff_runner_admit(runner, command)) {
         return;
     }
-    if (command->kind == FF_COMMAND_GET_VITALS) {
+    switch (command->kind) {
+    case FF_COMMAND_GET_VITALS:
         ff_runner_report_vitals(runner, command);
-    } else if (command->kind == FF_COMMAND_GET_ROUTE) {
+        break;
+    case FF_COMMAND_GET_ROUTE:
         find_route(runner, command);
-    } else if (!ff_records_take(runner, command)) {
-        hand_to_city(runner, command);
+        break;
+    case FF_COMMAND_RELOAD:
+        ff_prices_reload(runner, command);
+        break;
+    case FF_COMMAND_GET_ZONES:
+        ff_prices_show_zones(runner, command);
+        break;
+    case FF_COMMAND_GET_WEBHOOKS:
+        describe_webhooks(runner, command);
+        break;
+    default:
+        if (!ff_records_take(runner, command)) {
+            hand_to_city(runner, command);
+        }
     }
 }

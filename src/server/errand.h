@@ -8,11 +8,13 @@
 #include "server/tenancy.h"
 #include "server/worker.h"
 #include "speeds/live.h"
+#include "store/search.h"
 #include "sys/clock.h"
 
 struct ff_runner {
     ff_runner_parts parts;
-    ff_rules rules;
+    const ff_settings *settings;
+    ff_rules rules; /* With the tariffs that are in force. */
     ff_clock clock;
     ff_city *city;
     ff_matcher *matcher;
@@ -34,6 +36,10 @@ struct ff_runner {
         ff_id successor;
     } lease;
     struct ff_residents *residents;
+    struct {
+        int64_t due_ms; /* FF_NEVER while it is under way. */
+        int64_t cursor;
+    } purge;
 
     ff_strain strain;
     ff_runner_counts counts;
@@ -58,6 +64,14 @@ typedef struct {
             ff_snapshot snapshot;
         };
         ff_batch *batch;
+        struct {
+            ff_product products[FF_PRODUCTS_MAX];
+            ff_zones *zones;
+        } prices;
+        struct {
+            int64_t before_ms, cursor;
+        } purge;
+        GArray *passes;
         struct {
             ff_probes *probes;
             ff_speed_report report;
@@ -109,6 +123,7 @@ void ff_runner_take_command(void *context, const ff_command *command);
 void ff_runner_reply(const ff_runner *runner, const ff_command *command, ff_message *message);
 void ff_runner_refuse(const ff_runner *runner, const ff_command *command,
                       const char *why); /* 503 */
+void ff_runner_reply_text(const ff_runner *runner, const ff_command *command, const char *text);
 ff_errand *ff_errand_for(ff_runner *runner, const ff_command *command);
 bool ff_errand_was_read(const ff_errand *e); /* If not, the command has been refused. */
 
@@ -120,5 +135,21 @@ void ff_runner_report_vitals(ff_runner *runner, const ff_command *command);
 
 /* records.c */
 bool ff_records_take(ff_runner *runner, const ff_command *command); /* If it is about those. */
+bool ff_errand_is_overdue(ff_errand *e);                            /* If so, it has failed. */
+void ff_errand_search(ff_errand *e, ff_ride_visitor *visit);        /* Its command's page. */
+ff_errand_step ff_errand_list_rides;                                /* The same, into `found`. */
+
+/* takings.c */
+ff_earnings ff_takings_begin(const ff_runner *runner, ff_page_request period);
+ff_errand_step ff_takings_sum, ff_takings_write_statement;
+
+/* privacy.c */
+ff_errand_step ff_privacy_export, ff_privacy_erase, ff_privacy_erased;
+int64_t ff_runner_tend_purge(ff_runner *runner); /* Returns when to call it again. */
+
+/* prices.c */
+ff_status ff_prices_start(ff_runner *runner, ff_error *error);
+void ff_prices_reload(ff_runner *runner, const ff_command *command);
+void ff_prices_show_zones(const ff_runner *runner, const ff_command *command);
 
 #endif

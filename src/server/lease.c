@@ -32,8 +32,9 @@ static void announce(ff_runner *runner) {
                                      .clock_rate = runner->clock.rate}};
     memcpy(message.notice.city, runner->rules.name, sizeof message.notice.city);
     runner->lease.told = tenancy->tenure;
-    if (runner->parts.relay != NULL && tenancy->tenure < FF_TENURE_LEAVING) {
+    if (tenancy->tenure < FF_TENURE_LEAVING) {
         ff_relay_set_active(runner->parts.relay, tenancy->tenure == FF_TENURE_SERVING);
+        ff_webhooks_set_active(runner->parts.hooks, tenancy->tenure == FF_TENURE_SERVING);
     }
     ff_bus_publish(runner->parts.bus, &message);
 }
@@ -152,8 +153,9 @@ static void note_outcome(const ff_errand *e) {
     announce_if_new(runner);
     if (e->status == FF_OK) {
         ff_log_events(runner->parts.log, runner->rules.name, &e->group);
-        if (runner->parts.relay != NULL && e->group.change_count > 0) {
+        if (e->group.change_count > 0) {
             ff_relay_nudge(runner->parts.relay);
+            ff_webhooks_nudge(runner->parts.hooks);
         }
         ff_city_stored(runner->city, ff_runner_now_ms(runner));
     } else {
@@ -298,8 +300,9 @@ bool ff_runner_admit(ff_runner *runner, const ff_command *command) {
         announce_if_new(runner);
     }
     bool is_stopping = runner->on_stopped != NULL;
-    bool is_for_any_node =
-        command->kind == FF_COMMAND_GET_VITALS || command->kind == FF_COMMAND_POSITIONS;
+    bool is_for_any_node = command->kind == FF_COMMAND_GET_VITALS ||
+                           command->kind == FF_COMMAND_POSITIONS ||
+                           command->kind == FF_COMMAND_RELOAD;
     if (command->kind == FF_COMMAND_NOTICE) {
         hear(runner, &command->notice);
     } else if (command->kind == FF_COMMAND_GET_STATUS && !is_stopping) {

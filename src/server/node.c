@@ -12,7 +12,7 @@
 
 struct ff_node {
     uv_loop_t loop;
-    uv_async_t stop; /* Open for as long as the node, so that stopping is always safe. */
+    uv_async_t stop, reload; /* Open for as long as the node, so that signals are always safe. */
     uv_timer_t drain;
     bool is_open, is_stopping;
     size_t awaited; /* Stations, and the drain, before the gateways may close. */
@@ -22,6 +22,7 @@ struct ff_node {
     ff_id id;
     int lock;
     ff_realm realm;
+    ff_revocations *revocations;
     ff_roads *roads[FF_CITIES_MAX];
     ff_station *stations[FF_CITIES_MAX]; /* NULL where the node may not own the city. */
     size_t gateway_count;
@@ -100,6 +101,15 @@ static void wind_down(uv_async_t *stop) {
     }
 }
 
+static void reload_cities(uv_async_t *reload) {
+    ff_node *node = reload->data;
+    for (size_t city = 0; city < node->realm.count && !node->is_stopping; city++) {
+        if (node->stations[city] != NULL) {
+            ff_station_reload(node->stations[city]);
+        }
+    }
+}
+
 /* Starting. */
 
 /* One core is left to the cities. With two, a gateway on the city's own thread is the faster. */
@@ -123,6 +133,10 @@ static ff_status start_front(ff_node *node, GBytes *secret, ff_error *error) {
     ff_site site = {.listen = settings->listen,
                     .gateway_count = node->gateway_count,
                     .secret = secret,
+                    .revocations = node->revocations,
+                    .invitation_hours = settings->access.invitation_hours,
+                    .token_days = settings->access.token_days,
+                    .public_url = settings->public_url,
                     .realm = &node->realm,
                     .ingested = &node->ingested,
                     .node = ff_id_of(is_clustered(node) ? node->id.text : ""),
@@ -162,6 +176,7 @@ static ff_status start_stations(ff_node *node, ff_error *error) {
                                   .model = node->lands[city].model,
                                   .post = node->post,
                                   .bus = ff_front_bus(node->front),
+                                  .revocations = node->revocations,
                                   .on_stopped = await_one_less,
                                   .context = node};
         if (candidacies >> city & 1) {
@@ -203,11 +218,14 @@ ff_status ff_node_start(const ff_land *lands, GBytes *secret, ff_node **out, ff_
     node->settings = &lands[0].settings;
     node->id = make_id(&node->settings->cluster);
     node->lock = -1;
+    node->revocations = ff_revocations_create();
     node->gateway_count = count_gateways(node->settings);
     FF_CHECK(uv_loop_init(&node->loop) == 0);
     FF_CHECK(uv_async_init(&node->loop, &node->stop, wind_down) == 0);
     uv_timer_init(&node->loop, &node->drain);
-    node->stop.data = node->drain.data = node;
+    FF_CHECK(uv_async_init(&node->loop, &node->reload, reload_cities) == 0);
+    node->stop.data = node->reload.data = node->drain.data = node;
+    uv_unref((uv_handle_t *)&node->reload);
     uv_unref((uv_handle_t *)&node->stop);
 
     ff_status status = open_parts(node, secret, error);
@@ -233,12 +251,17 @@ void ff_node_stop(ff_node *node) {
     uv_async_send(&node->stop);
 }
 
+void ff_node_reload(ff_node *node) {
+    uv_async_send(&node->reload);
+}
+
 void ff_node_destroy(ff_node *node) {
     if (node == NULL) {
         return;
     }
     wind_down(&node->stop);
     uv_close((uv_handle_t *)&node->stop, NULL);
+    uv_close((uv_handle_t *)&node->reload, NULL);
     uv_run(&node->loop, UV_RUN_DEFAULT);
     FF_CHECK(uv_loop_close(&node->loop) == 0);
     ff_front_destroy(node->front);
@@ -247,6 +270,7 @@ void ff_node_destroy(ff_node *node) {
         ff_station_destroy(node->stations[city]);
         ff_roads_destroy(node->roads[city]);
     }
+    ff_revocations_destroy(node->revocations);
     ff_realm_clear(&node->realm);
     if (node->lock >= 0) {
         close(node->lock);

@@ -93,8 +93,10 @@ static void pump(uv_idle_t *soon) {
     uint64_t rest_ms = ff_lease_store(runner);
     if (!stopping) {
         int64_t speeds_due_ms = ff_runner_tend_speeds(runner);
+        int64_t purge_due_ms = ff_runner_tend_purge(runner);
         int64_t city_due_ms = ff_city_due_ms(runner->city);
-        uint64_t wait_ms = ff_clock_wait_ms(&runner->clock, MIN(city_due_ms, speeds_due_ms));
+        uint64_t wait_ms =
+            ff_clock_wait_ms(&runner->clock, MIN(city_due_ms, MIN(speeds_due_ms, purge_due_ms)));
         uv_timer_start(&runner->due, on_due, MIN(wait_ms, rest_ms), 0);
     } else if (has_wound_down(runner)) {
         shut_down(runner);
@@ -131,6 +133,7 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
     ff_runner *runner = g_new(ff_runner, 1);
     *runner = (ff_runner){
         .parts = parts,
+        .settings = settings,
         .rules = settings->city,
         .clock = ff_clock_start(ff_wall_ms(), settings->clock_rate),
         .city = ff_city_create(&settings->city, parts.roads, seed,
@@ -157,7 +160,8 @@ ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff
     uv_timer_init(parts.loop, &runner->tick);
     runner->soon.data = runner->due.data = runner->retry.data = runner->tick.data = runner;
     ff_bus_attach_city(parts.bus, ff_runner_take_command, runner);
-    if (ff_lease_start(runner, settings->cluster.lease_ms, error) != FF_OK) {
+    if (ff_prices_start(runner, error) != FF_OK ||
+        ff_lease_start(runner, settings->cluster.lease_ms, error) != FF_OK) {
         shut_down(runner);
         return error->status;
     }

@@ -4,6 +4,7 @@
 #define FF_SERVER_RUNNER_H
 
 #include "bus/bus.h"
+#include "hooks/webhooks.h"
 #include "log/relay.h"
 #include "settings/settings.h"
 #include "speeds/model.h"
@@ -23,12 +24,16 @@ typedef struct {
     ff_store *archive; /* Every database, opened again for reading. */
     ff_bus *bus;
     ff_log *log;
-    ff_relay *relay; /* Or NULL. */
+    ff_relay *relay;    /* Or NULL. */
+    ff_webhooks *hooks; /* Likewise. */
 } ff_runner_parts;
 
-/* Takes the city over in the store and loads it; or, if another node has it, waits for its turn. */
+/* Takes the city over in the store and loads it; or, if another node has it, waits for its turn.
+ * The settings must outlive the runner too. */
 ff_status ff_runner_start(const ff_settings *settings, ff_runner_parts parts, ff_runner **out,
                           ff_error *error);
+
+void ff_runner_reload(ff_runner *runner); /* Reads its tariffs and zones again. */
 
 /* Refuses new commands, stores and answers the ones that it has taken, hands the city on, and then
  * calls back. The runner frees itself as the loop runs on. */

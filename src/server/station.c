@@ -8,8 +8,8 @@ struct ff_station {
     ff_runner *runner;
     uv_loop_t own_loop;
     GThread *thread;
-    uv_async_t stop;    /* On the runner's loop. */
-    uv_async_t stopped; /* On the gateway's. */
+    uv_async_t stop, reload; /* On the runner's loop. */
+    uv_async_t stopped;      /* On the gateway's. */
 };
 
 static bool has_own_loop(const ff_station *station) {
@@ -66,18 +66,42 @@ static ff_status open_log(const ff_settings *settings, const char *store_url,
     return ff_relay_start(&options, settings->city.name, store, &parts->relay, error);
 }
 
+static ff_status open_webhooks(const ff_settings *settings, const char *store_url,
+                               ff_webhooks **out, ff_error *error) {
+    if (settings->webhook.url[0] == '\0') {
+        return FF_OK;
+    }
+    ff_store *store;
+    FF_TRY(ff_store_open(store_url, settings->data_dir, FF_STORE_WRITE, &store, error));
+    return ff_webhooks_start(settings->webhook.url, settings->webhook.secret, settings->city.name,
+                             store, out, error);
+}
+
+static ff_status read_revocations(ff_store *archive, ff_revocations *revocations, ff_error *error) {
+    if (!ff_revocations_are_known(revocations)) {
+        g_autoptr(GArray) passes = g_array_new(false, false, sizeof(ff_pass));
+        FF_TRY(ff_store_read_revocations(archive, 0, passes, error));
+        ff_revocations_add(revocations, (const ff_pass *)passes->data, passes->len);
+        ff_revocations_vouch(revocations);
+    }
+    return FF_OK;
+}
+
 static ff_status start_runner(ff_station *station, const ff_settings *settings, ff_error *error) {
     ff_runner_parts *parts = &station->parts;
     const char *url = settings->cities[station->given.city].store_url;
     FF_TRY(open_store(settings, url, &parts->store, error));
     FF_TRY(open_archive(settings, &parts->archive, error));
     FF_TRY(open_log(settings, url, parts, error));
+    FF_TRY(read_revocations(parts->archive, station->given.revocations, error));
+    FF_TRY(open_webhooks(settings, url, &parts->hooks, error));
     return ff_runner_start(settings, *parts, &station->runner, error);
 }
 
 static void on_runner_stopped(void *context) {
     ff_station *station = context;
     uv_close((uv_handle_t *)&station->stop, NULL);
+    uv_close((uv_handle_t *)&station->reload, NULL);
     if (has_own_loop(station)) {
         ff_bus_destroy(station->parts.bus);
     } else {
@@ -94,6 +118,13 @@ static void on_stop(uv_async_t *stop) {
     }
 }
 
+static void on_reload(uv_async_t *reload) {
+    ff_station *station = reload->data;
+    if (station->runner != NULL) {
+        ff_runner_reload(station->runner);
+    }
+}
+
 static void on_stopped(uv_async_t *stopped) {
     ff_station *station = stopped->data;
     /* It may still be inside uv_async_send(). */
@@ -104,6 +135,7 @@ static void on_stopped(uv_async_t *stopped) {
 
 /* This may wait for Kafka, so each city does it on its own thread. */
 static void close_parts(ff_runner_parts *parts) {
+    g_clear_pointer(&parts->hooks, ff_webhooks_stop);
     g_clear_pointer(&parts->relay, ff_relay_stop);
     g_clear_pointer(&parts->log, ff_log_close);
     g_clear_pointer(&parts->archive, ff_store_close);
@@ -137,7 +169,8 @@ ff_status ff_station_start(const ff_settings *settings, ff_station_parts parts, 
     }
     FF_CHECK(uv_async_init(station->parts.loop, &station->stop, on_stop) == 0);
     FF_CHECK(uv_async_init(parts.loop, &station->stopped, on_stopped) == 0);
-    station->stop.data = station->stopped.data = station;
+    FF_CHECK(uv_async_init(station->parts.loop, &station->reload, on_reload) == 0);
+    station->stop.data = station->reload.data = station->stopped.data = station;
 
     ff_status status = start_runner(station, settings, error);
     if (has_own_loop(station)) {
@@ -146,6 +179,10 @@ ff_status ff_station_start(const ff_settings *settings, ff_station_parts parts, 
         station->thread = g_thread_new(name, run, station);
     }
     return status;
+}
+
+void ff_station_reload(ff_station *station) {
+    uv_async_send(&station->reload);
 }
 
 void ff_station_stop(ff_station *station) {

@@ -3,6 +3,7 @@
 #ifndef FF_SERVER_STATION_H
 #define FF_SERVER_STATION_H
 
+#include "auth/revocations.h"
 #include "server/runner.h"
 
 typedef struct ff_station ff_station;
@@ -17,6 +18,7 @@ typedef struct {
     const ff_speed_model *model; /* Or NULL. */
     ff_post *post;               /* Or NULL, and then the gateway's own bus. */
     ff_bus *bus;
+    ff_revocations *revocations; /* Gets those in the store. */
     void (*on_stopped)(void *context);
     void *context;
 } ff_station_parts;
@@ -24,6 +26,8 @@ typedef struct {
 /* The settings are the city's. The caller owns *out even if this fails, and must then stop it. */
 ff_status ff_station_start(const ff_settings *settings, ff_station_parts parts, ff_station **out,
                            ff_error *error);
+
+void ff_station_reload(ff_station *station); /* Not after it was told to stop. */
 
 /* Calls back from the loop, once the city has sent its last message. */
 void ff_station_stop(ff_station *station);

@@ -21,6 +21,10 @@ void ff_runner_report_vitals(ff_runner *runner, const ff_command *command) {
                         .log_written = {logged.pings_written, logged.events_written},
                         .log_dropped = {logged.pings_dropped, logged.events_dropped}};
     memcpy(vitals.city, runner->rules.name, sizeof vitals.city);
+    ff_webhook_health hooks = ff_webhooks_health(runner->parts.hooks);
+    vitals.queues[FF_QUEUE_WEBHOOKS] = hooks.waiting;
+    vitals.webhooks.delivered = hooks.delivered;
+    vitals.webhooks.failures = hooks.failures;
     ff_city_count(runner->city, &vitals.core);
     vitals.queues[FF_QUEUE_CHANGES] = vitals.core.unstored_changes;
     vitals.queues[FF_QUEUE_GATE] = vitals.core.held_messages;

@@ -169,6 +169,11 @@ ff_status ff_settings_check_serving(const ff_settings *settings, ff_error *error
                            "the store_url of %s must be postgresql://..., as store.url is", name);
         }
     }
+    if (settings->webhook.url[0] != '\0' && settings->webhook.secret[0] == '\0') {
+        return FF_FAIL(
+            error, FF_BAD_USAGE,
+            "webhook.url needs a key to sign with; set webhook.secret, or FLAGFALL_WEBHOOK_SECRET");
+    }
     if (settings->ingest.topic[0] != '\0' && settings->ingest.url[0] == '\0' &&
         settings->log_url[0] == '\0') {
         return FF_FAIL(error, FF_BAD_USAGE,

@@ -98,6 +98,7 @@ ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *er
 #ifdef FF_INIH_HAS_VARIABLES
     ini_max_line = LINE_BYTES_MAX;
 #endif
+    settings->source.file = g_intern_string(path);
     r.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     int bad_line = ini_parse_stream(next_line, &r, take_pair, &r);
     int failure = ferror(r.file) ? errno : 0;

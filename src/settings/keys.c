@@ -25,7 +25,7 @@ const ff_key ff_keys[] = {
     {"server.data", OTHER(text, PROCESS(data_dir), "flagfall-data"),
      "The folder of the store, the key, the log and prepared maps, as `--data`"},
     {"server.url", OTHER(url, PROCESS(public_url), ""),
-     "Where people reach the server, for the links that `flagfall token` prints"},
+     "Where people reach the server, for links to sign in and to follow a trip"},
     {"gateway.threads", INTEGER(PROCESS(gateway_threads), 0, 0, FF_GATEWAYS_MAX),
      "Threads that serve the sockets. 0 is one fewer than the cores that the process may run on, "
      "and at least one"},
@@ -41,6 +41,10 @@ const ff_key ff_keys[] = {
     {"city.area", OTHER(area, PLACE(area), ""),
      "Which points are this city's, among several: `south,west,north,east`, or a GeoJSON file. "
      "Empty for the map's bounds"},
+    {"city.zones", OTHER(text, PLACE(zones), ""),
+     "A GeoJSON file of the service area, set pickup points, surcharges, flat fares and queues"},
+    {"city.attributes", OTHER(attributes, CITY(attributes), "wheelchair,child_seat,pets"),
+     "What a car may have and a ride may need"},
     {"city.store_url", OTHER(text, PLACE(city_store_url), ""),
      "A database of its own for the city's rides: `postgresql://…`, or `sqlite:NAME` in the data "
      "folder"},
@@ -107,6 +111,17 @@ const ff_key ff_keys[] = {
     {"offer.cooldown_ms", INTEGER(CITY(offer.cooldown_ms), 30000, 0, DAY_MS),
      "A driver who missed an offer may get that ride again after this; one who refused never does"},
 
+    {"ride.pin", OTHER(switch, CITY(asks_pin), "false"), "A trip starts only with the rider's PIN"},
+    {"schedule.lead_s", INTEGER(CITY(schedule.lead_s), 300, 0, DAY_S),
+     "The search for a scheduled ride begins this long before the nearest car would have to set "
+     "off"},
+    {"schedule.late_s", INTEGER(CITY(schedule.late_s), 1800, 1, DAY_S),
+     "One whose search has not begun this long after its time ends as `no_drivers_found`"},
+    {"schedule.max_days", INTEGER(CITY(schedule.max_days), 90, 1, 1000),
+     "How far ahead a ride can be booked"},
+    {"queue.grace_s", INTEGER(CITY(queue_grace_s), 300, 0, DAY_S),
+     "A driver who is silent or outside the zone for this long loses their place in its queue"},
+
     {"fare.currency", OTHER(currency, ALL_PRODUCTS(tariff.currency), "USD"),
      "An ISO 4217 code. Amounts are whole numbers of its minor unit: 250 is 2.50"},
     {"fare.decimals", ff_parse_integer, ALL_PRODUCTS(tariff.decimals), NULL, 0, 4,
@@ -140,7 +155,7 @@ const ff_key ff_keys[] = {
     {"fare.margin_s", INTEGER(PRODUCT(tariff.margin_s), 300, 0, DAY_S),
      "Time that is over by no more than this never makes an upfront trip metered"},
     {"product.NAME.seats", ff_parse_integer, PRODUCT(seats), NULL, 1, 100,
-     "Shown to riders. Unless set, 4, or 6 for a product named `xl`"},
+     "Of a car whose profile gives none. Unless set, 4, or 6 for a product named `xl`"},
 
     {"quote.ttl_s", INTEGER(CITY(quote_ttl_s), 180, 1, DAY_S), "How long a quote can be booked"},
 
@@ -174,6 +189,16 @@ const ff_key ff_keys[] = {
      "Road speeds follow the trails of the cars on trips"},
     {"roads.live_cars", INTEGER(PLACE(speeds.live_cars), 250, 2, 8192),
      "The most cars whose trails are matched to the roads each minute. Raise it for a large map"},
+
+    {"access.invitation_hours", INTEGER(PROCESS(access.invitation_hours), 168, 1, 24 * 365),
+     "How long an invitation can be used"},
+    {"access.token_days", INTEGER(PROCESS(access.token_days), 365, 1, 3650),
+     "How long the token that it gives lasts, unless it is revoked"},
+    {"webhook.url", OTHER(url, PROCESS(webhook.url), ""), "Gets every ride event, as a POST"},
+    {"webhook.secret", OTHER(secret, PROCESS(webhook.secret), ""),
+     "Signs them: `whsec_` and base64, or else any text as it is"},
+    {"privacy.trail_days", INTEGER(PROCESS(trail_days), 90, 0, 36500),
+     "The trail and the route of a ride are deleted this long after it. 0 keeps them"},
 
     {"store.url", OTHER(text, PROCESS(store_url), ""),
      "`postgresql://…`, or empty for SQLite in the data folder"},

@@ -155,17 +155,33 @@ static bool is_overridden(const ff_settings *settings, size_t index) {
     return false;
 }
 
+static char *pair_of(const ff_assignment *assignment) {
+    const char *name = assignment->key->name, *product = assignment->product;
+    g_autofree char *key = product[0] == '\0'
+                               ? g_strdup(name)
+                               : g_strconcat("product.", product, strrchr(name, '.'), NULL);
+    g_autofree char *full = name_in_city(assignment->city, key);
+    return g_strconcat(full, "=", assignment->text, NULL);
+}
+
+void ff_settings_remember(ff_settings *settings) {
+    g_autoptr(GString) pairs = g_string_new(NULL);
+    const ff_assignment *each;
+    for (size_t i = 0; (each = assignment_at(settings, i)) != NULL; i++) {
+        if (each->origin[0] == '\0') {
+            g_autofree char *pair = pair_of(each);
+            g_string_append_printf(pairs, "%s%s", pairs->len > 0 ? "\n" : "", pair);
+        }
+    }
+    settings->source.pairs = g_intern_string(pairs->str);
+}
+
 char **ff_settings_changes(const ff_settings *settings) {
     g_autoptr(GStrvBuilder) changes = g_strv_builder_new();
     const ff_assignment *each;
     for (size_t i = 0; (each = assignment_at(settings, i)) != NULL; i++) {
-        const char *name = each->key->name;
-        g_autofree char *key = each->product[0] == '\0' ? g_strdup(name)
-                                                        : g_strconcat("product.", each->product,
-                                                                      strrchr(name, '.'), NULL);
-        g_autofree char *full = name_in_city(each->city, key);
-        g_autofree char *change = g_strconcat(full, "=", each->text, NULL);
-        if (!is_overridden(settings, i)) {
+        g_autofree char *change = pair_of(each);
+        if (!is_overridden(settings, i) && each->key->parse != ff_parse_secret) {
             g_strv_builder_add(changes, change);
         }
     }
@@ -217,7 +233,8 @@ ff_status ff_settings_assign(ff_settings *settings, const char *name, const char
     FF_TRY(check_scope(&assignment, known, error));
     ff_error cause;
     if (try_value(settings, &assignment, value, &cause) != FF_OK) {
-        bool may_hold_password = strchr(value, '@') != NULL && strstr(value, "://") != NULL;
+        bool may_hold_password = nearest.key->parse == ff_parse_secret ||
+                                 (strchr(value, '@') != NULL && strstr(value, "://") != NULL);
         return FF_FAIL(error, FF_BAD_USAGE, "%s %s, not '%.80s'", known, cause.detail,
                        may_hold_password ? "..." : value);
     }

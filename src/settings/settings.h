@@ -28,6 +28,7 @@ typedef struct {
     ff_setting_text model;          /* Empty for none. */
     ff_setting_text map;            /* Empty for none. */
     ff_setting_text area;           /* Empty for the map's bounds. */
+    ff_setting_text zones;          /* Empty for none. */
     ff_setting_text city_store_url; /* Empty for store_url. */
 
     struct {
@@ -45,14 +46,24 @@ typedef struct {
     struct {
         ff_setting_text url, topic, group; /* An empty URL is log_url; an empty topic is off. */
     } ingest;
+    struct {
+        ff_setting_text url, secret; /* An empty URL is off. */
+    } webhook;
+    struct {
+        int64_t invitation_hours, token_days;
+    } access;
     ff_cluster_settings cluster;
     int64_t log_retention_days;
+    int64_t trail_days; /* Zero keeps them. */
     double clock_rate;
     ff_sim_settings sim;
     ff_setting_text sim_model; /* Empty for the same as `model`. */
     bool is_demo;              /* Has no key, so that no file can switch it on. */
     bool is_made_up;           /* The map is the generated town. No key either. */
     GArray *assignments;       /* What was set, or NULL. */
+    struct {
+        const char *file, *pairs; /* Either may be NULL. They last as long as the process. */
+    } source;
 } ff_settings;
 
 /* Gives every setting its default, ready for use. */
@@ -65,7 +76,7 @@ void ff_settings_clear(ff_settings *settings);
 ff_settings ff_settings_copy(const ff_settings *settings);
 
 /* What was set since the last clearing, each key once as `section.key=value`, with the value that
- * was set last. The caller frees it with g_strfreev(). */
+ * was set last. Secrets are left out. The caller frees it with g_strfreev(). */
 char **ff_settings_changes(const ff_settings *settings);
 
 /* These fail with FF_BAD_USAGE. The key is `section.key`, or `city.NAME.section.key`. A value is
@@ -83,6 +94,13 @@ ff_status ff_settings_resolve(ff_settings *settings, ff_error *error);
  * cleared; *out needs no clearing. */
 void ff_settings_of_city(const ff_settings *settings, size_t place, ff_settings *out);
 
+/* Notes what was set beside the file, so that ff_settings_reread() can do as was done. */
+void ff_settings_remember(ff_settings *settings);
+
+/* Works out the city's settings anew, from the file as it is now. Fails with FF_BAD_USAGE, also if
+ * its products or its currency differ. *out needs no clearing. */
+ff_status ff_settings_reread(const ff_settings *settings, ff_settings *out, ff_error *error);
+
 /* The URL of each database once, the home one first. The caller frees it with g_strfreev(). */
 char **ff_settings_databases(const ff_settings *settings);
 
@@ -91,6 +109,9 @@ ff_status ff_settings_check_serving(const ff_settings *settings, ff_error *error
 
 /* Reads the city's `area`. The caller owns *out, which is NULL if none is set. */
 ff_status ff_settings_read_area(const ff_settings *settings, ff_territory **out, ff_error *error);
+
+/* Reads the city's `zones`. The caller owns *out, which is NULL if none are set. */
+ff_status ff_settings_read_zones(const ff_settings *settings, ff_zones **out, ff_error *error);
 
 /* Writes a Markdown table of every key, with its default and its meaning. */
 void ff_settings_describe(FILE *out);

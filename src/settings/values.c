@@ -219,3 +219,28 @@ ff_status ff_parse_products(const ff_key *key, const char *text, void *field, ff
     *(ff_rules *)field = rules;
     return FF_OK;
 }
+
+ff_status ff_parse_attributes(const ff_key *key, const char *text, void *field, ff_error *error) {
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_auto(GStrv) names = g_strsplit(lower, ",", -1);
+    bool valid = g_strv_length(names) <= FF_ATTRIBUTES_MAX;
+    for (int i = 0; valid && names[i] != NULL; i++) {
+        char name[FF_NAME_MAX + 1];
+        valid = ff_parse_name(key, g_strstrip(names[i]), name, error) == FF_OK &&
+                ff_name_find((const char *const *)names, name) == i;
+    }
+    g_autofree char *joined = g_strjoinv(",", names);
+    if (!valid || strlen(joined) > FF_ATTRIBUTES_TEXT_MAX) {
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "must be up to %d different names of A-Z a-z 0-9 _ -, with commas between, "
+                       "in %d characters",
+                       FF_ATTRIBUTES_MAX, FF_ATTRIBUTES_TEXT_MAX);
+    }
+    g_strlcpy(field, joined, FF_ATTRIBUTES_TEXT_MAX + 1);
+    return FF_OK;
+}
+
+/* A text that no message and no report repeats. */
+ff_status ff_parse_secret(const ff_key *key, const char *text, void *field, ff_error *error) {
+    return ff_parse_text(key, text, field, error);
+}

@@ -43,3 +43,7 @@ bool ff_realm_lists(const ff_realm *realm, const char *city) {
     int place = ff_realm_find(realm, city);
     return place != FF_NO_CITY && strcmp(realm->cities[place].name, city) == 0;
 }
+
+void ff_append_row(void *rows, G_GNUC_UNUSED int64_t key, const void *row) {
+    g_array_append_vals(rows, row, 1);
+}

@@ -7,6 +7,11 @@
 typedef ff_status ff_store_task(void *context, ff_error *error);
 
 typedef struct {
+    int64_t position;
+    ff_event event;
+} ff_stored_event;
+
+typedef struct {
     void (*close)(ff_store *store);
     ff_status (*take_city)(ff_store *store, const char *city, const ff_bid *bid, ff_snapshot *out,
                            ff_error *error);
@@ -30,6 +35,15 @@ typedef struct {
                               ff_error *error);
     ff_status (*set_bookmark)(ff_store *store, const char *city, const char *reader,
                               int64_t position, ff_error *error);
+    ff_status (*read_revocations)(ff_store *store, int64_t since_ms, GArray *passes,
+                                  ff_error *error);
+    ff_status (*purge_trails)(ff_store *store, int64_t before_ms, int64_t *cursor, ff_error *error);
+    /* For erasure.c. This replaces what says who the rider was, in the ride and in its events, and
+     * deletes its chunks, all at once; unless the ride has another version by now. */
+    ff_status (*anonymise_ride)(ff_store *store, const ff_ride *ride, const ff_stored_event *events,
+                                size_t count, ff_error *error);
+    /* Deletes all else that names them, but for a pass that is revoked. */
+    ff_status (*forget_rider)(ff_store *store, const ff_id *rider_id, ff_error *error);
     /* These may be NULL. */
     ff_status (*yield_city)(ff_store *store, const char *city, int64_t epoch,
                             const ff_id *successor, ff_error *error);
@@ -85,6 +99,21 @@ void ff_page_fill(void *filler, int64_t cursor, const void *ride);
 
 /* By the exact name, as the store compares cities. */
 bool ff_realm_lists(const ff_realm *realm, const char *city);
+
+static inline bool ff_keeps_passes(const ff_realm *realm, const char *city) {
+    return realm == NULL || strcmp(realm->cities[0].name, city) == 0;
+}
+
+enum { FF_CHUNKS_PURGED_AT_ONCE = 500 };
+
+/* What anonymise_ride() sets, for ff_table_expand(). */
+#define FF_ANONYMOUS_COLUMNS                                                                       \
+    "{updates}, rider_id = $rider_id, rider_name = NULL, rider_picture_url = NULL, "               \
+    "rider_phone = NULL, rider_ratings = 0, rider_stars = 0, idempotency_key = NULL, pin = NULL, " \
+    "attributes = NULL, pickup_lat = $pickup_lat, pickup_lng = $pickup_lng"
+
+/* For a visitor of rows: appends one to the GArray. */
+void ff_append_row(void *rows, int64_t key, const void *row);
 
 #define FF_SQLITE_SCHEME "sqlite:"
 

@@ -28,11 +28,26 @@
         COLUMN("margin_ppm", ONCE, INT64, terms.tariff.margin_ppm),                                \
         COLUMN("margin_s", ONCE, INT64, terms.tariff.margin_s),                                    \
         COLUMN("surge", ONCE, INT64, terms.surge), COLUMN("night", ONCE, BOOL, terms.night),       \
-        COLUMN("quoted_distance_m", ONCE, INT64, terms.distance_m),                                \
-        COLUMN("quoted_duration_s", ONCE, INT64, terms.duration_s),                                \
-        COLUMN("quoted_fare_cents", ONCE, INT64, terms.fare_cents)
+        COLUMN("quoted_distance_m", ALWAYS, INT64, terms.distance_m),                              \
+        COLUMN("quoted_duration_s", ALWAYS, INT64, terms.duration_s),                              \
+        COLUMN("quoted_fare_cents", ALWAYS, INT64, terms.fare_cents),                              \
+        COLUMN("fixed", ONCE, BOOL, terms.fixed),                                                  \
+        COLUMN("quoted_surcharge_cents", ALWAYS, INT64, terms.surcharge_cents),                    \
+        COLUMN("quoted_flat_cents", ALWAYS, INT64, terms.flat_cents)
 
-_Static_assert(FF_LINE_COUNT == 10, "each line of a receipt needs a column");
+#define STOP(n)                                                                                    \
+    COLUMN("stop" #n "_lat", ALWAYS, DOUBLE, wishes.stops.points[n].lat),                          \
+        COLUMN("stop" #n "_lng", ALWAYS, DOUBLE, wishes.stops.points[n].lng)
+#define WISHES                                                                                     \
+    COLUMN("pickup_at_ms", ONCE, TIME, wishes.pickup_at_ms),                                       \
+        COLUMN("pickup_zone", ONCE, TEXT, pickup_zone),                                            \
+        COLUMN("seats", ONCE, INT64, wishes.needs.seats),                                          \
+        COLUMN("attributes", ONCE, TEXT, wishes.needs.attributes),                                 \
+        COLUMN("stop_count", ALWAYS, INT64, wishes.stops.count), STOP(0), STOP(1), STOP(2),        \
+        STOP(3)
+
+_Static_assert(FF_LINE_COUNT == 13 && FF_STOPS_MAX == 4,
+               "each line of a receipt and each stop needs its columns");
 
 #define ROW ff_ride
 static const ff_column ride_columns[] = {
@@ -88,6 +103,23 @@ static const ff_column ride_columns[] = {
     COLUMN("final_by_ms", ALWAYS, TIME, final_by_ms),
     COLUMN("stars_by_rider", ALWAYS, INT64, stars_by_rider),
     COLUMN("stars_by_driver", ALWAYS, INT64, stars_by_driver),
+    WISHES,
+    COLUMN("booked_ms", ONCE, TIME, booked_ms),
+    COLUMN("stops_made", ALWAYS, INT64, stops_made),
+    COLUMN("rerouted", ALWAYS, BOOL, rerouted),
+    NAMED("source", ONCE, ff_source_names, source),
+    COLUMN("open_ended", ALWAYS, BOOL, open_ended),
+    COLUMN("pin", ONCE, TEXT, pin),
+    COLUMN("pin_failures", ALWAYS, INT64, pin_failures),
+    NAMED("payment", ALWAYS, ff_payment_names, payment),
+    COLUMN("rider_phone", ONCE, TEXT, rider.phone),
+    COLUMN("driver_phone", ALWAYS, TEXT, driver.phone),
+    COLUMN("driver_seats", ALWAYS, INT64, driver.features.seats),
+    COLUMN("driver_attributes", ALWAYS, TEXT, driver.features.attributes),
+    COLUMN("surcharge_cents", ALWAYS, INT64, fare.lines[FF_LINE_SURCHARGE]),
+    COLUMN("flat_cents", ALWAYS, INT64, fare.lines[FF_LINE_FLAT]),
+    COLUMN("adjustment_cents", ALWAYS, INT64, fare.lines[FF_LINE_ADJUSTMENT]),
+    COLUMN("adjustment_reason", ALWAYS, TEXT, adjustment_reason),
 };
 const ff_table ff_rides_table = TABLE("rides", ride_columns);
 #undef ROW
@@ -113,6 +145,9 @@ static const ff_column standing_columns[] = {
     COLUMN("offline", ALWAYS, BOOL, offline),
     COLUMN("acceptance", ALWAYS, DOUBLE, acceptance),
     COLUMN("clock_offset_ms", ALWAYS, INT64, clock_offset_ms),
+    COLUMN("suspended", ALWAYS, BOOL, suspended),
+    COLUMN("queue", ALWAYS, TEXT, queue),
+    COLUMN("queued_ms", ALWAYS, TIME, queued_ms),
 };
 const ff_table ff_standings_table = TABLE("standings", standing_columns);
 #undef ROW
@@ -129,6 +164,9 @@ static const ff_column profile_columns[] = {
     COLUMN("product", ALWAYS, TEXT, profile.product),
     COLUMN("ratings", ONCE, INT64, profile.reputation.count),
     COLUMN("stars", ONCE, INT64, profile.reputation.stars),
+    COLUMN("phone", ALWAYS, TEXT, profile.phone),
+    COLUMN("seats", ALWAYS, INT64, profile.features.seats),
+    COLUMN("attributes", ALWAYS, TEXT, profile.features.attributes),
 };
 const ff_table ff_profiles_table = TABLE("profiles", profile_columns);
 #undef ROW
@@ -145,6 +183,7 @@ static const ff_column quote_columns[] = {
     COLUMN("made_ms", ONCE, INT64, made_ms),
     COLUMN("expires_ms", ONCE, INT64, expires_ms),
     TERMS,
+    WISHES,
 };
 const ff_table ff_quotes_table = TABLE("quotes", quote_columns);
 #undef ROW
@@ -208,6 +247,16 @@ static const ff_column people_columns[] = {
     COLUMN("version", ALWAYS, INT64, version),
 };
 const ff_table ff_people_table = TABLE("people", people_columns);
+#undef ROW
+
+#define ROW ff_pass
+static const ff_column pass_columns[] = {
+    NAMED("role", ONCE, ff_role_names, person.role), COLUMN("id", ONCE, TEXT, person.id),
+    COLUMN("invitation", ALWAYS, TEXT, invitation),  COLUMN("redemption", ALWAYS, TEXT, redemption),
+    COLUMN("invited_ms", ALWAYS, TIME, invited_ms),  COLUMN("expires_ms", ALWAYS, TIME, expires_ms),
+    COLUMN("joined_ms", ALWAYS, TIME, joined_ms),    COLUMN("revoked_ms", ALWAYS, TIME, revoked_ms),
+};
+const ff_table ff_passes_table = TABLE("passes", pass_columns);
 #undef ROW
 
 static void add_item(GString *list, const char *prefix, const char *name) {

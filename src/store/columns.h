@@ -50,6 +50,7 @@ extern const ff_table ff_demands_table;   /* ff_demand_record, read from rides a
 extern const ff_table ff_events_table;    /* ff_event */
 extern const ff_table ff_cities_table;    /* ff_lease */
 extern const ff_table ff_people_table;    /* ff_residence */
+extern const ff_table ff_passes_table;    /* ff_pass */
 
 /* Fills in a statement about a table. The caller frees the result with g_free().
  *

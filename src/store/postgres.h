@@ -64,4 +64,13 @@ ff_status ff_pg_get_bookmark(ff_store *base, const char *city, const char *reade
 ff_status ff_pg_set_bookmark(ff_store *base, const char *city, const char *reader, int64_t position,
                              ff_error *error);
 
+ff_status ff_pg_read_revocations(ff_store *base, int64_t since_ms, GArray *passes, ff_error *error);
+
+/* postgres_privacy.c */
+void ff_pg_describe_privacy(GString *sql); /* Its procedures, after those of a commit. */
+ff_status ff_pg_purge_trails(ff_store *base, int64_t before_ms, int64_t *cursor, ff_error *error);
+ff_status ff_pg_anonymise_ride(ff_store *base, const ff_ride *ride, const ff_stored_event *events,
+                               size_t count, ff_error *error);
+ff_status ff_pg_forget_rider(ff_store *base, const ff_id *rider_id, ff_error *error);
+
 #endif

@@ -19,6 +19,7 @@ typedef enum {
     SURGES,
     CHUNKS,
     PEOPLE,
+    PASSES,
     EVENTS,
     SOURCE_COUNT
 } source;
@@ -28,6 +29,7 @@ static const ff_table *const tables[SOURCE_COUNT] = {
     [RIDES] = &ff_rides_table,       [CLAIMS] = &ff_claims_table, [STANDINGS] = &ff_standings_table,
     [PROFILES] = &ff_profiles_table, [QUOTES] = &ff_quotes_table, [SURGES] = &ff_surges_table,
     [CHUNKS] = &ff_chunks_table,     [PEOPLE] = &ff_people_table, [EVENTS] = &ff_events_table,
+    [PASSES] = &ff_passes_table,
 };
 
 /* In the order of a ride's life, which keeps the rounds few. */
@@ -48,6 +50,7 @@ typedef enum {
     MOVE_STANDING,
     PUT_SURGE,
     DELETE_SURGE,
+    PUT_PASS,
     STEP_COUNT
 } step;
 
@@ -71,7 +74,9 @@ static const struct {
     [INSERT_RIDE] = {RIDES, true,
         "INSERT INTO rides (city, {columns}) SELECT in_city, {values} FROM {rows}"},
     [UPDATE_RIDE] = {RIDES, true,
-        UPDATE_STORED("rides", "{updates}", "id = $id") " AND stored.city = in_city "
+        UPDATE_STORED("rides", "{updates}, requested_ms = CASE WHEN $pickup_at_ms IS NULL "
+                               "THEN stored.requested_ms ELSE $requested_ms END", "id = $id")
+        " AND stored.city = in_city AND rides.rider_id = $rider_id "
         "AND stored.version = $extra_number AND stored.version < $version"},
     [INSERT_CLAIM] = {CLAIMS, true,
         INSERT_CLAIMS "FROM " ITS_RIDE " AND stored.status = 'searching'"},
@@ -109,6 +114,9 @@ static const struct {
         "DELETE FROM surges USING {rows}, "
         FF_PG_STORED("surges", "city = in_city AND cell = $cell AND product = $product")
         " WHERE surges.ctid = stored.place"},
+    [PUT_PASS] = {PASSES, true,
+        "INSERT INTO passes ({columns}) SELECT {values} FROM {rows} "
+        "ON CONFLICT (role, id) DO UPDATE SET {updates}"},
 };
 
 #define REFUSE "RAISE USING ERRCODE = '" FF_PG_CONFLICT "', MESSAGE = "
@@ -282,6 +290,11 @@ static void deal_change(dealer *d, const ff_change *c) {
     case FF_CHANGE_TRAIL:
     case FF_CHANGE_ROUTE:
         deal(d, INSERT_CHUNK, c, KEYS(key(&c->chunk.ride_id)));
+        break;
+    case FF_CHANGE_PASS:
+        deal(d, PUT_PASS, c, KEYS(key(&c->pass.person.id)));
+        break;
+    case FF_CHANGE_ACT:
         break;
     case FF_CHANGE_MOVE:
         deal(d, CHECK_FREE, c, KEYS(key(&c->move.person.id)));

@@ -143,3 +143,10 @@ ff_status ff_pg_set_bookmark(ff_store *base, const char *city, const char *reade
                            FF_PG_ERRAND_MS};
     return ff_pg_ask(store->link, call, NULL, error);
 }
+
+ff_status ff_pg_read_revocations(ff_store *base, int64_t since_ms, GArray *passes,
+                                 ff_error *error) {
+    return ff_pg_each(ff_pg_own(base), &ff_passes_table,
+                      "SELECT ROW({columns}) FROM passes WHERE revoked_ms >= $1",
+                      FF_PG_VALUES(ff_pg_int(since_ms)), ff_append_row, passes, error);
+}

@@ -61,9 +61,9 @@ static const char city_surges[] = "SELECT ROW({columns}) FROM surges WHERE city 
 static const char recent_demand[] =
     "SELECT ROW({columns}) FROM ("
     "SELECT rider_id, product, pickup_lat, pickup_lng, requested_ms AS at_ms FROM rides "
-    "WHERE city = $1 AND requested_ms >= $2 "
+    "WHERE city = $1 AND requested_ms >= $2 AND pickup_at_ms IS NULL AND source <> 'hail' "
     "UNION ALL SELECT rider_id, product, pickup_lat, pickup_lng, made_ms FROM quotes "
-    "WHERE city = $1 AND expires_ms >= $2 AND made_ms >= $2) AS demands";
+    "WHERE city = $1 AND expires_ms >= $2 AND made_ms >= $2 AND pickup_at_ms IS NULL) AS demands";
 
 static const char city_standings[] =
     "SELECT ROW({columns}) FROM standings WHERE city = $1 ORDER BY driver_id";
@@ -76,10 +76,6 @@ static const char resident_standings[] =
 static const char resident_profiles[] =
     "SELECT ROW({columns}) FROM (" RESIDENTS
     ") AS resident (who), " FF_PG_STORED("profiles", "role = 'driver' AND id = who") " ORDER BY id";
-
-static void append_row(void *rows, G_GNUC_UNUSED int64_t key, const void *row) {
-    g_array_append_vals(rows, row, 1);
-}
 
 static void append_chunk(void *chunks, G_GNUC_UNUSED int64_t key, const void *chunk) {
     ff_chunks_append(chunks, chunk);
@@ -104,14 +100,20 @@ static ff_status read_city(ff_pg_store *store, const char *city, ff_snapshot *ou
         {&ff_profiles_table, among_many ? resident_profiles : driver_profiles, &out->profiles,
          &out->profile_count},
         {&ff_people_table, among_many ? residents : NULL, &out->residents, &out->resident_count},
+        {&ff_passes_table,
+         ff_keeps_passes(store->realm, city) ? "SELECT ROW({columns}) FROM passes" : NULL,
+         &out->passes, &out->pass_count},
     };
     ff_pg_values values = FF_PG_VALUES(
         ff_pg_text(city), ff_pg_int(out->now_ms - INT64_C(1000) * FF_DEMAND_WINDOW_MAX_S));
-    for (size_t i = 0; i < G_N_ELEMENTS(parts) && parts[i].sql != NULL; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i].sql == NULL) {
+            continue;
+        }
         const ff_table *table = parts[i].table;
         g_autoptr(GArray) rows = g_array_new(false, false, (guint)table->row_size);
         FF_TRY(ff_pg_each(store, table, parts[i].sql, values,
-                          table == &ff_chunks_table ? append_chunk : append_row, rows, error));
+                          table == &ff_chunks_table ? append_chunk : ff_append_row, rows, error));
         void *stolen = g_array_steal(rows, parts[i].count);
         memcpy(parts[i].rows, &stolen, sizeof stolen);
     }

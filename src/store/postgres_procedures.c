@@ -1,5 +1,6 @@
 #include "store/postgres_procedures.h"
 
+#include "store/postgres.h"
 #include "store/postgres_group.h"
 #include "store/postgres_sql.h"
 
@@ -98,6 +99,7 @@ static void write_once(void) {
             procedures[i].head, procedures[i].body);
     }
     ff_pg_describe_commit(sql);
+    ff_pg_describe_privacy(sql);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, sql->str, -1);
     build_name = g_strdup_printf("flagfall_%.10s", digest);
     g_free(digest);

@@ -23,6 +23,14 @@
     "  surge bigint, night smallint,\n"                                                            \
     "  quoted_distance_m bigint, quoted_duration_s bigint, quoted_fare_cents bigint\n"
 
+#define WISHES                                                                                     \
+    "  ADD fixed smallint, ADD quoted_surcharge_cents bigint, ADD quoted_flat_cents bigint,\n"     \
+    "  ADD pickup_at_ms bigint, ADD pickup_zone text, ADD seats bigint,\n"                         \
+    "  ADD attributes text, ADD stop_count bigint CHECK (stop_count BETWEEN 0 AND 4),\n"           \
+    "  ADD stop0_lat float8, ADD stop0_lng float8, ADD stop1_lat float8,\n"                        \
+    "  ADD stop1_lng float8, ADD stop2_lat float8, ADD stop2_lng float8,\n"                        \
+    "  ADD stop3_lat float8, ADD stop3_lng float8\n"
+
 /* A released migration never changes: add another. The tables and columns are those of
  * sqlite_schema.c, by the same names, which is all that `flagfall copy` goes by. Those that are
  * generated have no twin there. */
@@ -176,6 +184,32 @@ static const char *const migrations[] = {
     "CREATE UNIQUE INDEX one_live_ride_per_rider ON rides (rider_id) WHERE is_live;\n"
     "CREATE UNIQUE INDEX one_hold_per_driver ON claims (driver_id, slot) WHERE holds;\n"
     "CREATE UNIQUE INDEX one_hold_per_ride ON claims (ride_number) WHERE holds;\n",
+
+    "ALTER TABLE quotes" WISHES ";\n"
+    "ALTER TABLE rides" WISHES ",\n"
+    "  ADD booked_ms bigint, ADD stops_made bigint CHECK (stops_made BETWEEN 0 AND 4),\n"
+    "  ADD rerouted smallint, ADD source text NOT NULL DEFAULT 'app',\n"
+    "  ADD open_ended smallint, ADD pin text, ADD pin_failures bigint, ADD payment text,\n"
+    "  ADD rider_phone text, ADD driver_phone text, ADD driver_seats bigint,\n"
+    "  ADD driver_attributes text, ADD surcharge_cents bigint, ADD flat_cents bigint,\n"
+    "  ADD adjustment_cents bigint, ADD adjustment_reason text;\n"
+    "ALTER TABLE standings\n"
+    "  ADD suspended smallint, ADD queue text, ADD queued_ms bigint;\n"
+    "ALTER TABLE profiles\n"
+    "  ADD phone text, ADD seats bigint, ADD attributes text;\n"
+    "ALTER TABLE rides ADD is_scheduled boolean GENERATED ALWAYS AS (status = 'scheduled') "
+    "STORED;\n"
+    "CREATE INDEX scheduled_rides ON rides (pickup_at_ms) WHERE is_scheduled;\n"
+    "CREATE INDEX events_by_rider ON events ((" FF_PG_ID_IN_EVENT ")) WHERE " FF_PG_IS_RIDER_EVENT
+    ";\n"
+    "CREATE TABLE passes (\n"
+    "  role " KEY " NOT NULL,\n"
+    "  id " KEY " NOT NULL,\n"
+    "  invitation text, redemption text,\n"
+    "  invited_ms bigint, expires_ms bigint, joined_ms bigint, revoked_ms bigint,\n"
+    "  PRIMARY KEY (role, id)\n"
+    ");\n"
+    "CREATE INDEX revoked_passes ON passes (revoked_ms) WHERE revoked_ms IS NOT NULL;\n",
 };
 
 enum { VERSION = G_N_ELEMENTS(migrations) };

@@ -5,7 +5,7 @@
 
 static bool mentions(const ff_ride *ride, const char *words) {
     const char *const codes[] = {ride->id.text, ride->rider_id.text, ride->driver_id.text,
-                                 ride->driver.plate};
+                                 ride->driver.plate, ride->rider.phone};
     for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
         if (strcasestr(codes[i], words) != NULL) {
             return true;

@@ -88,7 +88,7 @@ static bool await(ff_store *base, int descriptor) {
 /* Groups. */
 
 static bool is_home_only(ff_change_kind kind) {
-    return kind == FF_CHANGE_PROFILE || kind == FF_CHANGE_RATING;
+    return kind == FF_CHANGE_PROFILE || kind == FF_CHANGE_RATING || kind == FF_CHANGE_PASS;
 }
 
 static bool concerns_home(ff_change_kind kind) {
@@ -255,6 +255,7 @@ static const ff_standing *merge_standing(split_store *store, const ff_standing *
         return at_home;
     }
     known->offline = at_home->offline;
+    known->suspended = at_home->suspended;
     return known;
 }
 
@@ -391,6 +392,9 @@ static ff_status combine(split_store *store, const char *city, const ff_realm *r
     g_free(out->profiles);
     out->profiles = g_steal_pointer(&home->profiles);
     out->profile_count = home->profile_count;
+    g_free(out->passes);
+    out->passes = g_steal_pointer(&home->passes);
+    out->pass_count = home->pass_count;
     out->residents = g_steal_pointer(&home->residents);
     out->resident_count = home->resident_count;
     out->now_ms = MAX(out->now_ms, home->now_ms);

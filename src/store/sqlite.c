@@ -1,89 +1,30 @@
 /* The store in one SQLite file: a transaction per group, and a conditional write per change. */
 #include "base/check.h"
-#include "store/backend.h"
 #include "store/sqlite_file.h"
 #include "store/sqlite_people.h"
-#include "store/sqlite_query.h"
-#include "store/sqlite_statements.h"
-#include "store/sqlite_turns.h"
+#include "store/sqlite_store.h"
 
 #include <inttypes.h>
 
-typedef struct {
-    ff_store base;
-    sqlite3 *db;
-    ff_turns *turns;
-    const ff_realm *realm; /* Of the last bid. */
-    bool is_hasty;         /* Commits do not wait for the disk. */
-    ff_query queries[FF_SQL_COUNT];
-} sqlite_store;
-
-static sqlite_store *own(ff_store *base) {
-    return (sqlite_store *)base;
-}
-
-/* Returns the query with one parameter bound. */
-static const ff_query *query_with(sqlite_store *store, ff_sql_name name, const char *parameter,
-                                  const char *text) {
-    ff_query_bind_text(&store->queries[name], parameter, text);
-    return &store->queries[name];
-}
-
-/* Commits if the work has gone well, and otherwise leaves no transaction open. */
-static ff_status end_transaction(sqlite_store *store, ff_status status, ff_error *error) {
-    if (status == FF_OK) {
-        status = ff_sqlite_exec(store->db, "COMMIT", error);
-    }
-    if (!sqlite3_get_autocommit(store->db)) {
-        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
-    }
-    return status;
-}
-
 /* Writing. */
 
-/* Whatever it returns, end_writing() follows. */
-static ff_status begin_writing(sqlite_store *store, ff_error *error) {
-    ff_turns_take(store->turns);
-    if (store->is_hasty) {
-        FF_TRY(ff_sqlite_exec(store->db, "PRAGMA synchronous = FULL", error));
-        store->is_hasty = false;
-    }
-    return ff_sqlite_exec(store->db, "BEGIN IMMEDIATE", error);
-}
-
-static ff_status end_writing(sqlite_store *store, ff_status status, ff_error *error) {
-    status = end_transaction(store, status, error);
-    ff_turns_pass(store->turns);
-    return status;
-}
-
-/* Fails with FF_CONFLICT if the write's condition matches no row. */
-static ff_status write_row(const ff_query *query, const void *row, const ff_id *id,
-                           ff_error *error) {
-    ff_query_bind_row(query, row);
-    FF_TRY(ff_query_run(query, error));
-    if (sqlite3_changes(sqlite3_db_handle(query->statement)) != 1) {
-        return FF_FAIL(error, FF_CONFLICT,
-                       "the change to %s in %s does not follow from what is stored", id->text,
-                       query->table->name);
-    }
-    return FF_OK;
-}
-
-static const ff_query *ride_update(sqlite_store *store, ff_sql_name name, const char *city,
+static const ff_query *ride_update(ff_sqlite_store *store, ff_sql_name name, const char *city,
                                    uint32_t replaces) {
     ff_query_bind_int(&store->queries[name], "$replaces", replaces);
-    return query_with(store, name, "$city", city);
+    return ff_query_with(store, name, "$city", city);
 }
 
-static ff_status write_ride(sqlite_store *store, const char *city, const ff_change *change,
+static ff_status write_ride(ff_sqlite_store *store, const char *city, const ff_change *change,
                             ff_error *error) {
     const ff_ride *ride = &change->ride;
     uint32_t replaces = change->news == FF_NEWS_RESTORED ? change->replaces : ride->version - 1;
     if (replaces == 0) {
-        return write_row(query_with(store, FF_SQL_INSERT_RIDE, "$city", city), ride, &ride->id,
-                         error);
+        return ff_sqlite_write_row(ff_query_with(store, FF_SQL_INSERT_RIDE, "$city", city), ride,
+                                   &ride->id, error);
+    }
+    if (ride->wishes.pickup_at_ms != 0) {
+        ff_query_bind_row(&store->queries[FF_SQL_REDATE_RIDE], ride);
+        FF_TRY(ff_query_run(&store->queries[FF_SQL_REDATE_RIDE], error));
     }
     if (ride->status > FF_RIDE_MATCHED) { /* So it most likely has the driver that it had. */
         const ff_query *query = ride_update(store, FF_SQL_UPDATE_RIDE_BUT_DRIVER, city, replaces);
@@ -93,49 +34,49 @@ static ff_status write_ride(sqlite_store *store, const char *city, const ff_chan
             return FF_OK;
         }
     }
-    return write_row(ride_update(store, FF_SQL_UPDATE_RIDE, city, replaces), ride, &ride->id,
-                     error);
+    return ff_sqlite_write_row(ride_update(store, FF_SQL_UPDATE_RIDE, city, replaces), ride,
+                               &ride->id, error);
 }
 
-static ff_status write_offer(sqlite_store *store, const char *city, const ff_change *change,
+static ff_status write_offer(ff_sqlite_store *store, const char *city, const ff_change *change,
                              ff_error *error) {
     const ff_offer *offer = &change->offer;
     if (change->news == FF_NEWS_PROMOTED) {
-        return write_row(&store->queries[FF_SQL_PROMOTE_CLAIM], offer, &offer->id, error);
+        return ff_sqlite_write_row(&store->queries[FF_SQL_PROMOTE_CLAIM], offer, &offer->id, error);
     }
     if (change->news == FF_NEWS_RESTORED) {
-        return write_row(query_with(store, FF_SQL_RESTORE_CLAIM, "$city", city), offer, &offer->id,
-                         error);
+        return ff_sqlite_write_row(ff_query_with(store, FF_SQL_RESTORE_CLAIM, "$city", city), offer,
+                                   &offer->id, error);
     }
     const ff_query *query =
         offer->state == FF_OFFER_OPEN
-            ? query_with(store, FF_SQL_INSERT_CLAIM, "$city", city)
-            : query_with(store, FF_SQL_UPDATE_CLAIM, "$before",
-                         ff_offer_state_names[ff_offer_state_before(offer->state)]);
-    return write_row(query, offer, &offer->id, error);
+            ? ff_query_with(store, FF_SQL_INSERT_CLAIM, "$city", city)
+            : ff_query_with(store, FF_SQL_UPDATE_CLAIM, "$before",
+                            ff_offer_state_names[ff_offer_state_before(offer->state)]);
+    return ff_sqlite_write_row(query, offer, &offer->id, error);
 }
 
-static ff_status write_profile(sqlite_store *store, ff_sql_name name, ff_profile_record record,
+static ff_status write_profile(ff_sqlite_store *store, ff_sql_name name, ff_profile_record record,
                                ff_error *error) {
-    return write_row(&store->queries[name], &record, &record.person.id, error);
+    return ff_sqlite_write_row(&store->queries[name], &record, &record.person.id, error);
 }
 
-static ff_status write_surge(sqlite_store *store, const char *city, const ff_surge_record *surge,
+static ff_status write_surge(ff_sqlite_store *store, const char *city, const ff_surge_record *surge,
                              ff_error *error) {
     ff_sql_name name = surge->multiplier == FF_NO_SURGE ? FF_SQL_DELETE_SURGE : FF_SQL_PUT_SURGE;
-    const ff_query *query = query_with(store, name, "$city", city);
+    const ff_query *query = ff_query_with(store, name, "$city", city);
     ff_query_bind_row(query, surge);
     return ff_query_run(query, error);
 }
 
-static ff_status write_chunk(sqlite_store *store, const char *city, const ff_change *change,
+static ff_status write_chunk(ff_sqlite_store *store, const char *city, const ff_change *change,
                              ff_error *error) {
-    const ff_query *query = query_with(store, FF_SQL_INSERT_CHUNK, "$city", city);
+    const ff_query *query = ff_query_with(store, FF_SQL_INSERT_CHUNK, "$city", city);
     ff_query_bind_text(query, "$kind", ff_chunk_kind_name(change->kind));
-    return write_row(query, &change->chunk, &change->chunk.ride_id, error);
+    return ff_sqlite_write_row(query, &change->chunk, &change->chunk.ride_id, error);
 }
 
-static ff_status write_change(sqlite_store *store, const char *city, const ff_change *change,
+static ff_status write_change(ff_sqlite_store *store, const char *city, const ff_change *change,
                               ff_error *error) {
     switch (change->kind) {
     case FF_CHANGE_RIDE:
@@ -144,20 +85,25 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
         return write_offer(store, city, change, error);
     case FF_CHANGE_DUTY:
     case FF_CHANGE_STANDING:
-        return write_row(query_with(store, FF_SQL_PUT_STANDING, "$city", city), &change->standing,
-                         &change->standing.id, error);
+        return ff_sqlite_write_row(ff_query_with(store, FF_SQL_PUT_STANDING, "$city", city),
+                                   &change->standing, &change->standing.id, error);
     case FF_CHANGE_PROFILE:
         return write_profile(store, FF_SQL_PUT_PROFILE, ff_profile_row(change), error);
     case FF_CHANGE_RATING:
         return write_profile(store, FF_SQL_ADD_RATING, ff_profile_row(change), error);
     case FF_CHANGE_QUOTE:
-        return write_row(query_with(store, FF_SQL_INSERT_QUOTE, "$city", city), &change->quote,
-                         &change->quote.id, error);
+        return ff_sqlite_write_row(ff_query_with(store, FF_SQL_INSERT_QUOTE, "$city", city),
+                                   &change->quote, &change->quote.id, error);
     case FF_CHANGE_SURGE:
         return write_surge(store, city, &change->surge, error);
     case FF_CHANGE_TRAIL:
     case FF_CHANGE_ROUTE:
         return write_chunk(store, city, change, error);
+    case FF_CHANGE_PASS:
+        return ff_sqlite_write_row(&store->queries[FF_SQL_PUT_PASS], &change->pass,
+                                   &change->pass.person.id, error);
+    case FF_CHANGE_ACT:
+        return FF_OK;
     case FF_CHANGE_MOVE:
         return ff_sqlite_move_person(store->queries, city, &change->move, error);
     }
@@ -165,8 +111,9 @@ static ff_status write_change(sqlite_store *store, const char *city, const ff_ch
 }
 
 /* Clears the event. */
-static ff_status write_event(sqlite_store *store, ff_event event, ff_error *error) {
-    const ff_query *query = query_with(store, FF_SQL_INSERT_EVENT, "$ride_id", event.ride_id.text);
+static ff_status write_event(ff_sqlite_store *store, ff_event event, ff_error *error) {
+    const ff_query *query =
+        ff_query_with(store, FF_SQL_INSERT_EVENT, "$ride_id", event.ride_id.text);
     ff_query_bind_row(query, &event);
     ff_status status = ff_query_run(query, error);
     ff_event_clear(&event);
@@ -174,9 +121,9 @@ static ff_status write_event(sqlite_store *store, ff_event event, ff_error *erro
 }
 
 /* The fence: only the newest owner may write, and only its next group. */
-static ff_status advance_lease(sqlite_store *store, const char *city, const ff_group *group,
+static ff_status advance_lease(ff_sqlite_store *store, const char *city, const ff_group *group,
                                ff_error *error) {
-    const ff_query *query = query_with(store, FF_SQL_ADVANCE_LEASE, "$city", city);
+    const ff_query *query = ff_query_with(store, FF_SQL_ADVANCE_LEASE, "$city", city);
     ff_query_bind_int(query, "$epoch", group->epoch);
     ff_query_bind_int(query, "$number", group->number);
     ff_query_bind_int(query, "$now_ms", group->now_ms);
@@ -190,15 +137,15 @@ static ff_status advance_lease(sqlite_store *store, const char *city, const ff_g
     return FF_OK;
 }
 
-static ff_status purge_quotes(sqlite_store *store, const char *city, const ff_group *group,
+static ff_status purge_quotes(ff_sqlite_store *store, const char *city, const ff_group *group,
                               ff_error *error) {
-    const ff_query *query = query_with(store, FF_SQL_PURGE_QUOTES, "$city", city);
+    const ff_query *query = ff_query_with(store, FF_SQL_PURGE_QUOTES, "$city", city);
     ff_query_bind_int(query, "$before_ms", group->now_ms - FF_QUOTE_KEPT_MS);
     ff_query_bind_int(query, "$limit", ff_quotes_to_purge(group));
     return ff_query_run(query, error);
 }
 
-static ff_status write_group(sqlite_store *store, const char *city, const ff_group *group,
+static ff_status write_group(ff_sqlite_store *store, const char *city, const ff_group *group,
                              ff_error *error) {
     FF_TRY(advance_lease(store, city, group, error));
     for (size_t i = 0; i < group->change_count; i++) {
@@ -213,32 +160,32 @@ static ff_status write_group(sqlite_store *store, const char *city, const ff_gro
 }
 
 static ff_status commit(ff_store *base, const char *city, const ff_group *group, ff_error *error) {
-    sqlite_store *store = own(base);
-    ff_status status = begin_writing(store, error);
+    ff_sqlite_store *store = ff_sqlite_own(base);
+    ff_status status = ff_sqlite_begin_writing(store, error);
     if (status == FF_OK) {
         status = write_group(store, city, group, error);
     }
-    return end_writing(store, status, error);
+    return ff_sqlite_end_writing(store, status, error);
 }
 
 static ff_status enrol(ff_store *base, const char *city, ff_enrolment *people, size_t count,
                        ff_error *error) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     FF_CHECK(store->realm != NULL);
-    ff_status status = begin_writing(store, error);
+    ff_status status = ff_sqlite_begin_writing(store, error);
     for (size_t i = 0; i < count && status == FF_OK; i++) {
         status = ff_sqlite_enrol_person(store->queries, store->realm, city, &people[i], error);
     }
-    return end_writing(store, status, error);
+    return ff_sqlite_end_writing(store, status, error);
 }
 
 /* A bookmark may be lost, so it does not keep the cities waiting for the disk. */
 static ff_status set_bookmark(ff_store *base, const char *city, const char *reader,
                               int64_t position, ff_error *error) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     store->is_hasty = true;
     FF_TRY(ff_sqlite_exec(store->db, "PRAGMA synchronous = NORMAL", error));
-    const ff_query *query = query_with(store, FF_SQL_SET_BOOKMARK, "$city", city);
+    const ff_query *query = ff_query_with(store, FF_SQL_SET_BOOKMARK, "$city", city);
     ff_query_bind_text(query, "$reader", reader);
     ff_query_bind_int(query, "$position", position);
     ff_turns_take(store->turns);
@@ -249,11 +196,11 @@ static ff_status set_bookmark(ff_store *base, const char *city, const char *read
 
 /* Taking a city. */
 
-static ff_status begin_epoch(sqlite_store *store, const char *city, ff_snapshot *out,
+static ff_status begin_epoch(ff_sqlite_store *store, const char *city, ff_snapshot *out,
                              ff_error *error) {
     ff_lease lease = {0};
-    FF_TRY(ff_query_run(query_with(store, FF_SQL_TAKE_LEASE, "$city", city), error));
-    FF_TRY(ff_query_one(query_with(store, FF_SQL_GET_LEASE, "$city", city), &lease, error));
+    FF_TRY(ff_query_run(ff_query_with(store, FF_SQL_TAKE_LEASE, "$city", city), error));
+    FF_TRY(ff_query_one(ff_query_with(store, FF_SQL_GET_LEASE, "$city", city), &lease, error));
     out->epoch = lease.epoch;
     out->now_ms = lease.now_ms;
     return write_event(store, ff_event_of_epoch(city, lease.epoch, lease.now_ms), error);
@@ -263,23 +210,23 @@ static void gather_trail(void *trails, G_GNUC_UNUSED int64_t key, const void *ch
     ff_chunks_append(trails, chunk);
 }
 
-static ff_status load_drivers(sqlite_store *store, const char *city, ff_snapshot *out,
+static ff_status load_drivers(ff_sqlite_store *store, const char *city, ff_snapshot *out,
                               ff_error *error) {
-    const ff_query *standings = query_with(store, FF_SQL_CITY_STANDINGS, "$city", city);
+    const ff_query *standings = ff_query_with(store, FF_SQL_CITY_STANDINGS, "$city", city);
     const ff_query *profiles = &store->queries[FF_SQL_DRIVER_PROFILES];
     if (store->realm != NULL) {
-        FF_TRY(ff_query_run(query_with(store, FF_SQL_ADOPT_HELD, "$city", city), error));
-        FF_TRY(ff_query_run(query_with(store, FF_SQL_ADOPT_UNLISTED, "$city", city), error));
-        FF_TRY(ff_query_all(query_with(store, FF_SQL_RESIDENTS, "$city", city), &out->residents,
+        FF_TRY(ff_query_run(ff_query_with(store, FF_SQL_ADOPT_HELD, "$city", city), error));
+        FF_TRY(ff_query_run(ff_query_with(store, FF_SQL_ADOPT_UNLISTED, "$city", city), error));
+        FF_TRY(ff_query_all(ff_query_with(store, FF_SQL_RESIDENTS, "$city", city), &out->residents,
                             &out->resident_count, error));
-        standings = query_with(store, FF_SQL_RESIDENT_STANDINGS, "$city", city);
-        profiles = query_with(store, FF_SQL_RESIDENT_PROFILES, "$city", city);
+        standings = ff_query_with(store, FF_SQL_RESIDENT_STANDINGS, "$city", city);
+        profiles = ff_query_with(store, FF_SQL_RESIDENT_PROFILES, "$city", city);
     }
     FF_TRY(ff_query_all(standings, &out->standings, &out->standing_count, error));
     return ff_query_all(profiles, &out->profiles, &out->profile_count, error);
 }
 
-static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, ff_error *error) {
+static ff_status load(ff_sqlite_store *store, const char *city, ff_snapshot *out, ff_error *error) {
     ff_query_bind_int(&store->queries[FF_SQL_RECENT_DEMAND], "$since_ms",
                       out->now_ms - INT64_C(1000) * FF_DEMAND_WINDOW_MAX_S);
     const struct {
@@ -293,13 +240,17 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
         {FF_SQL_RECENT_DEMAND, &out->demands, &out->demand_count},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        FF_TRY(ff_query_all(query_with(store, parts[i].name, "$city", city), parts[i].rows,
+        FF_TRY(ff_query_all(ff_query_with(store, parts[i].name, "$city", city), parts[i].rows,
                             parts[i].count, error));
     }
     FF_TRY(load_drivers(store, city, out, error));
+    if (ff_keeps_passes(store->realm, city)) {
+        FF_TRY(ff_query_all(&store->queries[FF_SQL_ALL_PASSES], &out->passes, &out->pass_count,
+                            error));
+    }
     g_autoptr(GArray) trails = g_array_new(false, false, sizeof(ff_chunk));
-    FF_TRY(ff_query_each(query_with(store, FF_SQL_OPEN_TRAILS, "$city", city), gather_trail, trails,
-                         error));
+    FF_TRY(ff_query_each(ff_query_with(store, FF_SQL_OPEN_TRAILS, "$city", city), gather_trail,
+                         trails, error));
     out->trails = g_array_steal(trails, &out->trail_count);
     return FF_OK;
 }
@@ -308,16 +259,16 @@ static ff_status load(sqlite_store *store, const char *city, ff_snapshot *out, f
  * and a store that cannot be loaded stays as it was. */
 static ff_status take_city(ff_store *base, const char *city, const ff_bid *bid, ff_snapshot *out,
                            ff_error *error) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     store->realm = bid != NULL ? bid->realm : NULL;
-    ff_status status = begin_writing(store, error);
+    ff_status status = ff_sqlite_begin_writing(store, error);
     if (status == FF_OK) {
         status = begin_epoch(store, city, out, error);
     }
     if (status == FF_OK) {
         status = load(store, city, out, error);
     }
-    status = end_writing(store, status, error);
+    status = ff_sqlite_end_writing(store, status, error);
     /* Each of many cities would otherwise keep a cache full of the people that they share. */
     sqlite3_db_release_memory(store->db);
     return status;
@@ -325,34 +276,34 @@ static ff_status take_city(ff_store *base, const char *city, const ff_bid *bid, 
 
 /* Reading. */
 
-static ff_status recall_rider(sqlite_store *store, const ff_lookup *lookup, ff_recollection *out,
+static ff_status recall_rider(ff_sqlite_store *store, const ff_lookup *lookup, ff_recollection *out,
                               ff_error *error) {
     const char *rider = lookup->rider_id.text;
     ff_profile_record record = {0};
     ff_query_bind_text(&store->queries[FF_SQL_PROFILE], "$role", ff_role_names[FF_RIDER]);
-    FF_TRY(ff_query_one(query_with(store, FF_SQL_PROFILE, "$id", rider), &record, error));
+    FF_TRY(ff_query_one(ff_query_with(store, FF_SQL_PROFILE, "$id", rider), &record, error));
     out->profile = record.profile;
     if (lookup->idempotency_key[0] == '\0') {
         return FF_OK;
     }
-    const ff_query *query = query_with(store, FF_SQL_RIDE_BY_KEY, "$id", rider);
+    const ff_query *query = ff_query_with(store, FF_SQL_RIDE_BY_KEY, "$id", rider);
     ff_query_bind_text(query, "$key", lookup->idempotency_key);
     return ff_query_one(query, &out->ride, error);
 }
 
 static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection *out,
                         ff_error *error) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     if (ff_id_is_set(&lookup->ride_id)) {
-        FF_TRY(ff_query_one(query_with(store, FF_SQL_RIDE_BY_ID, "$id", lookup->ride_id.text),
+        FF_TRY(ff_query_one(ff_query_with(store, FF_SQL_RIDE_BY_ID, "$id", lookup->ride_id.text),
                             &out->ride, error));
     }
     if (ff_id_is_set(&lookup->offer_id)) {
-        FF_TRY(ff_query_one(query_with(store, FF_SQL_CLAIM_BY_ID, "$id", lookup->offer_id.text),
+        FF_TRY(ff_query_one(ff_query_with(store, FF_SQL_CLAIM_BY_ID, "$id", lookup->offer_id.text),
                             &out->offer, error));
     }
     if (ff_id_is_set(&lookup->quote_id)) {
-        FF_TRY(ff_query_one(query_with(store, FF_SQL_QUOTE_BY_ID, "$id", lookup->quote_id.text),
+        FF_TRY(ff_query_one(ff_query_with(store, FF_SQL_QUOTE_BY_ID, "$id", lookup->quote_id.text),
                             &out->quote, error));
     }
     if (ff_id_is_set(&lookup->person.id)) {
@@ -363,11 +314,11 @@ static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection
 
 static ff_status list_rides(ff_store *base, const ff_person *person, ff_page_request request,
                             ff_ride_page *out, ff_error *error) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     const ff_query *query = &store->queries[FF_SQL_PAGE_OF_ALL];
     if (person->role != FF_OPERATOR) {
         ff_sql_name name = person->role == FF_RIDER ? FF_SQL_PAGE_OF_RIDER : FF_SQL_PAGE_OF_DRIVER;
-        query = query_with(store, name, "$id", person->id.text);
+        query = ff_query_with(store, name, "$id", person->id.text);
     }
     ff_query_bind_text(query, "$city", request.city);
     ff_query_bind_int(query, "$before", request.cursor);
@@ -384,13 +335,14 @@ static void gather_fixes(void *fixes, G_GNUC_UNUSED int64_t key, const void *row
 
 static ff_status read_fixes(ff_store *base, const ff_id *ride_id, ff_change_kind kind,
                             GArray *fixes, ff_error *error) {
-    const ff_query *query = query_with(own(base), FF_SQL_CHUNKS_OF_RIDE, "$id", ride_id->text);
+    const ff_query *query =
+        ff_query_with(ff_sqlite_own(base), FF_SQL_CHUNKS_OF_RIDE, "$id", ride_id->text);
     ff_query_bind_text(query, "$kind", ff_chunk_kind_name(kind));
     return ff_query_each(query, gather_fixes, fixes, error);
 }
 
 static ff_status read_head(ff_store *base, ff_store_head *out, ff_error *error) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     FF_TRY(ff_sqlite_exec(store->db, "BEGIN", error));
     ff_status status =
         ff_sqlite_ask(store->db, "SELECT max(position) FROM events", &out->position, error);
@@ -401,7 +353,7 @@ static ff_status read_head(ff_store *base, ff_store_head *out, ff_error *error) 
     for (size_t i = 0; i < out->lease_count; i++) {
         out->leases[i].position = out->position; /* Events appear in order, whatever the city. */
     }
-    return end_transaction(store, status, error);
+    return ff_sqlite_end(store, status, error);
 }
 
 typedef struct {
@@ -416,7 +368,7 @@ static void relay_event(void *context, int64_t position, const void *event) {
 
 static ff_status read_events(ff_store *base, int64_t after, int64_t until, ff_event_visitor *visit,
                              void *context, ff_error *error) {
-    const ff_query *query = &own(base)->queries[FF_SQL_EVENT_RANGE];
+    const ff_query *query = &ff_sqlite_own(base)->queries[FF_SQL_EVENT_RANGE];
     ff_query_bind_int(query, "$after", after);
     ff_query_bind_int(query, "$until", until);
     return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
@@ -424,13 +376,14 @@ static ff_status read_events(ff_store *base, int64_t after, int64_t until, ff_ev
 
 static ff_status read_ride_events(ff_store *base, const ff_id *ride_id, ff_event_visitor *visit,
                                   void *context, ff_error *error) {
-    const ff_query *query = query_with(own(base), FF_SQL_EVENTS_OF_RIDE, "$ride_id", ride_id->text);
+    const ff_query *query =
+        ff_query_with(ff_sqlite_own(base), FF_SQL_EVENTS_OF_RIDE, "$ride_id", ride_id->text);
     return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
 }
 
 static ff_status read_city_events(ff_store *base, const char *city, int64_t after, size_t limit,
                                   ff_event_visitor *visit, void *context, ff_error *error) {
-    const ff_query *query = query_with(own(base), FF_SQL_CITY_EVENTS, "$city", city);
+    const ff_query *query = ff_query_with(ff_sqlite_own(base), FF_SQL_CITY_EVENTS, "$city", city);
     ff_query_bind_int(query, "$after", after);
     ff_query_bind_int(query, "$limit", (int64_t)MIN(limit, INT64_MAX));
     return ff_query_each(query, relay_event, &(event_relay){visit, context}, error);
@@ -438,15 +391,22 @@ static ff_status read_city_events(ff_store *base, const char *city, int64_t afte
 
 static ff_status get_bookmark(ff_store *base, const char *city, const char *reader, int64_t *out,
                               ff_error *error) {
-    const ff_query *query = query_with(own(base), FF_SQL_GET_BOOKMARK, "$city", city);
+    const ff_query *query = ff_query_with(ff_sqlite_own(base), FF_SQL_GET_BOOKMARK, "$city", city);
     ff_query_bind_text(query, "$reader", reader);
     return ff_query_number(query, out, error);
+}
+
+static ff_status read_revocations(ff_store *base, int64_t since_ms, GArray *passes,
+                                  ff_error *error) {
+    const ff_query *query = &ff_sqlite_own(base)->queries[FF_SQL_REVOKED_PASSES];
+    ff_query_bind_int(query, "$since_ms", since_ms);
+    return ff_query_each(query, ff_append_row, passes, error);
 }
 
 /* Opening and closing. */
 
 static void close_store(ff_store *base) {
-    sqlite_store *store = own(base);
+    ff_sqlite_store *store = ff_sqlite_own(base);
     for (size_t i = 0; i < FF_SQL_COUNT; i++) {
         ff_query_clear(&store->queries[i]);
     }
@@ -469,13 +429,17 @@ static const ff_store_backend sqlite_backend = {
     .read_city_events = read_city_events,
     .get_bookmark = get_bookmark,
     .set_bookmark = set_bookmark,
+    .read_revocations = read_revocations,
+    .purge_trails = ff_sqlite_purge_trails,
+    .anonymise_ride = ff_sqlite_anonymise_ride,
+    .forget_rider = ff_sqlite_forget_rider,
 };
 
 ff_status ff_sqlite_open(const char *url, const char *data_dir, ff_store_mode mode, ff_store **out,
                          ff_error *error) {
     g_autofree char *path = NULL;
     FF_TRY(ff_sqlite_path(url, data_dir, &path, error));
-    sqlite_store *store = g_new0(sqlite_store, 1);
+    ff_sqlite_store *store = g_new0(ff_sqlite_store, 1);
     store->base.backend = &sqlite_backend;
     store->turns = ff_turns_join(path);
     ff_turns_take(store->turns); /* Connecting may migrate the file. */

@@ -1,6 +1,7 @@
 #include "store/sqlite_query.h"
 
 #include "base/check.h"
+#include "store/backend.h"
 #include "store/packing.h"
 
 static ff_status fail_corrupt(sqlite3 *db, const char *cause, ff_error *error) {
@@ -223,13 +224,9 @@ ff_status ff_query_one(const ff_query *query, void *row, ff_error *error) {
     return status;
 }
 
-static void append_row(void *rows, G_GNUC_UNUSED int64_t key, const void *row) {
-    g_array_append_vals(rows, row, 1);
-}
-
 ff_status ff_query_all(const ff_query *query, void *rows_out, size_t *count, ff_error *error) {
     g_autoptr(GArray) rows = g_array_new(false, false, (guint)query->table->row_size);
-    FF_TRY(ff_query_each(query, append_row, rows, error));
+    FF_TRY(ff_query_each(query, ff_append_row, rows, error));
     void *stolen = g_array_steal(rows, count);
     memcpy(rows_out, &stolen, sizeof stolen);
     return FF_OK;

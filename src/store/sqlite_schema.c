@@ -13,6 +13,9 @@
     "  surge INTEGER, night INTEGER,\n"                                                            \
     "  quoted_distance_m INTEGER, quoted_duration_s INTEGER, quoted_fare_cents INTEGER\n"
 
+#define ADD(table, column) "ALTER TABLE " table " ADD COLUMN " column ";\n"
+#define ADD_TO_BOTH(column) ADD("rides", column) ADD("quotes", column)
+
 /* A released migration never changes: add another.
  *
  * People come in no order, so each index on their ids costs a page write per row. That is why there
@@ -166,6 +169,58 @@ const char *const ff_sqlite_migrations[] = {
 
     "CREATE INDEX IF NOT EXISTS drivers_by_city ON people (city, id, version)\n"
     "  WHERE role = 'driver';\n",
+
+    /* clang-format off */
+    ADD_TO_BOTH("fixed INTEGER")
+    ADD_TO_BOTH("quoted_surcharge_cents INTEGER")
+    ADD_TO_BOTH("quoted_flat_cents INTEGER")
+    ADD_TO_BOTH("pickup_at_ms INTEGER")
+    ADD_TO_BOTH("pickup_zone TEXT")
+    ADD_TO_BOTH("seats INTEGER")
+    ADD_TO_BOTH("attributes TEXT")
+    ADD_TO_BOTH("stop_count INTEGER CHECK (stop_count BETWEEN 0 AND 4)")
+    ADD_TO_BOTH("stop0_lat REAL")
+    ADD_TO_BOTH("stop0_lng REAL")
+    ADD_TO_BOTH("stop1_lat REAL")
+    ADD_TO_BOTH("stop1_lng REAL")
+    ADD_TO_BOTH("stop2_lat REAL")
+    ADD_TO_BOTH("stop2_lng REAL")
+    ADD_TO_BOTH("stop3_lat REAL")
+    ADD_TO_BOTH("stop3_lng REAL")
+    ADD("rides", "booked_ms INTEGER")
+    ADD("rides", "stops_made INTEGER CHECK (stops_made BETWEEN 0 AND 4)")
+    ADD("rides", "rerouted INTEGER")
+    ADD("rides", "source TEXT NOT NULL DEFAULT 'app'")
+    ADD("rides", "open_ended INTEGER")
+    ADD("rides", "pin TEXT")
+    ADD("rides", "pin_failures INTEGER")
+    ADD("rides", "payment TEXT")
+    ADD("rides", "rider_phone TEXT")
+    ADD("rides", "driver_phone TEXT")
+    ADD("rides", "driver_seats INTEGER")
+    ADD("rides", "driver_attributes TEXT")
+    ADD("rides", "surcharge_cents INTEGER")
+    ADD("rides", "flat_cents INTEGER")
+    ADD("rides", "adjustment_cents INTEGER")
+    ADD("rides", "adjustment_reason TEXT")
+    ADD("standings", "suspended INTEGER")
+    ADD("standings", "queue TEXT")
+    ADD("standings", "queued_ms INTEGER")
+    ADD("profiles", "phone TEXT")
+    ADD("profiles", "seats INTEGER")
+    ADD("profiles", "attributes TEXT")
+    "CREATE INDEX scheduled_rides ON rides (city) WHERE status = 'scheduled';\n"
+    "CREATE INDEX events_by_rider ON events (json_extract(data, '$.id'))\n"
+    "  WHERE type GLOB 'rider.*';\n"
+    "CREATE TABLE passes (\n"
+    "  role TEXT NOT NULL,\n"
+    "  id TEXT NOT NULL,\n"
+    "  invitation TEXT, redemption TEXT,\n"
+    "  invited_ms INTEGER, expires_ms INTEGER, joined_ms INTEGER, revoked_ms INTEGER,\n"
+    "  PRIMARY KEY (role, id)\n"
+    ") STRICT, WITHOUT ROWID;\n"
+    "CREATE INDEX revoked_passes ON passes (revoked_ms) WHERE revoked_ms IS NOT NULL;\n",
+    /* clang-format on */
 };
 
 const int ff_sqlite_version = G_N_ELEMENTS(ff_sqlite_migrations);

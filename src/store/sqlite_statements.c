@@ -1,5 +1,7 @@
 #include "store/sqlite_statements.h"
 
+#include "store/backend.h"
+
 /* Each condition repeats its index's own. Left to itself, SQLite would read every ride. */
 #define IS_LIVE                                                                                    \
     "(status = 'searching' OR status = 'matched' OR status = 'arrived' OR status = 'in_progress')"
@@ -8,7 +10,9 @@
 #define LIVE_RIDES "SELECT number" FROM_LIVE_RIDES " AND city = $city"
 #define OPEN_RIDES                                                                                 \
     LIVE_RIDES " UNION ALL SELECT number FROM rides INDEXED BY provisional_rides "                 \
-               "WHERE city = $city AND final_by_ms IS NOT NULL"
+               "WHERE city = $city AND final_by_ms IS NOT NULL "                                   \
+               "UNION ALL SELECT number FROM rides INDEXED BY scheduled_rides "                    \
+               "WHERE city = $city AND status = 'scheduled'"
 
 #define CHUNKS(condition)                                                                          \
     "SELECT rides.id, fixes FROM rides CROSS JOIN chunks ON ride_number = rides.number "           \
@@ -16,7 +20,8 @@
 #define RIDE_NUMBER "(SELECT number FROM rides WHERE id = $ride_id)"
 #define UPDATE_RIDE(updates)                                                                       \
     "UPDATE OR FAIL rides SET " updates                                                            \
-    " WHERE id = $id AND version = $replaces AND version < $version AND city = $city"
+    " WHERE id = $id AND version = $replaces AND version < $version AND city = $city "             \
+    "AND +rider_id = $rider_id"
 #define SAME_DRIVER " AND driver_id IS $driver_id"
 
 /* The cursor is the number of the last ride that was shown, or zero. */
@@ -58,6 +63,9 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
     [FF_SQL_UPDATE_RIDE] = {&ff_rides_table, UPDATE_RIDE("{updates}")},
     /* SQLite rewrites the index of each column that is set, even to the value that it had. */
     [FF_SQL_UPDATE_RIDE_BUT_DRIVER] = {&ff_rides_table, UPDATE_RIDE("{usual_updates}") SAME_DRIVER},
+    [FF_SQL_REDATE_RIDE] = {&ff_rides_table,
+                            "UPDATE OR FAIL rides SET requested_ms = $requested_ms WHERE id = $id "
+                            "AND requested_ms != $requested_ms"},
     [FF_SQL_INSERT_CLAIM] = {&ff_claims_table,
                              "INSERT OR FAIL INTO claims (ride_number, {columns}) "
                              "SELECT number, {values} FROM rides "
@@ -118,9 +126,10 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
     [FF_SQL_RECENT_DEMAND] = {&ff_demands_table,
                               "SELECT rider_id, product, pickup_lat, pickup_lng, requested_ms "
                               "FROM rides WHERE city = $city AND requested_ms >= $since_ms "
+                              "AND pickup_at_ms IS NULL AND source != 'hail' "
                               "UNION ALL SELECT rider_id, product, pickup_lat, pickup_lng, made_ms "
                               "FROM quotes WHERE city = $city AND expires_ms >= $since_ms "
-                              "AND made_ms >= $since_ms"},
+                              "AND made_ms >= $since_ms AND pickup_at_ms IS NULL"},
 
     [FF_SQL_RIDE_BY_ID] = {&ff_rides_table, "SELECT {columns} FROM rides WHERE id = $id"},
     [FF_SQL_RIDE_BY_KEY] = {&ff_rides_table, "SELECT {columns} FROM rides "
@@ -185,4 +194,32 @@ const ff_sql ff_sqlite_statements[FF_SQL_COUNT] = {
     [FF_SQL_RESIDENT_PROFILES] = {&ff_profiles_table,
                                   "SELECT {columns} FROM profiles "
                                   "WHERE role = 'driver' AND id IN " RESIDENTS " ORDER BY id"},
+
+    [FF_SQL_PUT_PASS] = {&ff_passes_table, "INSERT OR FAIL INTO passes ({columns}) VALUES "
+                                           "({values}) ON CONFLICT DO UPDATE SET {updates}"},
+    [FF_SQL_ALL_PASSES] = {&ff_passes_table, "SELECT {columns} FROM passes"},
+    [FF_SQL_REVOKED_PASSES] = {&ff_passes_table,
+                               "SELECT {columns} FROM passes WHERE revoked_ms >= $since_ms"},
+
+    /* Chunks are numbered as they come, so the old ones are at the front. */
+    [FF_SQL_LAST_OLD_CHUNK] =
+        {NULL, "SELECT max(next.number) FROM (SELECT number, ride_number FROM chunks WHERE number "
+               "> $after ORDER BY number LIMIT $limit) AS next CROSS JOIN rides ON rides.number = "
+               "ride_number WHERE requested_ms < $before_ms"},
+    [FF_SQL_PURGE_CHUNKS] =
+        {NULL, "DELETE FROM chunks WHERE number > $after AND number <= $until AND (SELECT ended_ms "
+               "< $before_ms AND final_by_ms IS NULL FROM rides WHERE number = ride_number)"},
+    [FF_SQL_ANONYMISE_RIDE] = {&ff_rides_table, "UPDATE OR FAIL rides SET " FF_ANONYMOUS_COLUMNS
+                                                " WHERE id = $id AND version = $version"},
+    [FF_SQL_REWRITE_EVENT] = {&ff_events_table, "UPDATE OR FAIL events SET author_id = $author_id, "
+                                                "data = $data WHERE position = $position"},
+    [FF_SQL_DELETE_CHUNKS] = {NULL, "DELETE FROM chunks WHERE ride_number = " RIDE_NUMBER},
+    [FF_SQL_FORGET_QUOTES] = {NULL, "DELETE FROM quotes WHERE rider_id = $id"},
+    [FF_SQL_FORGET_PROFILE] = {NULL, "DELETE FROM profiles WHERE role = 'rider' AND id = $id"},
+    [FF_SQL_FORGET_RESIDENCE] = {NULL, "DELETE FROM people WHERE role = 'rider' AND id = $id"},
+    [FF_SQL_FORGET_PASS] =
+        {NULL, "DELETE FROM passes WHERE role = 'rider' AND id = $id AND revoked_ms IS NULL"},
+    [FF_SQL_FORGET_EVENTS] =
+        {NULL, "UPDATE events SET data = '{}', author_id = iif(author_role = 'rider', NULL, "
+               "author_id) WHERE type GLOB 'rider.*' AND json_extract(data, '$.id') = $id"},
 };

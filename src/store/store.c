@@ -142,3 +142,14 @@ ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_ev
     store = keeper(store);
     return store->backend->read_ride_events(store, ride_id, visit, context, error);
 }
+
+ff_status ff_store_read_revocations(ff_store *store, int64_t since_ms, GArray *passes,
+                                    ff_error *error) {
+    return store->backend->read_revocations(store, since_ms, passes, error);
+}
+
+ff_status ff_store_purge_trails(ff_store *store, int64_t before_ms, int64_t *cursor,
+                                ff_error *error) {
+    store = keeper(store);
+    return store->backend->purge_trails(store, before_ms, cursor, error);
+}

@@ -65,7 +65,8 @@ void ff_store_close(ff_store *store); /* Accepts NULL. */
 ff_store *ff_store_split(ff_store *own, ff_store *home);
 
 /* Reads the rides of several databases as one. It takes the stores over. Unless there is only
- * one, it answers just recall (of a ride by its id), list_rides, read_fixes and read_ride_events.
+ * one, the first is home, and it answers just recall (of a ride by its id, or of a rider's
+ * profile), list_rides, read_fixes, read_ride_events and read_revocations.
  */
 ff_store *ff_store_unite(ff_store *const *stores, size_t count);
 
@@ -141,5 +142,15 @@ ff_status ff_store_set_bookmark(ff_store *store, const char *city, const char *r
 /* Visits the events of one ride and of its offers. */
 ff_status ff_store_read_ride_events(ff_store *store, const ff_id *ride_id, ff_event_visitor *visit,
                                     void *context, ff_error *error);
+
+/* Appends to an array of ff_pass those that were revoked since then. They are in the home database.
+ */
+ff_status ff_store_read_revocations(ff_store *store, int64_t since_ms, GArray *passes,
+                                    ff_error *error);
+
+/* Looks through a few chunks from *cursor, and deletes the trails and routes of the rides that
+ * ended before that time. The cursor is zero at first, and again once there is no more to do. */
+ff_status ff_store_purge_trails(ff_store *store, int64_t before_ms, int64_t *cursor,
+                                ff_error *error);
 
 #endif

@@ -98,6 +98,9 @@ static ff_status find_ride(united_store *store, const ff_lookup *lookup, ff_reco
 
 static ff_status recall(ff_store *base, const ff_lookup *lookup, ff_recollection *out,
                         ff_error *error) {
+    if (ff_id_is_set(&lookup->rider_id)) {
+        return ff_store_recall(own(base)->members[0].store, lookup, out, error);
+    }
     ff_store *keeper = NULL;
     return find_ride(own(base), &(ff_lookup){.ride_id = lookup->ride_id}, out, &keeper, error);
 }
@@ -124,6 +127,11 @@ static ff_status read_ride_events(ff_store *base, const ff_id *ride_id, ff_event
                           : FF_OK;
 }
 
+static ff_status read_revocations(ff_store *base, int64_t since_ms, GArray *passes,
+                                  ff_error *error) {
+    return ff_store_read_revocations(own(base)->members[0].store, since_ms, passes, error);
+}
+
 static void close_store(ff_store *base) {
     united_store *store = own(base);
     for (size_t i = 0; i < store->count; i++) {
@@ -138,6 +146,7 @@ static const ff_store_backend united_backend = {
     .list_rides = list_rides,
     .read_fixes = read_fixes,
     .read_ride_events = read_ride_events,
+    .read_revocations = read_revocations,
 };
 
 ff_store *ff_store_unite(ff_store *const *stores, size_t count) {

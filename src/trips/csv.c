@@ -183,11 +183,7 @@ static ff_status find_header(ff_csv *csv, position start, ff_error *error) {
     return FF_OK;
 }
 
-static ff_status load_text(ff_csv *csv, ff_error *error) {
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(csv->path, &csv->text, &csv->length, &failure)) {
-        return FF_FAIL(error, FF_IO_FAILED, "%s", failure->message);
-    }
+static ff_status decode(ff_csv *csv, ff_error *error) {
     if (g_str_has_prefix(csv->text, "\xFF\xFE") || g_str_has_prefix(csv->text, "\xFE\xFF")) {
         g_autofree char *wide = csv->text;
         csv->text =
@@ -203,11 +199,14 @@ static ff_status load_text(ff_csv *csv, ff_error *error) {
     return FF_OK;
 }
 
-ff_status ff_csv_open(const char *path, const char *const *columns, size_t column_count,
-                      ff_csv **out, ff_error *error) {
+/* Takes the text, which is terminated. */
+static ff_status open_text(const char *path, char *text, size_t length, const char *const *columns,
+                           size_t column_count, ff_csv **out, ff_error *error) {
     FF_CHECK(column_count > 0);
     g_autoptr(ff_csv) csv = g_new0(ff_csv, 1);
     csv->path = path;
+    csv->text = text;
+    csv->length = length;
     csv->columns = columns;
     csv->column_count = column_count;
     csv->field_of = g_new(size_t, column_count);
@@ -216,11 +215,29 @@ ff_status ff_csv_open(const char *path, const char *const *columns, size_t colum
     csv->starts = g_array_new(false, false, sizeof(gsize));
     csv_init(&csv->parser, 0);
 
-    FF_TRY(load_text(csv, error));
+    FF_TRY(decode(csv, error));
     position start = {.offset = g_str_has_prefix(csv->text, "\xEF\xBB\xBF") ? 3 : 0, .line = 1};
     FF_TRY(find_header(csv, start, error));
     *out = g_steal_pointer(&csv);
     return FF_OK;
+}
+
+ff_status ff_csv_open(const char *path, const char *const *columns, size_t column_count,
+                      ff_csv **out, ff_error *error) {
+    char *text;
+    size_t length;
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_get_contents(path, &text, &length, &failure)) {
+        return FF_FAIL(error, FF_IO_FAILED, "%s", failure->message);
+    }
+    return open_text(path, text, length, columns, column_count, out, error);
+}
+
+ff_status ff_csv_open_bytes(const char *name, const char *bytes, size_t length,
+                            const char *const *columns, size_t column_count, ff_csv **out,
+                            ff_error *error) {
+    char *text = g_string_free(g_string_new_len(bytes, (gssize)length), false);
+    return open_text(name, text, length, columns, column_count, out, error);
 }
 
 void ff_csv_close(ff_csv *csv) {
@@ -239,6 +256,22 @@ void ff_csv_close(ff_csv *csv) {
 bool ff_csv_has(const ff_csv *csv, size_t column) {
     FF_CHECK(column < csv->column_count);
     return csv->field_of[column] != ABSENT;
+}
+
+char **ff_csv_other_titles(const ff_csv *csv) {
+    g_autoptr(GStrvBuilder) titles = g_strv_builder_new();
+    const char *title = csv->header->str;
+    for (size_t field = 0; field < csv->header_width; field++, title += strlen(title) + 1) {
+        bool is_other = title[0] != '\0';
+        for (size_t column = 0; column < csv->column_count; column++) {
+            is_other &= csv->field_of[column] != field;
+        }
+        if (is_other) {
+            g_autofree char *valid = g_utf8_make_valid(title, -1);
+            g_strv_builder_add(titles, valid);
+        }
+    }
+    return g_strv_builder_end(titles);
 }
 
 ff_status ff_csv_require(const ff_csv *csv, size_t column, ff_error *error) {

@@ -20,10 +20,17 @@ typedef struct ff_csv ff_csv;
  * The caller owns *out. Fails with FF_IO_FAILED or FF_BAD_FILE. */
 ff_status ff_csv_open(const char *path, const char *const *columns, size_t column_count,
                       ff_csv **out, ff_error *error);
+/* The same for the bytes of a file, which it copies. Messages call the file by the name. */
+ff_status ff_csv_open_bytes(const char *name, const char *bytes, size_t length,
+                            const char *const *columns, size_t column_count, ff_csv **out,
+                            ff_error *error);
 void ff_csv_close(ff_csv *csv); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ff_csv, ff_csv_close)
 
 bool ff_csv_has(const ff_csv *csv, size_t column);
+
+/* The titles in the header that no column goes by, for g_strfreev(). */
+char **ff_csv_other_titles(const ff_csv *csv);
 
 /* Fails with FF_BAD_FILE unless the header has the column. */
 ff_status ff_csv_require(const ff_csv *csv, size_t column, ff_error *error);

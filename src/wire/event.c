@@ -6,13 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static yyjson_mut_doc *new_object(void) {
-    yyjson_mut_doc *doc = yyjson_mut_doc_new(NULL);
-    FF_CHECK(doc != NULL);
-    yyjson_mut_doc_set_root(doc, yyjson_mut_obj(doc));
-    return doc;
-}
-
 /* Frees the document. */
 static char *finish(yyjson_mut_doc *doc, size_t *length) {
     char *text = yyjson_mut_write(doc, YYJSON_WRITE_NOFLAG, length);
@@ -52,17 +45,14 @@ static void add_receipt(yyjson_mut_doc *doc, const ff_ride *ride) {
 
 static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change *change) {
     const ff_ride *ride = &change->ride;
-    const char *const news[] = {[FF_NEWS_STATUS] = ff_ride_status_names[ride->status],
-                                [FF_NEWS_PROMOTED] = "promoted",
-                                [FF_NEWS_FARE_FINAL] = "fare_final",
-                                [FF_NEWS_RATED] = "rated",
-                                [FF_NEWS_RESTORED] = "restored"};
     bool restored = change->news == FF_NEWS_RESTORED;
     /* Another event of this version may have been published before a failover lost it. */
     snprintf(event->id, sizeof event->id, "%s_v%" PRIu32 "%s_e%" PRId64, ride->id.text,
              ride->version, restored ? "_restored" : "", event->epoch);
     event->ride_id = ride->id;
-    set_type(event, "ride", news[change->news]);
+    set_type(event, "ride",
+             change->news == FF_NEWS_STATUS ? ff_ride_status_names[ride->status]
+                                            : ff_news_names[change->news]);
     ff_json_add_ride(doc, doc->root, ride, NULL);
     if (ride->status == FF_RIDE_SEARCHING) {
         ff_json_add_time(doc, doc->root, "give_up_at", ride->give_up_ms);
@@ -71,10 +61,11 @@ static void describe_ride(ff_event *event, yyjson_mut_doc *doc, const ff_change 
         yyjson_mut_obj_add_uint(doc, doc->root, "replaces_version", change->replaces);
     }
     /* The terms are long, so they stand only where they are agreed and where they are applied. */
-    if (ride->version == 1 || restored || !ff_ride_is_live(ride->status)) {
+    if (ride->version == 1 || restored || change->news == FF_NEWS_REROUTED ||
+        ff_ride_has_ended(ride->status)) {
         add_terms(doc, &ride->terms);
     }
-    if (!ff_ride_is_live(ride->status)) {
+    if (ff_ride_has_ended(ride->status)) {
         add_receipt(doc, ride);
     }
 }
@@ -125,6 +116,17 @@ static void describe_profile(ff_event *event, yyjson_mut_doc *doc,
     ff_json_add_profile(doc, doc->root, record->person.role, &record->profile);
 }
 
+static void describe_act(ff_event *event, yyjson_mut_doc *doc, const ff_act_record *act) {
+    ff_role role = act->person.role;
+    set_type(event, role != FF_SYSTEM ? ff_role_names[role] : "city", act->what);
+    if (ff_id_is_set(&act->person.id)) {
+        yyjson_mut_obj_add_str(doc, doc->root, "id", act->person.id.text);
+    }
+    if (act->reason[0] != '\0') {
+        yyjson_mut_obj_add_str(doc, doc->root, "reason", act->reason);
+    }
+}
+
 ff_change_place ff_change_place_of(const char *city, const ff_group *group, size_t index) {
     ff_change_place place = {.epoch = group->epoch, .group_number = group->number, .index = index};
     g_strlcpy(place.city, city, sizeof place.city);
@@ -135,7 +137,7 @@ ff_event ff_event_of_change(const ff_change *change, const ff_change_place *plac
     FF_CHECK(ff_change_is_event(change->kind));
     ff_event event = {.epoch = place->epoch, .at_ms = change->at_ms, .author = change->author};
     g_strlcpy(event.city, place->city, sizeof event.city);
-    yyjson_mut_doc *doc = new_object();
+    yyjson_mut_doc *doc = ff_json_begin();
     switch (change->kind) {
     case FF_CHANGE_RIDE:
         describe_ride(&event, doc, change);
@@ -151,6 +153,10 @@ ff_event ff_event_of_change(const ff_change *change, const ff_change_place *plac
         set_id_by_place(&event, place);
         describe_profile(&event, doc, &change->profile);
         break;
+    case FF_CHANGE_ACT:
+        set_id_by_place(&event, place);
+        describe_act(&event, doc, &change->act);
+        break;
     default:
         break;
     }
@@ -162,7 +168,7 @@ ff_event ff_event_of_epoch(const char *city, int64_t epoch, int64_t at_ms) {
     ff_event event = {.type = "city.taken", .epoch = epoch, .at_ms = at_ms};
     snprintf(event.id, sizeof event.id, "%s_e%" PRId64, city, epoch);
     g_strlcpy(event.city, city, sizeof event.city);
-    yyjson_mut_doc *doc = new_object();
+    yyjson_mut_doc *doc = ff_json_begin();
     yyjson_mut_obj_add_int(doc, doc->root, "epoch", epoch);
     event.data = finish(doc, NULL);
     return event;
@@ -170,6 +176,15 @@ ff_event ff_event_of_epoch(const char *city, int64_t epoch, int64_t at_ms) {
 
 void ff_event_clear(ff_event *event) {
     g_clear_pointer(&event->data, free);
+}
+
+ff_id ff_event_ride_id(const ff_event *event) {
+    yyjson_doc *ride = yyjson_read(event->data, strlen(event->data), YYJSON_READ_NOFLAG);
+    yyjson_val *text = yyjson_obj_get(yyjson_doc_get_root(ride), "request_id");
+    ff_id id = {0};
+    g_strlcpy(id.text, yyjson_is_str(text) ? yyjson_get_str(text) : event->id, sizeof id.text);
+    yyjson_doc_free(ride);
+    return id;
 }
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -182,10 +197,13 @@ static const struct {
     {"", KEYS("reason", "trip_id", "quote_id", "fare_cents", "fare_status", "fare_final_by",
               "distance_m", "duration_s", "stars_by_rider", "stars_by_driver", "terms", "receipt",
               "requested_at", "matched_at", "promoted_at", "arrived_at", "picked_up_at", "ended_at",
-              "give_up_at", "replaces_version", "driver")},
+              "give_up_at", "replaces_version", "driver", "pickup_at", "booked_at", "stops",
+              "stops_made", "seats", "attributes", "pickup_zone", "open_ended", "pin_guesses_left",
+              "price", "surcharge_cents", "payment", "adjustment_cents", "adjustment_reason")},
     {"/terms/tariff", KEYS("margin_percent", "margin_s")},
-    {"/rider", KEYS("name", "picture_url", "rating")},
-    {"/driver", KEYS("name", "picture_url", "plate", "make", "model", "product", "rating")},
+    {"/rider", KEYS("name", "picture_url", "phone", "rating")},
+    {"/driver", KEYS("name", "picture_url", "plate", "make", "model", "product", "rating", "phone",
+                     "seats", "attributes")},
 };
 
 /* DuckDB takes its schema from the first lines that it reads, and refuses a later key. */
@@ -211,7 +229,7 @@ static yyjson_mut_val *copy_data(yyjson_mut_doc *doc, const ff_event *event) {
 }
 
 char *ff_event_to_json(const ff_event *event, size_t *length) {
-    yyjson_mut_doc *doc = new_object();
+    yyjson_mut_doc *doc = ff_json_begin();
     yyjson_mut_obj_add_str(doc, doc->root, "id", event->id);
     yyjson_mut_obj_add_str(doc, doc->root, "type", event->type);
     ff_json_add_time(doc, doc->root, "timestamp", event->at_ms);

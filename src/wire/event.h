@@ -30,6 +30,8 @@ ff_event ff_event_of_change(const ff_change *change, const ff_change_place *plac
 ff_event ff_event_of_epoch(const char *city, int64_t epoch, int64_t at_ms);
 void ff_event_clear(ff_event *event);
 
+ff_id ff_event_ride_id(const ff_event *event); /* Of a ride's event, from its data. */
+
 /* {"id", "type", "timestamp", "city", "author", "data"}. All ride events have the same keys, with
  * null for what the ride lacks. The caller frees it with free(). */
 char *ff_event_to_json(const ff_event *event, size_t *length);

@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "index/cell.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 const char *const ff_ping_verdict_names[FF_PING_VERDICT_COUNT + 1] = {
@@ -27,6 +28,43 @@ static void add_point(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_point poin
     yyjson_mut_obj_add_real(doc, object, "lng", point.lng);
 }
 
+void ff_json_add_attributes(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *names) {
+    yyjson_mut_val *list = yyjson_mut_obj_add_arr(doc, object, "attributes");
+    for (size_t length; (length = strcspn(names, ",")) > 0;
+         names += length + (names[length] == ',')) {
+        yyjson_mut_arr_add_strn(doc, list, names, length);
+    }
+}
+
+static void add_features(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_features *features) {
+    if (features->seats != 0) {
+        yyjson_mut_obj_add_int(doc, object, "seats", features->seats);
+    }
+    if (features->attributes[0] != '\0') {
+        ff_json_add_attributes(doc, object, features->attributes);
+    }
+}
+
+static void add_wishes(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_wishes *wishes) {
+    ff_json_add_time(doc, object, "pickup_at", wishes->pickup_at_ms);
+    yyjson_mut_val *stops =
+        wishes->stops.count > 0 ? yyjson_mut_obj_add_arr(doc, object, "stops") : NULL;
+    for (int64_t i = 0; i < wishes->stops.count; i++) {
+        add_point(doc, yyjson_mut_arr_add_obj(doc, stops), wishes->stops.points[i]);
+    }
+    add_features(doc, object, &wishes->needs);
+}
+
+/* Says how the price is bound, where it is. */
+static void add_binding(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_terms *terms) {
+    if (terms->flat_cents != 0 || terms->fixed) {
+        yyjson_mut_obj_add_str(doc, object, "price", terms->flat_cents != 0 ? "flat" : "fixed");
+    }
+    if (terms->surcharge_cents != 0) {
+        yyjson_mut_obj_add_int(doc, object, "surcharge_cents", terms->surcharge_cents);
+    }
+}
+
 static void add_journey(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_point pickup,
                         ff_point destination, const char *product) {
     add_point(doc, yyjson_mut_obj_add_obj(doc, object, "pickup"), pickup);
@@ -35,10 +73,13 @@ static void add_journey(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_point pi
 }
 
 static yyjson_mut_val *add_party(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role role,
-                                 const ff_id *id, const ff_profile *profile) {
+                                 const ff_id *id, const ff_profile *profile, bool with_phone) {
     yyjson_mut_val *party = yyjson_mut_obj_add_obj(doc, object, ff_role_names[role]);
     yyjson_mut_obj_add_str(doc, party, "id", id->text);
     ff_json_add_profile(doc, party, role, profile);
+    if (!with_phone) {
+        yyjson_mut_obj_remove_key(party, "phone");
+    }
     return party;
 }
 
@@ -101,14 +142,39 @@ static void add_fare(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride 
     ff_json_add_currency(doc, object, &ride->terms.tariff);
     ff_json_add_hundredths(doc, object, "surge_multiplier", ride->terms.surge);
     yyjson_mut_obj_add_int(doc, object, "quoted_fare_cents", ride->terms.fare_cents);
-    if (!ff_ride_is_live(ride->status)) {
+    add_binding(doc, object, &ride->terms);
+    add_known(doc, object, "payment", ff_payment_names[ride->payment]);
+    if (ff_ride_has_ended(ride->status)) {
         yyjson_mut_obj_add_int(doc, object, "fare_cents", ff_fare_total(&ride->fare));
         yyjson_mut_obj_add_str(doc, object, "fare_status", ff_fare_status_name(ride));
         ff_json_add_time(doc, object, "fare_final_by", ride->final_by_ms);
     }
+    if (ride->adjustment_reason[0] != '\0') {
+        yyjson_mut_obj_add_int(doc, object, "adjustment_cents",
+                               ride->fare.lines[FF_LINE_ADJUSTMENT]);
+        yyjson_mut_obj_add_str(doc, object, "adjustment_reason", ride->adjustment_reason);
+    }
     if (ride->status == FF_RIDE_COMPLETED) {
         yyjson_mut_obj_add_int(doc, object, "distance_m", ride->usage.distance_m);
         yyjson_mut_obj_add_int(doc, object, "duration_s", ride->usage.duration_s);
+    }
+}
+
+static void add_particulars(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
+                            ff_role viewer) {
+    add_wishes(doc, object, &ride->wishes);
+    if (ride->wishes.stops.count > 0) {
+        yyjson_mut_obj_add_int(doc, object, "stops_made", ride->stops_made);
+    }
+    add_known(doc, object, "pickup_zone", ride->pickup_zone);
+    yyjson_mut_obj_add_str(doc, object, "source", ff_source_names[ride->source]);
+    if (ride->open_ended) {
+        yyjson_mut_obj_add_true(doc, object, "open_ended");
+    }
+    if (ff_ride_wants_pin(ride)) {
+        yyjson_mut_obj_add_int(doc, object, "pin_guesses_left",
+                               FF_PIN_GUESSES - ride->pin_failures);
+        add_known(doc, object, "pin", viewer == FF_RIDER ? ride->pin : "");
     }
 }
 
@@ -125,11 +191,16 @@ void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
     yyjson_mut_obj_add_bool(doc, object, "queued", ride->queued);
     yyjson_mut_obj_add_uint(doc, object, "version", ride->version);
     add_journey(doc, object, ride->pickup, ride->destination, ride->product);
-    add_party(doc, object, FF_RIDER, &ride->rider_id, &ride->rider);
+    add_particulars(doc, object, ride, viewer);
+    /* A guest has no app, so their driver has no other way to reach them. */
+    bool may_call =
+        viewer != FF_DRIVER || (ride->source == FF_FROM_GUEST && ff_ride_is_live(ride->status));
+    add_party(doc, object, FF_RIDER, &ride->rider_id, &ride->rider, may_call);
 
     if (ff_id_is_set(&ride->driver_id)) {
         yyjson_mut_obj_add_str(doc, object, "trip_id", ride->id.text);
-        yyjson_mut_val *driver = add_party(doc, object, FF_DRIVER, &ride->driver_id, &ride->driver);
+        yyjson_mut_val *driver =
+            add_party(doc, object, FF_DRIVER, &ride->driver_id, &ride->driver, viewer != FF_RIDER);
         if (tracking != NULL && tracking->known) {
             if (ff_tracking_shows_pose(tracking, viewer)) {
                 ff_json_add_pose(doc, driver, tracking->pose);
@@ -148,6 +219,7 @@ void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_
     if (ride->stars_by_driver != 0 && viewer != FF_RIDER) {
         yyjson_mut_obj_add_int(doc, object, "stars_by_driver", ride->stars_by_driver);
     }
+    ff_json_add_time(doc, object, "booked_at", ride->booked_ms);
     ff_json_add_time(doc, object, "requested_at", ride->requested_ms);
     ff_json_add_time(doc, object, "matched_at", ride->matched_ms);
     ff_json_add_time(doc, object, "promoted_at", ride->promoted_ms);
@@ -162,12 +234,15 @@ static void add_forecast(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_t
     ff_json_add_hundredths(doc, object, "surge_multiplier", terms->surge);
     yyjson_mut_obj_add_int(doc, object, "distance_m", terms->distance_m);
     yyjson_mut_obj_add_int(doc, object, "duration_s", terms->duration_s);
+    add_binding(doc, object, terms);
 }
 
 void ff_json_add_quote(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_quote *quote,
                        int64_t now_ms) {
     yyjson_mut_obj_add_str(doc, object, "quote_id", quote->id.text);
     add_journey(doc, object, quote->pickup, quote->destination, quote->product);
+    add_wishes(doc, object, &quote->wishes);
+    add_known(doc, object, "pickup_zone", quote->pickup_zone);
     add_forecast(doc, object, &quote->terms);
     yyjson_mut_obj_add_bool(doc, object, "upfront", quote->terms.tariff.upfront);
     yyjson_mut_obj_add_bool(doc, object, "night", quote->terms.night);
@@ -184,6 +259,8 @@ void ff_json_add_offer(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_off
     yyjson_mut_obj_add_str(doc, object, "status", ff_offer_state_names[offer->state]);
     yyjson_mut_obj_add_bool(doc, object, "queued", offer->queued);
     add_journey(doc, object, view->pickup, view->destination, view->product);
+    add_wishes(doc, object, &view->wishes);
+    add_known(doc, object, "payment", ff_payment_names[view->payment]);
     add_forecast(doc, object, &view->terms);
     yyjson_mut_obj_add_int(doc, object, "eta_seconds", whole_seconds(offer->eta_ms));
     yyjson_mut_obj_add_int(doc, object, "expires_in_ms", left_ms);
@@ -201,11 +278,13 @@ void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role ro
                          const ff_profile *profile) {
     add_known(doc, object, "name", profile->name);
     add_known(doc, object, "picture_url", profile->picture_url);
+    add_known(doc, object, "phone", profile->phone);
     if (role == FF_DRIVER) {
         add_known(doc, object, "plate", profile->plate);
         add_known(doc, object, "make", profile->make);
         add_known(doc, object, "model", profile->model);
         add_known(doc, object, "product", profile->product);
+        add_features(doc, object, &profile->features);
     }
     ff_reputation given = profile->reputation;
     if (given.count > 0) {
@@ -213,4 +292,39 @@ void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role ro
                                (100 * given.stars + given.count / 2) / given.count);
     }
     yyjson_mut_obj_add_int(doc, object, "rating_count", given.count);
+}
+
+void ff_json_add_next_cursor(yyjson_mut_doc *doc, yyjson_mut_val *object, int64_t cursor) {
+    char text[24];
+    g_snprintf(text, sizeof text, "%" PRId64, cursor);
+    yyjson_mut_obj_add_val(doc, object, "next_cursor",
+                           cursor != 0 ? yyjson_mut_strcpy(doc, text) : yyjson_mut_null(doc));
+}
+
+void ff_json_finish(yyjson_mut_doc *doc, GString *out) {
+    size_t length;
+    char *text = yyjson_mut_write(doc, YYJSON_WRITE_ALLOW_INVALID_UNICODE, &length);
+    FF_CHECK(text != NULL);
+    g_string_append_len(out, text, (gssize)length);
+    free(text);
+    yyjson_mut_doc_free(doc);
+}
+
+yyjson_mut_doc *ff_json_begin(void) {
+    yyjson_mut_doc *doc = yyjson_mut_doc_new(NULL);
+    FF_CHECK(doc != NULL);
+    yyjson_mut_doc_set_root(doc, yyjson_mut_obj(doc));
+    return doc;
+}
+
+void ff_json_add_earnings(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_earnings *sum) {
+    ff_json_add_time(doc, object, "from", sum->from_ms);
+    ff_json_add_time(doc, object, "to", sum->to_ms);
+    ff_json_add_currency(doc, object, &sum->tariff);
+    yyjson_mut_obj_add_int(doc, object, "trips", sum->trips);
+    yyjson_mut_obj_add_int(doc, object, "fare_cents", sum->fare_cents);
+    yyjson_mut_obj_add_int(doc, object, "tax_cents", sum->tax_cents);
+    yyjson_mut_obj_add_int(doc, object, "distance_m", sum->distance_m);
+    yyjson_mut_obj_add_int(doc, object, "duration_s", sum->duration_s);
+    yyjson_mut_obj_add_int(doc, object, "provisional", sum->provisional);
 }

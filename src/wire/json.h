@@ -36,4 +36,16 @@ void ff_json_add_profile(yyjson_mut_doc *doc, yyjson_mut_val *object, ff_role ro
 void ff_json_add_ride_for(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_ride *ride,
                           const ff_tracking *tracking, ff_role viewer);
 
+/* Of names with commas between, which it borrows. */
+void ff_json_add_attributes(yyjson_mut_doc *doc, yyjson_mut_val *object, const char *names);
+
+void ff_json_add_next_cursor(yyjson_mut_doc *doc, yyjson_mut_val *object,
+                             int64_t cursor); /* Zero is null. */
+
+/* A document whose root is an object. To finish it appends its text, and frees it. */
+yyjson_mut_doc *ff_json_begin(void);
+void ff_json_finish(yyjson_mut_doc *doc, GString *out);
+
+void ff_json_add_earnings(yyjson_mut_doc *doc, yyjson_mut_val *object, const ff_earnings *sum);
+
 #endif

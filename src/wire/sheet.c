@@ -10,7 +10,8 @@ void ff_sheet_add_header(GString *sheet) {
                            "rider_id,rider_name,driver_id,driver_name,plate,"
                            "pickup_lat,pickup_lng,destination_lat,destination_lng,"
                            "distance_m,duration_s,surge_multiplier,currency,fare,tax,fare_status,"
-                           "stars_by_rider,stars_by_driver\r\n");
+                           "stars_by_rider,stars_by_driver,"
+                           "payment,adjustment,adjustment_reason,source,pickup_at,stops\r\n");
 }
 
 /* Where a spreadsheet needs an apostrophe to leave text alone: before a formula, also after a
@@ -50,16 +51,16 @@ static void add_time(GString *sheet, int64_t ms, GTimeZone *zone) {
 static void add_number(GString *sheet, bool known, int64_t count, int64_t decimals) {
     int64_t unit = llround(pow(10, (double)decimals));
     if (known) {
-        g_string_append_printf(sheet, "%" PRId64, count / unit);
+        g_string_append_printf(sheet, "%s%" PRId64, count < 0 ? "-" : "", ABS(count) / unit);
     }
     if (known && decimals > 0) {
-        g_string_append_printf(sheet, ".%0*" PRId64, (int)decimals, count % unit);
+        g_string_append_printf(sheet, ".%0*" PRId64, (int)decimals, ABS(count) % unit);
     }
     g_string_append_c(sheet, ',');
 }
 
 static void add_fare(GString *sheet, const ff_ride *ride) {
-    bool driven = ride->status == FF_RIDE_COMPLETED, ended = !ff_ride_is_live(ride->status);
+    bool driven = ride->status == FF_RIDE_COMPLETED, ended = ff_ride_has_ended(ride->status);
     int64_t decimals = ride->terms.tariff.decimals;
     add_number(sheet, driven, ride->usage.distance_m, 0);
     add_number(sheet, driven, ride->usage.duration_s, 0);
@@ -68,6 +69,33 @@ static void add_fare(GString *sheet, const ff_ride *ride) {
     add_number(sheet, ended, ff_fare_total(&ride->fare), decimals);
     add_number(sheet, ended, ride->fare.lines[FF_LINE_TAX], decimals);
     add_text(sheet, ended ? ff_fare_status_name(ride) : "");
+}
+
+static void add_settlement(GString *sheet, const ff_ride *ride) {
+    add_text(sheet, ff_payment_names[ride->payment]);
+    add_number(sheet, ride->adjustment_reason[0] != '\0', ride->fare.lines[FF_LINE_ADJUSTMENT],
+               ride->terms.tariff.decimals);
+    add_text(sheet, ride->adjustment_reason);
+}
+
+static void end_row(GString *sheet) {
+    g_string_append(g_string_truncate(sheet, sheet->len - 1), "\r\n");
+}
+
+void ff_sheet_add_statement_header(GString *sheet) {
+    g_string_append(sheet,
+                    "\xEF\xBB\xBF"
+                    "ride_id,status,ended_at,distance_m,duration_s,surge_multiplier,"
+                    "currency,fare,tax,fare_status,payment,adjustment,adjustment_reason\r\n");
+}
+
+void ff_sheet_add_statement_line(GString *sheet, const ff_ride *ride, GTimeZone *zone) {
+    add_text(sheet, ride->id.text);
+    add_text(sheet, ff_ride_status_names[ride->status]);
+    add_time(sheet, ride->ended_ms, zone);
+    add_fare(sheet, ride);
+    add_settlement(sheet, ride);
+    end_row(sheet);
 }
 
 void ff_sheet_add_ride(GString *sheet, const ff_ride *ride, GTimeZone *zone) {
@@ -91,5 +119,9 @@ void ff_sheet_add_ride(GString *sheet, const ff_ride *ride, GTimeZone *zone) {
     add_fare(sheet, ride);
     add_number(sheet, ride->stars_by_rider != 0, ride->stars_by_rider, 0);
     add_number(sheet, ride->stars_by_driver != 0, ride->stars_by_driver, 0);
-    g_string_append(g_string_truncate(sheet, sheet->len - 1), "\r\n");
+    add_settlement(sheet, ride);
+    add_text(sheet, ff_source_names[ride->source]);
+    add_time(sheet, ride->wishes.pickup_at_ms, zone);
+    add_number(sheet, true, ride->wishes.stops.count, 0);
+    end_row(sheet);
 }

@@ -88,6 +88,12 @@ void ff_timeline_add(ff_timeline *timeline, const ff_event *event) {
     } else {
         copy(doc, entry, "driver_id", yyjson_ptr_get(data, "/driver/id"));
         copy(doc, entry, "reason", yyjson_obj_get(data, "reason"));
+        if (strcmp(event->type, "ride.fare_adjusted") == 0) {
+            copy(doc, entry, "fare_cents", yyjson_obj_get(data, "fare_cents"));
+            copy(doc, entry, "adjustment_reason", yyjson_obj_get(data, "adjustment_reason"));
+        } else if (strcmp(event->type, "ride.payment_changed") == 0) {
+            copy(doc, entry, "payment", yyjson_obj_get(data, "payment"));
+        }
         if (yyjson_is_true(yyjson_obj_get(data, "queued"))) {
             yyjson_mut_obj_add_true(doc, entry, "queued");
         }
@@ -97,11 +103,9 @@ void ff_timeline_add(ff_timeline *timeline, const ff_event *event) {
 
 void ff_timeline_finish(ff_timeline *timeline, GString *out) {
     if (yyjson_mut_arr_size(timeline->events) > 0) {
-        char *text = yyjson_mut_write(timeline->doc, YYJSON_WRITE_NOFLAG, NULL);
-        FF_CHECK(text != NULL);
-        g_string_append(out, text);
-        free(text);
+        ff_json_finish(timeline->doc, out);
+    } else {
+        yyjson_mut_doc_free(timeline->doc);
     }
-    yyjson_mut_doc_free(timeline->doc);
     g_free(timeline);
 }

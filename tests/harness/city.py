@@ -7,7 +7,7 @@ import signal
 import sqlite3
 
 from .http import Client
-from .people import Driver, Operator, Rider
+from .people import Dispatcher, Driver, Operator, Rider
 from .process import Server, flagfall
 from .stream import Stream
 from .waiting import wait_until
@@ -117,6 +117,9 @@ class City:
 
     def operator(self, name="operator"):
         return Operator(self, name)
+
+    def dispatcher(self, name="dispatcher"):
+        return Dispatcher(self, name)
 
     def now_ms(self):
         return self.operator().get("/v1/status").expect()["now_ms"]

@@ -28,6 +28,9 @@ class Person:
     def put(self, path, body):
         return self.city.call("PUT", path, body, self.token)
 
+    def delete(self, path):
+        return self.city.call("DELETE", path, token=self.token)
+
     def open(self, path, **query):
         return self.city.open(with_query(path, query), self.token)
 
@@ -140,8 +143,8 @@ class Driver(Person):
     def reject(self, offer):
         return self._respond(offer, "reject")
 
-    def step(self, ride, status):
-        return self.post(f"/v1/driver/trips/{ride.id}/status", {"status": status})
+    def step(self, ride, status, **fields):
+        return self.post(f"/v1/driver/trips/{ride.id}/status", {"status": status, **fields})
 
     def take(self, ride, *steps):
         """Accepts the ride when it is offered, takes these steps, and returns it as it then is."""
@@ -170,3 +173,7 @@ class Operator(Person):
 
     def watch(self):
         return self.open("/v1/fleet/stream")
+
+
+class Dispatcher(Operator):
+    role = "dispatcher"

@@ -15,6 +15,7 @@ static struct {
     ff_client *client;
     char *token, *operator_token;
     ff_realm realm;
+    ff_revocations *revocations;
     bool publishing;
     ff_command commands[16];
     size_t command_count, commands_taken;
@@ -56,10 +57,10 @@ static int set_up(void **state G_GNUC_UNUSED) {
     ff_bus_attach_city(rig.bus, on_command, NULL);
 
     g_autoptr(GBytes) secret = g_bytes_new_static("key", 3);
-    rig.token =
-        ff_token_mint(secret, &(ff_person){FF_DRIVER, ff_id_of("d")}, ff_wall_ms() + 600000);
-    rig.operator_token =
-        ff_token_mint(secret, &(ff_person){FF_OPERATOR, ff_id_of("o")}, ff_wall_ms() + 600000);
+    rig.token = ff_token_mint(secret, &(ff_person){FF_DRIVER, ff_id_of("d")}, ff_wall_ms(),
+                              ff_wall_ms() + 600000);
+    rig.operator_token = ff_token_mint(secret, &(ff_person){FF_OPERATOR, ff_id_of("o")},
+                                       ff_wall_ms(), ff_wall_ms() + 600000);
     ff_error error;
     rig.roads = ff_roads_create_straight((ff_road_options){1, 100});
     rig.realm = (ff_realm){
@@ -71,8 +72,11 @@ static int set_up(void **state G_GNUC_UNUSED) {
                     secret,
                     &rig.realm,
                     .maps = {{.roads = rig.roads}, {.roads = rig.roads}},
+                    .revocations = rig.revocations = ff_revocations_create(),
+                    .public_url = "",
                     .tile_url = "",
                     .tile_attribution = ""};
+    ff_revocations_vouch(rig.revocations);
     return ff_gateway_start(&rig.loop, &site, rig.bus, &rig.gateway, &error) != FF_OK ||
            ff_client_create(&rig.loop, ff_gateway_url(rig.gateway), 1, &rig.client, &error) !=
                FF_OK;
@@ -88,6 +92,7 @@ static int tear_down(void **state G_GNUC_UNUSED) {
     g_free(rig.token);
     g_free(rig.operator_token);
     ff_realm_clear(&rig.realm);
+    ff_revocations_destroy(rig.revocations);
     ff_roads_destroy(rig.roads);
     return uv_loop_close(&rig.loop);
 }

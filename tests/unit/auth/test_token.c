@@ -41,7 +41,7 @@ static ff_status check_signed(jwt_alg_t algorithm, const char *key, const char *
 
 TEST(a_minted_token_holds_until_it_expires_even_once_remembered) {
     ff_person person = {FF_DRIVER, ff_id_of("+351.7@fleet")};
-    g_autofree char *token = ff_token_mint(secret, &person, NOW_MS + 1000);
+    g_autofree char *token = ff_token_mint(secret, &person, NOW_MS, NOW_MS + 1000);
     for (int round = 0; round < 2; round++) {
         claims = (ff_claims){0};
         assert_int_equal(check(token, NOW_MS + 999), FF_OK);
@@ -63,7 +63,7 @@ TEST(only_hs256_with_our_key_counts) {
 
 TEST(a_remembered_signature_vouches_for_no_other_text) {
     g_autofree char *token =
-        ff_token_mint(secret, &(ff_person){FF_RIDER, ff_id_of("a")}, NOW_MS + 1000);
+        ff_token_mint(secret, &(ff_person){FF_RIDER, ff_id_of("a")}, NOW_MS, NOW_MS + 1000);
     assert_int_equal(check(token, NOW_MS), FF_OK);
     assert_int_equal(ff_verifier_check(verifier, token, strlen(token) + 1, NOW_MS, &claims, &error),
                      FF_UNAUTHENTICATED);
@@ -111,9 +111,9 @@ TEST(exp_may_have_a_fraction) {
 
 TEST(the_memory_of_tokens_is_bounded) {
     ff_person person = {FF_RIDER, ff_id_of("a")};
-    g_autofree char *regular = ff_token_mint(secret, &person, NOW_MS + 1000);
+    g_autofree char *regular = ff_token_mint(secret, &person, NOW_MS, NOW_MS + 1000);
     for (int64_t i = 1; i <= FF_TOKENS_REMEMBERED_MAX + 10; i++) {
-        g_autofree char *token = ff_token_mint(secret, &person, NOW_MS + 1000 * (i + 1));
+        g_autofree char *token = ff_token_mint(secret, &person, NOW_MS, NOW_MS + 1000 * (i + 1));
         assert_int_equal(check(token, NOW_MS), FF_OK);
         assert_int_equal(check(regular, NOW_MS), FF_OK);
         assert_int_equal(claims.expires_wall_ms, NOW_MS + 1000);

@@ -74,7 +74,9 @@ TEST(the_silent_are_those_that_a_scan_would_find) {
 
 TEST(a_profile_comes_back_whole) {
     ff_profile profiles[] = {
-        {.reputation = {2, 9}}, {"Rui", "", "AA-00-BB", "", "Leaf", "xl", {0, 0}}, {.name = ""}};
+        {.reputation = {2, 9}},
+        {"Rui", "", "AA-00-BB", "", "Leaf", "xl", {0, 0}, "+351 91", {6, "pets"}},
+        {.name = ""}};
     ff_profile *full = &profiles[2];
     memset(full->name, 'n', sizeof full->name - 1);
     memset(full->picture_url, 'u', sizeof full->picture_url - 1);

@@ -99,7 +99,8 @@ static void all_ride_events_have_the_same_keys(void **state) {
     full.ride.id = full.ride.rider_id = full.ride.driver_id = ff_id_of("id");
     full.ride.status = FF_RIDE_COMPLETED;
     full.ride.reason = FF_DRIVER_SILENT;
-    full.ride.rider = full.ride.driver = (ff_profile){"a", "b", "c", "d", "e", "f", {1, 5}};
+    full.ride.rider = full.ride.driver =
+        (ff_profile){"a", "b", "c", "d", "e", "f", {1, 5}, "g", {4, "h"}};
     full.ride.quote_id = full.ride.id;
     full.ride.terms = usual_terms;
     full.ride.terms.tariff.upfront = true;

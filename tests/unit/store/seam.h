@@ -49,7 +49,7 @@ static inline void assert_pages(ff_store *store, ff_person person, ff_page_reque
 }
 
 #define EVERY_TERM                                                                                 \
-    {{"INR", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, true, 13, 14}, 125, true, 15, 16, 17}
+    {{"INR", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, true, 13, 14}, 125, true, 15, 16, 17, true, 18, 19}
 
 static inline void list_event(void *list, int64_t position, const ff_event *event) {
     g_string_append_printf(list, "%d %s %s %s:%s\n", (int)position, event->id, event->type,

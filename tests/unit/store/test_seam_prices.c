@@ -23,8 +23,16 @@ static bool has_quote(stored_city *city, const char *id) {
 
 static void every_field_of_a_quote_comes_back(void **state) {
     stored_city *city = *state;
-    static const ff_quote given = {{"q1"},   {"ana"},    "xl",     {41.123456789012, -8.1},
-                                   {0, 180}, EVERY_TERM, START_MS, START_MS + 1};
+    static const ff_quote given = {{"q1"},
+                                   {"ana"},
+                                   "xl",
+                                   {41.123456789012, -8.1},
+                                   {0, 180},
+                                   EVERY_TERM,
+                                   START_MS,
+                                   START_MS + 1,
+                                   {START_MS + 2, {{{1.5, -2.25}, {3, 4}}, 2}, {6, "pets"}},
+                                   "Airport"};
     commit(city, CHANGES({.kind = FF_CHANGE_QUOTE, .quote = given}));
     ff_recollection found = recall(city, (ff_lookup){.quote_id = given.id, .rider_id = {"ana"}});
     assert_memory_equal(&found.quote, &given, sizeof given);
