@@ -4,7 +4,8 @@
 /**
  * @typedef {object} Options
  * @property {Query} [query]
- * @property {unknown} [body]
+ * @property {unknown} [body] Sent as JSON, but a Blob or a File as it is.
+ * @property {string} [type] The content type of such a body, by default its own.
  * @property {string} [key] An Idempotency-Key, which also makes a POST safe to repeat.
  * @property {boolean} [retry] Whether to repeat it after a 503 or a lost reply. By default all
  *     but a POST without a key are.
@@ -15,9 +16,11 @@
 const RETRY_DELAYS_MS = [400, 1500];
 const REQUEST_TIMEOUT_MS = 20_000;
 const LONGEST_RECONNECT_MS = 5000;
+const CLOSE_NORMAL = 1000;
+const CLOSE_REVOKED = 1008;
 /** The routes that are about one city, whoever asks. */
 const OF_A_CITY =
-  /^\/v1\/(status|products|surge|stats|drivers|fleet\/stream|map|map\/(streets|route))(\?|$)/;
+  /^\/v1\/(status|products|surge|stats|drivers|zones|queues|rides\/upcoming|fleet\/stream|map|map\/(streets|route))(\?|$)/;
 
 /** A refusal, with the API's `code`. If no reply came, `status` is 0 and `code` is "offline". */
 export class ApiError extends Error {
@@ -64,16 +67,18 @@ function urlOf(path, query = {}) {
  * @param {string} path
  * @param {Options & {token?: string}} [options]
  */
-export async function fetchOnce(method, path, { query, body, key, signal, token } = {}) {
+export async function fetchOnce(method, path, { query, body, type, key, signal, token } = {}) {
   const headers = new Headers();
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (key) headers.set("Idempotency-Key", key);
-  if (body !== undefined) headers.set("Content-Type", "application/json");
+  const isRaw = body instanceof Blob;
+  if (isRaw) headers.set("Content-Type", type || body.type || "application/octet-stream");
+  else if (body !== undefined) headers.set("Content-Type", "application/json");
   const timeout = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const response = await fetch(urlOf(path, query), {
     method,
     headers,
-    body: body === undefined ? null : JSON.stringify(body),
+    body: isRaw ? body : body === undefined ? null : JSON.stringify(body),
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   }).catch(() => {
     signal?.throwIfAborted();
@@ -181,6 +186,16 @@ export class Api {
     return (await this.request("PUT", path, { body })).json();
   }
 
+  /**
+   * @template T
+   * @param {string} path
+   * @param {Options} [options]
+   * @returns {Promise<T>}
+   */
+  async delete(path, options = {}) {
+    return (await this.request("DELETE", path, options)).json();
+  }
+
   /** Reads the server's status, and sets the clock by it. */
   async status() {
     /** @type {import("./types.js").Status} */
@@ -239,7 +254,8 @@ export class Api {
         onMessage(JSON.parse(event.data));
       };
       socket.onclose = (event) => {
-        if (event.code !== 1000) return lost();
+        if (event.code === CLOSE_REVOKED) this.onSignedOut();
+        if (event.code !== CLOSE_NORMAL) return lost();
         close();
         onEnd?.();
       };

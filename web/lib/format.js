@@ -1,6 +1,6 @@
 /** Figures and states as people read them, in the browser's locale and the city's time zone. */
 
-/** @import { Currency, Point, Profile, Ride, RideStatus } from "./types.js" */
+/** @import { Currency, Payment, Point, Profile, Ride, RideStatus } from "./types.js" */
 /** @import { Tone } from "./dom.js" */
 
 /** @type {string | undefined} */
@@ -13,6 +13,11 @@ export function setTimeZone(name) {
   } catch {
     timeZone = undefined;
   }
+}
+
+/** The city's, for zoned-time.js. Undefined stands for the browser's own. */
+export function cityTimeZone() {
+  return timeZone;
 }
 
 /**
@@ -99,6 +104,12 @@ export function dateTime(at) {
   return `${date(at)}, ${time(at)}`;
 }
 
+/** @param {string | number} at Of something to come: "Sun, 30 Mar, 06:15". */
+export function appointment(at) {
+  const weekday = new Date(at).toLocaleDateString(undefined, { timeZone, weekday: "short" });
+  return `${weekday}, ${dateTime(at)}`;
+}
+
 /** @param {string | number} at The city's day, as 2025-03-30. */
 export function day(at) {
   return new Date(at).toLocaleDateString("sv", { timeZone });
@@ -122,6 +133,7 @@ export function productName(product) {
 
 /** @type {Record<RideStatus, {label: string, tone: Tone}>} */
 export const RIDE_STATUS = {
+  scheduled: { label: "Booked ahead", tone: "neutral" },
   searching: { label: "Searching", tone: "warn" },
   matched: { label: "Car on its way", tone: "info" },
   arrived: { label: "Car at pickup", tone: "info" },
@@ -139,7 +151,23 @@ export const RIDE_REASON = {
   driver_cancelled: "The driver cancelled",
   driver_silent: "The driver's phone went silent",
   driver_delayed: "The driver's trip before it ran late",
+  reassigned: "A dispatcher gave it to another driver",
+  missed: "Its time passed before a search could begin",
 };
+
+/** @type {Record<Payment | "unmarked", string>} */
+export const PAYMENT = { cash: "Cash", card: "Card", account: "Account", unmarked: "Not marked" };
+
+/** @param {string} attribute "Child seat", for child_seat. */
+export function attributeName(attribute) {
+  return attribute.charAt(0).toUpperCase() + attribute.slice(1).replaceAll("_", " ");
+}
+
+/** @param {{seats?: number, attributes?: string[]}} of What a ride needs, or what a car has. */
+export function needsOf({ seats, attributes = [] }) {
+  const count = seats ? [seats === 1 ? "1 seat" : `${seats} seats`] : [];
+  return [...count, ...attributes.map(attributeName)];
+}
 
 /**
  * @param {Pick<Ride, "status" | "queued">} ride

@@ -2,7 +2,7 @@
 import { toLatLng, toPoint } from "./map-view.js";
 
 /** @typedef {import("./map-view.js").Point} Point */
-/** @typedef {"pickup" | "destination" | "rider" | "me" | "next" | "spot"} PinKind */
+/** @typedef {"pickup" | "destination" | "stop" | "rider" | "me" | "next" | "spot"} PinKind */
 
 /**
  * "route" is a trip, planned or driven; "approach" is a car's way to the pickup; and "faint" is
@@ -19,6 +19,7 @@ import { toLatLng, toPoint } from "./map-view.js";
 const PIN_NAMES = {
   pickup: "Pickup",
   destination: "Destination",
+  stop: "Stop",
   rider: "Rider",
   me: "You",
   next: "Next pickup",

@@ -13,9 +13,12 @@ const ITEMS = {
   minimum: "Up to the minimum",
   night: "Night rate",
   surge: "Surge",
+  surcharge: "Zone surcharge",
+  flat: "Flat fare",
   waiting: "Waiting",
   cancellation: "Cancellation fee",
   no_show: "No-show fee",
+  adjustment: "Adjustment",
   tax: "Tax",
 };
 
@@ -26,6 +29,7 @@ const ITEMS = {
  */
 function workingOf(line, receipt) {
   const cash = (amount = 0) => money(amount, receipt);
+  if (line.item === "adjustment") return receipt.adjustment_reason ?? "";
   if (line.distance_m !== undefined)
     return `${number(line.distance_m / 1000, 3)} km at ${cash(line.per_km_cents)}/km`;
   if (line.duration_s !== undefined)
@@ -38,9 +42,11 @@ function workingOf(line, receipt) {
 function noteOf(receipt) {
   if (receipt.fare_status === "provisional")
     return "Provisional, until the car's last positions arrive.";
-  if (receipt.basis === "none") return "Nothing was charged.";
-  if (receipt.basis !== "quote") return "";
-  return `The price agreed at booking. The trip was ${distance(receipt.distance_m ?? 0)} in ${duration(receipt.duration_s ?? 0)}.`;
+  if (receipt.basis === "none") return receipt.fare_cents ? "" : "Nothing was charged.";
+  if (receipt.basis !== "quote" && receipt.basis !== "flat") return "";
+  const price =
+    receipt.basis === "flat" ? "A flat fare between zones" : "The price agreed at booking";
+  return `${price}. The trip was ${distance(receipt.distance_m ?? 0)} in ${duration(receipt.duration_s ?? 0)}.`;
 }
 
 /** @param {Receipt} receipt */

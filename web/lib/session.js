@@ -1,28 +1,32 @@
-/** Signing in: by a link, by a token kept from before, by the demo's own, or by pasting one. */
+/** Signing in: by an invitation, a link, a token kept from before, the demo's own, or pasting one. */
 
 import { Api, ApiError, fetchOnce, randomKey } from "./api.js";
-import { errorState, field, fill, h } from "./dom.js";
+import { errorState, field, fill, h, toast } from "./dom.js";
 import { setTimeZone } from "./format.js";
 
-/** @typedef {"rider" | "driver" | "operator"} Role */
+/** @typedef {"rider" | "driver" | "dispatcher" | "operator"} Role */
 /**
  * @typedef {object} Session
  * @property {Api} api With its clock set.
  * @property {string} id
  * @property {boolean} demo
- * @property {Role} role
+ * @property {Role} role The token's. On the console it may be either kind of staff.
  * @property {string} city The one that the page is about.
  * @property {string[]} cities
  * @property {import("./types.js").Product[]} products The first is the default.
+ * @property {string[]} attributes That a car may have.
  * @property {() => void} signOut
  */
 
 const RETRY_MS = 3000;
+const NONCE_KEY = "flagfall.invite-nonce";
+const USED_UP =
+  "This link no longer works: it has been used, replaced or revoked, or has expired. Ask for a new one.";
 
 /**
  * What a token says of itself. Only the server can tell whether that is true.
  * @param {string} token
- * @returns {{sub: string, role: string, exp: number} | null}
+ * @returns {{sub: string, role: Role, exp: number} | null}
  */
 function claimsOf(token) {
   const payload = /^[\w-]+\.([\w-]+)\.[\w-]+$/.exec(token)?.[1] ?? "";
@@ -41,19 +45,53 @@ function claimsOf(token) {
 function faultOf(token, role) {
   const claims = claimsOf(token);
   if (!claims) return "That is not a whole link or token. Copy all of it.";
-  return claims.role === role
+  return pageRoleOf(claims.role) === role
     ? ""
     : `That token's role is ${claims.role}, and this page needs ${role}.`;
 }
 
-/** Takes the token out of the address, so that it is not bookmarked or shared by accident. */
-function takeLinkedToken() {
+/** @param {string} role Dispatchers share the operators' page. */
+function pageRoleOf(role) {
+  return role === "dispatcher" ? "operator" : role;
+}
+
+/** @param {string} role */
+const tokenKey = (role) => `flagfall.${pageRoleOf(role)}.token`;
+
+/** @param {"token" | "invite" | "city"} name */
+function fromLink(name) {
+  return new URLSearchParams(location.hash.slice(1)).get(name);
+}
+
+/**
+ * Takes a secret out of the address, so that it is not bookmarked or shared by accident.
+ * @param {"token" | "invite"} name
+ */
+function takeFromLink(name) {
   const url = new URL(location.href);
   const fragment = new URLSearchParams(url.hash.slice(1));
-  const token = fragment.get("token");
-  fragment.delete("token");
+  const secret = fragment.get(name);
+  fragment.delete(name);
   url.hash = fragment.toString();
-  if (token) history.replaceState(null, "", url);
+  if (secret) history.replaceState(null, "", url);
+  return secret;
+}
+
+/**
+ * Exchanges an invitation for a token. The nonce lets this browser alone ask again after a lost
+ * reply. It goes once the token is stored, so that the link cannot undo signing out.
+ * @param {string} code
+ */
+async function redeem(code) {
+  const nonce = localStorage.getItem(NONCE_KEY) ?? randomKey();
+  localStorage.setItem(NONCE_KEY, nonce);
+  const reply = await fetchOnce("POST", "/v1/sessions", { body: { code, nonce } });
+  /** @type {{token: string, role: Role}} */
+  const { token, role } = await reply.json().catch(() => {
+    throw new ApiError(0, "offline", "The server's reply was cut off.");
+  });
+  localStorage.setItem(tokenKey(role), token); // For its own page, even if this is another.
+  localStorage.removeItem(NONCE_KEY);
   return token;
 }
 
@@ -70,7 +108,7 @@ async function demoToken(role) {
  * @param {HTMLElement} screen
  * @param {Role} role
  * @param {string} fault Of the last token, if any.
- * @returns {Promise<string>}
+ * @returns {Promise<{token?: string, invite?: string}>}
  */
 function askForToken(screen, role, fault) {
   const input = h("input", {
@@ -87,7 +125,7 @@ function askForToken(screen, role, fault) {
     h(
       "p",
       { class: "muted" },
-      "Open the link that you were sent. Whoever runs the server makes one with:",
+      "Open the link that you were sent. The office can invite you from its console, and whoever runs the server makes a link with:",
     ),
     h("code", null, `flagfall token --role ${role} `, h("span", null, "--id NAME")),
     field("Link or token", input),
@@ -99,7 +137,10 @@ function askForToken(screen, role, fault) {
   return new Promise((resolve) => {
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      resolve(input.value.replace(/^.*token=|^\s*Bearer|[\s"']/g, ""));
+      const invite = /invite=([^\s"'&]+)/.exec(input.value)?.[1];
+      resolve(
+        invite ? { invite } : { token: input.value.replace(/^.*token=|^\s*Bearer|[\s"']/g, "") },
+      );
     });
   });
 }
@@ -128,7 +169,7 @@ async function untilReached(screen, work) {
 }
 
 /** @param {Role} role */
-const cityKey = (role) => `flagfall.${role}.city`;
+const cityKey = (role) => `flagfall.${pageRoleOf(role)}.city`;
 
 /**
  * Makes the session one of this city: its requests, its products and its time zone.
@@ -138,9 +179,11 @@ const cityKey = (role) => `flagfall.${role}.city`;
 export async function enterCity(session, city) {
   const named = session.cities.length > 1 ? city : "";
   /** @type {import("./types.js").Products} */
-  const { time_zone, products } = await session.api.get("/v1/products", { city: named });
+  const { time_zone, products, attributes } = await session.api.get("/v1/products", {
+    city: named,
+  });
   setTimeZone(time_zone);
-  Object.assign(session, { city, products });
+  Object.assign(session, { city, products, attributes });
   session.api.city = named;
   if (named) localStorage.setItem(cityKey(session.role), city);
 }
@@ -153,8 +196,7 @@ export async function enterCity(session, city) {
 function chooseCity(role, cities) {
   const find = (/** @type {string | null} */ wanted) =>
     cities.find((name) => name.toLowerCase() === wanted?.toLowerCase());
-  const linked = new URLSearchParams(location.hash.slice(1)).get("city");
-  return find(linked) ?? find(localStorage.getItem(cityKey(role))) ?? cities[0];
+  return find(fromLink("city")) ?? find(localStorage.getItem(cityKey(role))) ?? cities[0];
 }
 
 /**
@@ -165,8 +207,18 @@ function chooseCity(role, cities) {
 async function open(role, token, signOut) {
   const api = new Api(token, () => {});
   const cities = (await api.status()).cities.map(({ name }) => name);
-  const id = claimsOf(token)?.sub ?? "";
-  const session = { api, id, role, city: "", cities, products: [], signOut };
+  const claims = claimsOf(token);
+  /** @type {Omit<Session, "demo">} */
+  const session = {
+    api,
+    id: claims?.sub ?? "",
+    role: claims?.role ?? role,
+    city: "",
+    cities,
+    products: [],
+    attributes: [],
+    signOut,
+  };
   await enterCity(session, chooseCity(role, cities));
   if (session.city !== cities[0]) await api.status(); // Each city has its own clock.
   // The token stays, so that signing in tries it again and shows why it is refused.
@@ -175,12 +227,13 @@ async function open(role, token, signOut) {
 }
 
 /**
- * Covers the page until somebody is signed in. If their token later expires, the page reloads.
- * @param {Role} role
+ * Covers the page until somebody is signed in. If their token later expires or is revoked, the page
+ * reloads.
+ * @param {Role} role The page's. "operator" also admits a dispatcher.
  * @returns {Promise<Session>}
  */
 export async function signIn(role) {
-  const key = `flagfall.${role}.token`;
+  const key = tokenKey(role);
   const signOut = () => {
     localStorage.removeItem(key);
     location.reload();
@@ -188,7 +241,7 @@ export async function signIn(role) {
   // A link that is opened in the page's own tab changes only the fragment.
   window.addEventListener(
     "hashchange",
-    () => location.hash.includes("token=") && location.reload(),
+    () => /(token|invite)=/.test(location.hash) && location.reload(),
   );
 
   const covered = [...document.body.children].filter((child) => !child.matches(".toasts"));
@@ -196,16 +249,34 @@ export async function signIn(role) {
   const spinner = h("span", { class: "spinner", role: "progressbar", "aria-label": "Signing in" });
   const screen = document.body.appendChild(h("div", { class: "sign-in" }, spinner));
 
-  let token = takeLinkedToken() ?? localStorage.getItem(key);
+  let token = takeFromLink("token") ?? localStorage.getItem(key);
+  // An invitation stays in the address until it is answered, so that a reload can try it again.
+  let invite = fromLink("invite");
   /** @type {{enabled: boolean}} */
   const { enabled: demo } = await untilReached(screen, async () =>
     (await fetchOnce("GET", "/v1/demo")).json(),
   );
   for (let fault = ""; ; token = null) {
-    const ready = !token && demo;
-    token ??= await (ready
-      ? untilReached(screen, () => demoToken(role))
-      : askForToken(screen, role, fault));
+    if (invite) {
+      try {
+        token = await untilReached(screen, redeem.bind(null, invite));
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        fault = error.status === 410 ? USED_UP : `The server refused that link: ${error.message}`;
+        // People open their invitation again as they would a bookmark.
+        if (token) toast("That link no longer works. You are still signed in from before.");
+      }
+      takeFromLink("invite");
+    }
+    const ready = !token && !invite && demo;
+    invite = null;
+    if (ready) token = await untilReached(screen, () => demoToken(role));
+    if (!token) {
+      const given = await askForToken(screen, role, fault);
+      invite = given.invite ?? null;
+      if (invite) continue;
+      token = given.token ?? "";
+    }
     fault = faultOf(token, role);
     if (fault) continue;
     try {

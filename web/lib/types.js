@@ -5,8 +5,11 @@
 /** @typedef {{currency: string, currency_decimals: number}} Currency */
 /** @typedef {{version: string, now_ms: number, clock_rate: number, cities: {name: string}[]}} Status */
 
-/** @typedef {{id: string, name?: string, rating?: number, rating_count: number}} Profile */
-/** @typedef {Profile & {plate?: string, make?: string, model?: string, product?: string}} DriverProfile */
+/** @typedef {{id: string, name?: string, phone?: string, rating?: number, rating_count: number}} Profile */
+/**
+ * @typedef {Profile & {plate?: string, make?: string, model?: string, product?: string,
+ *   seats?: number, attributes?: string[]}} DriverProfile
+ */
 /** @typedef {DriverProfile & Partial<Point> & {heading?: number | null, seen_at?: string}} RideDriver */
 
 /**
@@ -15,11 +18,17 @@
  *   cancel_fee_cents: number, no_show_fee_cents: number, tax_percent: number, upfront: boolean}} Tariff
  */
 /** @typedef {{name: string, seats: number, tariff: Tariff}} Product */
-/** @typedef {{time_zone: string, products: Product[]}} Products */
+/** @typedef {{time_zone: string, attributes: string[], products: Product[]}} Products */
+
+/** @typedef {"cash" | "card" | "account"} Payment */
+/**
+ * @typedef {{pickup_at?: string, stops?: Point[], seats?: number, attributes?: string[],
+ *   price?: "fixed" | "flat", surcharge_cents?: number}} Wishes
+ */
 
 /**
- * @typedef {"searching" | "matched" | "arrived" | "in_progress" | "completed" | "cancelled"
- *   | "no_drivers_found"} RideStatus
+ * @typedef {"scheduled" | "searching" | "matched" | "arrived" | "in_progress" | "completed"
+ *   | "cancelled" | "no_drivers_found"} RideStatus
  */
 /**
  * @typedef {object} RideFields
@@ -32,6 +41,15 @@
  * @property {string} [digest] For its driver.
  * @property {Point} pickup
  * @property {Point} destination
+ * @property {true} [open_ended] A hail whose `destination` is not yet known.
+ * @property {string} [pickup_zone] To whose set point the pickup was moved.
+ * @property {number} [stops_made]
+ * @property {"app" | "guest" | "hail"} source
+ * @property {string} [pin] For its rider, until the pickup.
+ * @property {number} [pin_guesses_left] Present while a PIN is wanted.
+ * @property {Payment} [payment]
+ * @property {number} [adjustment_cents]
+ * @property {string} [adjustment_reason]
  * @property {string} ride_type
  * @property {Profile} rider
  * @property {RideDriver} [driver]
@@ -44,6 +62,7 @@
  * @property {number} [duration_s]
  * @property {number} [stars_by_rider]
  * @property {number} [stars_by_driver]
+ * @property {string} [booked_at]
  * @property {string} requested_at
  * @property {string} [matched_at]
  * @property {string} [promoted_at]
@@ -51,14 +70,18 @@
  * @property {string} [picked_up_at]
  * @property {string} [ended_at]
  */
-/** @typedef {Currency & RideFields} Ride */
+/** @typedef {Currency & Wishes & RideFields} Ride */
 /** @typedef {{rides: Ride[], next_cursor: string | null}} Rides */
 
 /**
- * @typedef {Currency & {pickup: Point, destination: Point, ride_type: string, fare_cents: number,
- *   surge_multiplier: number, distance_m: number, duration_s: number, expires_in_ms: number}} Forecast
+ * @typedef {Currency & Wishes & {pickup: Point, destination: Point, ride_type: string,
+ *   fare_cents: number, surge_multiplier: number, distance_m: number, duration_s: number,
+ *   expires_in_ms: number}} Forecast
  */
-/** @typedef {Forecast & {quote_id: string, upfront: boolean, night: boolean, eta_seconds: number | null}} Quote */
+/**
+ * @typedef {Forecast & {quote_id: string, upfront: boolean, night: boolean,
+ *   eta_seconds: number | null, pickup_zone?: string}} Quote
+ */
 /**
  * The last four are what became of an accepted offer, and show only in a timeline.
  * @typedef {"open" | "accepted" | "rejected" | "expired" | "withdrawn" | "finished" | "abandoned"
@@ -66,7 +89,7 @@
  */
 /**
  * @typedef {Forecast & {offer_id: string, trip_request_id: string, driver_id: string,
- *   status: OfferStatus, queued: boolean, eta_seconds: number}} Offer
+ *   status: OfferStatus, queued: boolean, eta_seconds: number, payment?: Payment}} Offer
  */
 /** @typedef {{point: Point, cell: string, eta_seconds: number, expires_in_ms: number}} Suggestion */
 
@@ -76,8 +99,9 @@
  *   percent?: number}} ReceiptLine
  */
 /**
- * @typedef {Ride & {payment_id: string, fare_cents: number, basis: "none" | "meter" | "quote" | "fee",
- *   waiting_s: number, lines: ReceiptLine[], tariff: Tariff}} Receipt
+ * @typedef {Ride & {payment_id: string, fare_cents: number,
+ *   basis: "none" | "meter" | "quote" | "flat" | "fee", waiting_s: number, lines: ReceiptLine[],
+ *   tariff: Tariff}} Receipt
  */
 
 /** @typedef {{type: "LineString", coordinates: [number, number][]}} LineString Longitude first. */
@@ -92,17 +116,40 @@
  * @property {{cell: string, product: string, multiplier: number, demand: number, supply: number}} properties
  */
 /** @typedef {{type: "FeatureCollection", held: boolean, features: SurgeCell[]}} Surge */
+/**
+ * @typedef {object} Zone
+ * @property {{type: "MultiPolygon", coordinates: number[][][][]}} geometry
+ * @property {{name: string, service_area: boolean, pickup?: Point, pickup_surcharge_cents: number,
+ *   dropoff_surcharge_cents: number, queue_for?: string,
+ *   flat_fares: {to: string, ride_type?: string, fare_cents: number}[]}} properties
+ */
+/** @typedef {{type: "FeatureCollection", features: Zone[]}} Zones */
+/** @typedef {{zone: string, place: number, since: string}} QueuePlace */
 
 /** @typedef {Point & {heading: number | null, distance_m: number, product: string}} NearbyCar */
 /**
  * @typedef {{status: "online" | "offline", offer: Offer | null, ride: Ride | null,
- *   next_ride: Ride | null, suggestion: Suggestion | null}} DriverState
+ *   next_ride: Ride | null, suggestion: Suggestion | null, suspended: boolean,
+ *   queue: QueuePlace | null}} DriverState
  */
 /** @typedef {{status: "idle" | RideStatus, ride: Ride | null}} RiderState */
 /** @typedef {Point & {request_id: string, heading: number | null, seen_at?: string, eta_seconds?: number}} Sighting */
 /**
  * @typedef {Currency & {from: string, to: string, trips: number, fare_cents: number, tax_cents: number,
  *   distance_m: number, duration_s: number, provisional: number}} Earnings
+ */
+/**
+ * @typedef {Currency & {request_id: string, status: "completed" | "cancelled", ended_at: string,
+ *   distance_m: number, fare_cents: number, tax_cents: number, fare_status: "provisional" | "final",
+ *   payment?: Payment, adjustment_cents?: number, adjustment_reason?: string}} StatementRide
+ */
+/**
+ * @typedef {Earnings & {driver_id: string, by_payment: Record<Payment | "unmarked", number>,
+ *   rides: StatementRide[]}} Statement
+ */
+/**
+ * @typedef {Pick<Ride, "status" | "pickup" | "destination" | "open_ended" | "stops" | "stops_made"
+ *   | "pickup_at" | "picked_up_at" | "eta_seconds"> & {driver?: Partial<RideDriver>}} SharedRide
  */
 
 /** @typedef {"free" | "offered" | "to_pickup" | "waiting" | "on_trip"} CarState */
@@ -111,7 +158,8 @@
 /**
  * @typedef {Partial<Point> & {driver_id: string, state: CarState | "offline" | "silent",
  *   product: string, name?: string, plate?: string, make?: string, model?: string, rating?: number,
- *   acceptance: number, seen_at?: string, ride_id?: string}} FleetDriver
+ *   acceptance: number, seen_at?: string, ride_id?: string, suspended?: boolean, phone?: string,
+ *   seats?: number, attributes?: string[]}} FleetDriver
  */
 /**
  * @typedef {{at_ms: number, drivers: Record<CarState, number>, searching: number, booked: number,
@@ -142,6 +190,7 @@
 /**
  * @typedef {RideMessage | OfferMessage | SightingMessage | RefusalMessage
  *   | ({type: "suggestion"} & Suggestion) | {type: "suggestion_closed"}
+ *   | ({type: "queue"} & QueuePlace) | {type: "queue_left"}
  *   | ({type: "state"} & DriverState)} DriverStreamMessage
  */
 /**
