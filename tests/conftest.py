@@ -10,7 +10,7 @@ from servers import Kafka, Postgres, Valkey
 pytest.register_assert_rewrite("harness")
 
 # Its asserts are rewritten only if it is imported afterwards.
-from harness import City, ClusterCity, cluster_fit  # noqa: E402
+from harness import City, ClusterCity, Receiver, cluster_fit  # noqa: E402
 
 # This takes minutes, so it goes first, and another worker does the rest meanwhile.
 LONGEST = "test_kill_valkey_and_stop_kafka_for_a_minute"
@@ -71,6 +71,13 @@ def start_city(request, tmp_path_factory):
 def city(start_city):
     """A server with the default settings and no map."""
     return start_city()
+
+
+@pytest.fixture
+def receiver():
+    """Takes webhooks. Ask for it before start_city, so that it outlives the server."""
+    with Receiver() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -12,11 +12,14 @@ from harness.spec import OPERATIONS
 GUARDED = {
     (method, re.sub(r"{\w+}", "me", path)): operation["x-roles"]
     for (method, path), operation in OPERATIONS.items()
-    if path.startswith("/v1/") and not path.startswith("/v1/demo")
+    if operation["x-roles"]
 }
+OPEN = {"/healthz", "/readyz", "/metrics", "/v1/demo", "/v1/demo/token", "/v1/sessions"}
+PAGES = {"/", "/rider", "/driver", "/share", "/web/{path}"}
 
 
 def test_every_route_wants_a_good_token(city):
+    assert {path for (_, path), each in OPERATIONS.items() if not each["x-roles"]} == OPEN | PAGES
     bad_tokens = [
         None,
         "nonsense",
@@ -32,7 +35,7 @@ def test_every_route_wants_a_good_token(city):
             assert city.call(method, path, token=token).refusal == (401, "unauthenticated")
 
 
-@pytest.mark.parametrize("role", ["rider", "driver", "operator"])
+@pytest.mark.parametrize("role", ["rider", "driver", "dispatcher", "operator"])
 def test_every_route_admits_just_its_documented_roles(city, role):
     token = mint(city.secret, role, "me")
     for (method, path), roles in GUARDED.items():
@@ -98,7 +101,7 @@ def test_an_operator_acts_for_anyone(city):
     assert operator.post(f"/v1/rides/{ride}/cancel")["reason"] == "operator_cancelled"
 
 
-def test_only_streams_take_a_token_in_the_url_and_it_is_never_logged(city):
+def test_only_streams_and_trackers_take_a_token_in_the_url_and_it_is_never_logged(city):
     token = city.driver().token
     assert city.open(f"/v1/driver/stream?token={token}").opening
     assert city.call("GET", f"/v1/driver?token={token}").status == 401

@@ -21,8 +21,8 @@ def position(city):
 
 def test_a_first_ping_brings_a_driver_online(city):
     driver = city.driver()
-    nothing = dict.fromkeys(["offer", "ride", "next_ride", "suggestion"])
-    assert driver.state() == {"status": "offline", **nothing}
+    nothing = dict.fromkeys(["offer", "ride", "next_ride", "suggestion", "queue"])
+    assert driver.state() == {"status": "offline", "suspended": False, **nothing}
     verdict = driver.ping(STATION, heading=90.4, speed=8).expect()
     assert verdict["accepted"] and verdict["next_ping_ms"] > 0
     assert driver.state()["status"] == "online"

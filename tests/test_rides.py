@@ -118,7 +118,11 @@ def test_a_bad_booking_is_named_and_changes_nothing(city):
         ({"destination": {"lat": 41.1, "lon": -8.6}}, "destination.lng is required"),
         ({"dropoff": AIRPORT.json()}, "dropoff is another name for destination"),
         ({"ride_type": 1}, "ride_type must be text"),
-        ({"pickup_at": "2040-01-01T00:00:00Z"}, "pickup_at is not supported"),
+        ({"pickup_at": "2040-01-01T00:00:00"}, "pickup_at must be a time with its zone"),
+        ({"stops": [{"lat": 41.1}]}, "stops[0].lng is required"),
+        ({"stops": [AIRPORT.json()] * 5}, "stops may hold at most 4"),
+        ({"attributes": [1]}, "attributes must be a list of names"),
+        ({"payment": "gold"}, "payment must be one of"),
         ({"quote_id": "a quote"}, "quote_id must be"),
     ]:
         reply = rider.post("/v1/rides", JOURNEY | fault)

@@ -14,8 +14,8 @@ def types(messages):
 def test_a_driver_works_over_the_stream(city):
     driver = city.driver()
     stream = driver.connect()
-    nothing = dict.fromkeys(["offer", "ride", "next_ride", "suggestion"])
-    assert stream.opening == [{"type": "state", "status": "offline", **nothing}]
+    nothing = dict.fromkeys(["offer", "ride", "next_ride", "suggestion", "queue"])
+    assert stream.opening == [{"type": "state", "status": "offline", "suspended": False, **nothing}]
     stream.send("location", **STATION.json(), heading=45)
     wait_until(lambda: city.operator().nearby(STATION))
 

@@ -74,3 +74,10 @@ groups:
         labels: {severity: page}
         annotations:
           summary: Flagfall at {{ $labels.instance }} cannot reach Valkey.
+
+      - alert: FlagfallWebhooksFailing
+        expr: increase(flagfall_webhook_failures_total[3m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Ride events of {{ $labels.city }} are not getting through to webhook.url.

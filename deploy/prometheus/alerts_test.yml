@@ -194,3 +194,17 @@ tests:
           - exp_labels: {instance: a, severity: page}
             exp_annotations:
               summary: Flagfall at a cannot reach Valkey.
+
+  - name: webhooks that keep failing, and one hiccup
+    interval: 1m
+    input_series:
+      - {series: 'flagfall_webhook_failures_total{city="stuck"}', values: 0+1x20}
+      - {series: 'flagfall_webhook_failures_total{city="hiccup"}', values: 0x5 8x15}
+    alert_rule_test:
+      - {alertname: FlagfallWebhooksFailing, eval_time: 8m, exp_alerts: []}
+      - alertname: FlagfallWebhooksFailing
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {city: stuck, severity: warning}
+            exp_annotations:
+              summary: Ride events of stuck are not getting through to webhook.url.

@@ -49,8 +49,7 @@ static ff_status check_token(ff_verifier *verifier, const ff_api_route *route,
     }
     /* Pings and the status must work while all else fails, and give nothing away. */
     if (!ff_revocations_are_known(question->site->revocations) &&
-        route->command != FF_COMMAND_GET_STATUS && route->write != ff_write_verdict &&
-        route->write != ff_write_verdicts) {
+        route->command != FF_COMMAND_GET_STATUS && !ff_route_takes_pings(route)) {
         return FF_FAIL(input->error, FF_UNAVAILABLE,
                        "this node has yet to learn whose access is revoked; try again shortly");
     }

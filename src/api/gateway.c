@@ -37,7 +37,7 @@ static void refuse(ff_gateway *gateway, ff_peer request, const ff_error *error,
 }
 
 static bool may_be_shed(const ff_api_route *route) {
-    return route->command == FF_COMMAND_PINGS && route->bulk;
+    return ff_route_takes_pings(route) && route->bulk;
 }
 
 static void respond(const ff_waiter *waiter, const ff_message *reply) {

@@ -203,7 +203,7 @@ static const metric city_metrics[] = {
      ARRAY(core.pings, "outcome", ff_ping_verdict_names, 0, FF_PING_VERDICT_COUNT)},
     {"ping_stretch", "gauge", "By how much the city's thread is lengthening next_ping_ms.",
      .sample = sample_city_stretch},
-    {"quiet_hours", "gauge", "1 while idle drivers are asked to ping less.",
+    {"demand_quiet", "gauge", "1 while idle drivers are asked to ping less.",
      .sample = sample_quiet},
     {"location_ingestion_lag_seconds", "histogram", "From a live ping's stamp to its arrival.",
      HISTOGRAM(core.ingestion_lag)},

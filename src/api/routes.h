@@ -41,6 +41,10 @@ static inline bool ff_route_admits(const ff_api_route *route, ff_role role) {
     return (route->roles & (1U << role)) != 0;
 }
 
+static inline bool ff_route_takes_pings(const ff_api_route *route) {
+    return route->answer == NULL && route->command == FF_COMMAND_PINGS;
+}
+
 typedef struct {
     const ff_api_route *route;
     ff_text parameter; /* Still percent-encoded. */

@@ -386,9 +386,8 @@ static const ff_shape command_bodies[FF_COMMAND_COUNT] = {
               [5] = BOOL(itinerary.is_preview)),
     [FF_COMMAND_PAY] = SHAPE([1] = ENUM(payment, FF_PAYMENT_COUNT)),
     [FF_COMMAND_ADJUST] =
-        SHAPE([1] = BOUNDED(SIGNED, adjustment.fare_cents, 0, FF_AMOUNT_MAX), [2] = TEXT(
-                                                                                  adjustment
-                                                                                      .reason)),
+        SHAPE([1] = TEXT(adjustment.reason), [2] = BOUNDED(SIGNED, adjustment.fare_cents, 0,
+                                                           FF_AMOUNT_MAX)),
     [FF_COMMAND_LIST_UPCOMING] = CHECKED_SHAPE(asks_for_rides, [1] = STRUCT(search, ride_search)),
     [FF_COMMAND_LIST_RANKS] = NOTHING,
     [FF_COMMAND_GET_ZONES] = NOTHING,

@@ -17,8 +17,7 @@ static bool is_named(const char *key, const char *name) {
 static void append_plain(GString *text, yyjson_val *value) {
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     if (yyjson_is_num(value)) {
-        g_string_append(text,
-                        g_ascii_formatd(number, sizeof number, "%.15g", yyjson_get_num(value)));
+        g_string_append(text, g_ascii_dtostr(number, sizeof number, yyjson_get_num(value)));
     } else if (yyjson_is_str(value)) {
         g_string_append(text, yyjson_get_str(value));
     } else if (!yyjson_is_null(value)) {

@@ -11,9 +11,11 @@ from .http import Reply
 from .people import Driver, Operator, Ride, Rider
 from .places import AIRPORT, STATION, Point, write_street_grid
 from .process import BINARY, ROOT, Server, flagfall
+from .receiver import Receiver
 from .stream import Stream, StreamRefused
-from .trails import length_m, ms_of, pings_along
+from .trails import length_m, ms_of, pings_along, time_of
 from .waiting import at_once, wait_until
+from .zones import square, write_zones, zone
 
 __all__ = [
     "AIRPORT",
@@ -25,6 +27,7 @@ __all__ = [
     "Driver",
     "Operator",
     "Point",
+    "Receiver",
     "Reply",
     "Ride",
     "Rider",
@@ -37,6 +40,10 @@ __all__ = [
     "mint",
     "ms_of",
     "pings_along",
+    "square",
+    "time_of",
     "wait_until",
     "write_street_grid",
+    "write_zones",
+    "zone",
 ]

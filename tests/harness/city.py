@@ -55,6 +55,9 @@ class City:
             arguments += ["--set", f"{key}={str(value).lower() if type(value) is bool else value}"]
         return arguments
 
+    def rewrite_config(self, text):
+        self._config_path.write_text(text)
+
     def start(self):
         arguments = self.arguments + (["--map", self.map_file] if self.map_file else [])
         self.server = Server(arguments, self._given_secret, self._log_path)

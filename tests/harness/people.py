@@ -28,6 +28,12 @@ class Person:
     def put(self, path, body):
         return self.city.call("PUT", path, body, self.token)
 
+    def join(self, invitation):
+        """From now on, uses the token that the invitation gives."""
+        code = invitation.expect()["code"]
+        self.token = self.city.call("POST", "/v1/sessions", {"code": code}).expect()["token"]
+        return self
+
     def delete(self, path):
         return self.city.call("DELETE", path, token=self.token)
 
@@ -66,6 +72,12 @@ class Ride:
 
     def cancel(self):
         return self.rider.post(f"/v1/rides/{self.id}/cancel")
+
+    def share(self):
+        return self.rider.post(f"/v1/rides/{self.id}/share").expect()
+
+    def reroute(self, **fields):
+        return self.rider.post(f"/v1/rides/{self.id}/itinerary", fields)
 
     def receipt(self):
         return self.rider.get(f"/v1/rides/{self.id}/receipt").expect()
@@ -124,6 +136,10 @@ class Driver(Person):
 
         wait_until(counted, "a ping to be accepted")
 
+    def jump(self, to):
+        """Pings until the city believes it, however far it is."""
+        wait_until(lambda: self.ping(to).expect()["accepted"], "a jump to be confirmed")
+
     def upload(self, pings):
         """Sends a backlog, such as pings_along() makes."""
         return self.post("/v1/driver/locations", {"pings": pings})
@@ -170,6 +186,24 @@ class Operator(Person):
         """Pings for many drivers, given as {id: Point}."""
         pings = [{"driver_id": name, **at.json()} for name, at in positions.items()]
         assert self.post("/v1/driver/locations", {"pings": pings}).expect()["rejected"] == []
+
+    def book_for(self, name, pickup=STATION, destination=AIRPORT, **fields):
+        body = _journey(pickup, destination, {"guest": {"name": name}, **fields})
+        return Ride(self, self.post("/v1/rides", body).expect(202))
+
+    def assign(self, ride, driver, **fields):
+        return self.post(f"/v1/rides/{ride.id}/assign", {"driver_id": driver.id, **fields})
+
+    def invite(self, role, name):
+        return self.post("/v1/invitations", {"role": role, "id": name})
+
+    def revoke(self, person):
+        return self.post("/v1/revocations", {"role": person.role, "id": person.id})
+
+    def timeline(self, ride):
+        """Each event's type, with its author's id."""
+        events = self.get(f"/v1/rides/{ride.id}/timeline").expect()["events"]
+        return [(event["type"], event["author"].get("id")) for event in events]
 
     def watch(self):
         return self.open("/v1/fleet/stream")

@@ -1,7 +1,7 @@
 """The pings that a phone takes during a trip."""
 
 import itertools
-from datetime import datetime
+from datetime import UTC, datetime
 
 from .places import Point
 
@@ -9,6 +9,10 @@ from .places import Point
 def ms_of(time):
     """Unix milliseconds, from one of the API's times."""
     return round(datetime.fromisoformat(time).timestamp() * 1000)
+
+
+def time_of(ms):
+    return datetime.fromtimestamp(ms / 1000, UTC).isoformat(timespec="milliseconds")
 
 
 def length_m(path):

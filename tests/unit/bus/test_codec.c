@@ -44,10 +44,11 @@ static span fields_of_item(const char *name) {
         const char *name;
         span fields;
     } items[] = {
-        ITEM(ff_ping),        ITEM(ff_whereabouts), ITEM(ff_car),           ITEM(ff_ride),
-        ITEM(ff_city_status), ITEM(ff_fix),         ITEM(ff_surge_cell),    ITEM(ff_product),
-        ITEM(ff_viewed_car),  ITEM(ff_viewed_cell), ITEM(ff_listed_driver), ITEM(ff_profile),
-        ITEM(ff_figures),     ITEM(ff_frame_tally), ITEM(ff_frame_backlog), ITEM(ff_frame_parcel),
+        ITEM(ff_ping),        ITEM(ff_whereabouts),   ITEM(ff_car),           ITEM(ff_ride),
+        ITEM(ff_city_status), ITEM(ff_fix),           ITEM(ff_surge_cell),    ITEM(ff_product),
+        ITEM(ff_viewed_car),  ITEM(ff_viewed_cell),   ITEM(ff_listed_driver), ITEM(ff_profile),
+        ITEM(ff_figures),     ITEM(ff_frame_tally),   ITEM(ff_frame_backlog), ITEM(ff_frame_parcel),
+        ITEM(ff_upcoming),    ITEM(ff_ranked_driver), ITEM(ff_pass),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(items); i++) {
         if (strcmp(items[i].name, name) == 0) {
@@ -95,19 +96,38 @@ static void assert_covers(const ff_shape *shape, span part) {
 
 #define USES(whole, member) at(offsetof(whole, member), FIELDS_OF(((whole *)NULL)->member))
 
+/* The members of an unnamed struct, from its first to its last. */
+static span joined(const span *members, size_t count) {
+    const span *last = &members[count - 1];
+    size_t size = last->offset + last->size - members->offset;
+    uint8_t *mask = g_malloc0(size);
+    g_ptr_array_add(borrowed, mask);
+    for (const span *member = members; member <= last; member++) {
+        memcpy(mask + (member->offset - members->offset), member->mask, member->size);
+    }
+    return (span){mask, members->offset, size};
+}
+
 #define COMMAND(kind, member) [FF_COMMAND_##kind] = USES(ff_command, member)
 #define MESSAGE(kind, member) [FF_MESSAGE_##kind] = USES(ff_message, member)
 
 static span part_of_command(ff_command_kind kind) {
+    const span step[] = {USES(ff_command, step), USES(ff_command, pin),
+                         USES(ff_command, overrides_pin), USES(ff_command, stop)};
+    const span profile[] = {USES(ff_command, profile), USES(ff_command, kept_parts),
+                            USES(ff_command, is_dry_run)};
+    const span pass_query[] = {USES(ff_command, pass_query.role),
+                               USES(ff_command, pass_query.page.limit),
+                               USES(ff_command, pass_query.page.cursor)};
     const span parts[FF_COMMAND_COUNT] = {
         COMMAND(PINGS, pings),
         COMMAND(NEARBY, nearby),
         COMMAND(RIDER_LOCATION, location),
         COMMAND(SET_DUTY, offline),
         COMMAND(BOOK, booking),
-        COMMAND(STEP, step),
+        [FF_COMMAND_STEP] = joined(step, G_N_ELEMENTS(step)),
         COMMAND(RESPOND, accept),
-        COMMAND(PUT_PROFILE, profile),
+        [FF_COMMAND_PUT_PROFILE] = joined(profile, G_N_ELEMENTS(profile)),
         COMMAND(LIST_RIDES, search),
         COMMAND(EXPORT_RIDES, search),
         COMMAND(GET_EARNINGS, search),
@@ -122,6 +142,21 @@ static span part_of_command(ff_command_kind kind) {
         COMMAND(LEND, loan),
         COMMAND(POSITIONS, positions),
         COMMAND(NOTICE, notice),
+        COMMAND(ASSIGN, assignment),
+        COMMAND(HAIL, booking),
+        COMMAND(SUSPEND, suspension),
+        COMMAND(REROUTE, itinerary),
+        COMMAND(PAY, payment),
+        COMMAND(ADJUST, adjustment),
+        COMMAND(LIST_UPCOMING, search),
+        COMMAND(GET_STATEMENT, search),
+        COMMAND(EXPORT_STATEMENT, search),
+        COMMAND(EXPORT_RIDER, search),
+        COMMAND(LIST_REVOCATIONS, search),
+        COMMAND(INVITE, pass),
+        COMMAND(REDEEM, pass),
+        COMMAND(REVOKE, pass),
+        [FF_COMMAND_LIST_PASSES] = joined(pass_query, G_N_ELEMENTS(pass_query)),
     };
     return parts[kind];
 }
@@ -157,6 +192,11 @@ static span part_of_message(ff_message_kind kind) {
         MESSAGE(MOVED, residence),
         MESSAGE(NOTICE, notice),
         MESSAGE(REFERRAL, referral),
+        MESSAGE(UPCOMING, upcoming),
+        MESSAGE(RANKS, ranks),
+        MESSAGE(PASSES, passes),
+        MESSAGE(PASS, pass),
+        MESSAGE(RANK_PLACE, rank_place),
     };
     assert_int_equal(G_N_ELEMENTS(parts), ff_message_family.kind_count);
     /* A command is sent by its own tables, so here it counts as one field. */
@@ -298,7 +338,8 @@ static void make_command(ff_random *random, ff_command_kind kind, ff_command *ou
     make(random, &ff_command_family.bodies[kind], (uint8_t *)out);
     if (kind == FF_COMMAND_RATE) {
         out->subject.role = FF_RIDER;
-    } else if (kind == FF_COMMAND_LIST_RIDES || kind == FF_COMMAND_EXPORT_RIDES) {
+    } else if (kind == FF_COMMAND_LIST_RIDES || kind == FF_COMMAND_EXPORT_RIDES ||
+               kind == FF_COMMAND_LIST_UPCOMING || kind == FF_COMMAND_EXPORT_RIDER) {
         out->search.page.limit = 1 + ff_random_below(random, FF_PAGE_MAX);
     }
 }
@@ -508,7 +549,7 @@ TEST(values_that_would_break_an_invariant_are_refused) {
         {FF_COMMAND_NEARBY, .nearby = {.limit = 1, .radius_m = NAN}},
         {FF_COMMAND_RIDER_LOCATION, .location = {90.5, 0}},
         {FF_COMMAND_RIDER_LOCATION, .location = {0, NAN}},
-        {FF_COMMAND_STEP, .step = FF_STEP_CANCEL + 1},
+        {FF_COMMAND_STEP, .step = FF_STEP_COUNT},
         {FF_COMMAND_GET_STATE, .subject.role = FF_ROLE_COUNT},
         {FF_COMMAND_RATE, .subject.role = FF_OPERATOR, .stars = 5},
         {FF_COMMAND_RATE, .subject.role = FF_RIDER, .stars = 6},
@@ -548,6 +589,8 @@ TEST(what_a_reply_leaves_unset_is_not_read) {
     reply.state.online = reply.state.has_offer = false;
     reply.state.has_ride = reply.state.has_next_ride = false;
     reply.state.suggestion = (ff_suggestion){0};
+    reply.state.suspended = false;
+    reply.state.rank_place = (ff_rank_place){0};
     ff_encode_message(g_byte_array_append(emptied(), (const uint8_t *)"ab", 2), &reply);
     assert_int_equal(bytes->len, 5);
     assert_memory_equal(bytes->data, "ab\4\0\0", 5);

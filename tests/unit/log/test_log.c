@@ -106,7 +106,13 @@ static void all_ride_events_have_the_same_keys(void **state) {
     full.ride.terms.tariff.upfront = true;
     full.ride.fare.basis = FF_BASIS_METER;
     full.ride.method = FF_METERED_ON_ROADS;
-    full.ride.product[1] = '\0';
+    full.ride.payment = FF_CARD;
+    full.ride.source = FF_FROM_GUEST;
+    full.ride.wishes.stops.count = 1;
+    full.ride.terms.fixed = true;
+    full.ride.terms.surcharge_cents = 1;
+    full.ride.product[1] = full.ride.wishes.needs.attributes[1] = '\0';
+    full.ride.pickup_zone[1] = full.ride.adjustment_reason[1] = '\0';
     ff_change bare = {.kind = FF_CHANGE_RIDE,
                       .ride = {.status = FF_RIDE_MATCHED, .driver_id = {"rui"}}};
 

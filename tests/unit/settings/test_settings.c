@@ -196,16 +196,17 @@ TEST(the_fare_that_the_manual_works_by_hand_is_the_one_charged) {
                                                       .distance_m = number(trip[5]),
                                                       .duration_s = number(trip[6])});
     int64_t sum = 0;
-    for (int line = 0; line < FF_LINE_COUNT; line++) {
-        if (line != FF_LINE_CANCELLATION && line != FF_LINE_NO_SHOW) {
-            g_autofree char *pattern =
-                g_strdup_printf("`%s` \\|[^|]*\\| (\\d+) \\| (\\d+) \\|", ff_line_names[line]);
-            g_auto(GStrv) row = find(manual, pattern);
-            sum += fare.lines[line];
-            assert_int_equal(number(row[1]), fare.lines[line]);
-            assert_int_equal(number(row[2]), sum);
-        }
+    const ff_line lines[] = {FF_LINE_BASE,  FF_LINE_DISTANCE, FF_LINE_TIME,    FF_LINE_MINIMUM,
+                             FF_LINE_NIGHT, FF_LINE_SURGE,    FF_LINE_WAITING, FF_LINE_TAX};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_autofree char *pattern =
+            g_strdup_printf("`%s` \\|[^|]*\\| (\\d+) \\| (\\d+) \\|", ff_line_names[lines[i]]);
+        g_auto(GStrv) row = find(manual, pattern);
+        sum += fare.lines[lines[i]];
+        assert_int_equal(number(row[1]), fare.lines[lines[i]]);
+        assert_int_equal(number(row[2]), sum);
     }
+    assert_int_equal(sum, ff_fare_total(&fare));
     g_auto(GStrv) paid = find(manual, "pays €(\\d+)\\.(\\d\\d)");
     assert_int_equal(100 * number(paid[1]) + number(paid[2]), ff_fare_total(&fare));
 }

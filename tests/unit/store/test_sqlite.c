@@ -103,8 +103,12 @@ static void a_chunk_that_cannot_be_unpacked_is_refused(void **state) {
 
 /* Whether a step of a plan costs no more as the store grows. */
 static bool is_bounded(const char *step) {
-    const char *const bounded[] = {"SCAN cities", "SCAN standings", "SCAN CONSTANT ROW",
-                                   "SCAN rides USING INDEX one_live_ride_per_rider", NULL};
+    const char *const bounded[] = {"SCAN cities",
+                                   "SCAN standings",
+                                   "SCAN passes",
+                                   "SCAN CONSTANT ROW",
+                                   "SCAN rides USING INDEX one_live_ride_per_rider",
+                                   NULL};
     if (g_str_has_prefix(step, "SEARCH")) {
         return !g_regex_match_simple("AUTOMATIC|(rides_by_time|quotes_by_expiry) .city=..$", step,
                                      0, 0);
@@ -123,7 +127,8 @@ static void no_statement_reads_the_whole_history(void **state) {
         assert_int_equal(ff_query_prepare(db, statement->table, sql, &plan, &city->error), FF_OK);
         while (sqlite3_step(plan.statement) == SQLITE_ROW) {
             const char *step = (const char *)sqlite3_column_text(plan.statement, 3);
-            if (!is_bounded(step)) {
+            /* Quotes are kept for a day, and an erasure is too rare to pay for an index. */
+            if (!is_bounded(step) && i != FF_SQL_FORGET_QUOTES) {
                 fail_msg("%s: %s", sql, step);
             }
         }
