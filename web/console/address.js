@@ -7,12 +7,22 @@
 
 /**
  * @typedef {"tab" | "q" | "status" | "state" | "product" | "from" | "to" | "at" | "ride" | "driver"
- *   | "book" | "pickup" | "destination" | "city"} Key
+ *   | "book" | "pickup" | "destination" | "city" | "assign" | "reroute" | "statement" | "office"} Key
  */
 /** @typedef {Partial<Record<Key, string>>} Changes An empty value removes its key. */
 
 /** @type {Changes} */
-const NO_PANEL = { ride: "", driver: "", book: "", pickup: "", destination: "" };
+const NO_PANEL = {
+  ride: "",
+  driver: "",
+  book: "",
+  pickup: "",
+  destination: "",
+  assign: "",
+  reroute: "",
+  statement: "",
+  office: "",
+};
 
 export class Address {
   /** @type {(() => void)[]} */

@@ -6,10 +6,13 @@ import {
   distance,
   duration,
   money,
+  needsOf,
   number,
   percent,
   productName,
+  time,
 } from "../lib/format.js";
+import { driverActions } from "./driver-actions.js";
 import {
   dotted,
   factList,
@@ -27,7 +30,7 @@ import { rideRow } from "./rows.js";
 import { Sketch } from "./sketch.js";
 
 /** @import { Api } from "../lib/api.js" */
-/** @import { Earnings, FleetDriver, Rides } from "../lib/types.js" */
+/** @import { DriverState, Earnings, FleetDriver, QueuePlace, Rides } from "../lib/types.js" */
 /** @import { Desk, Panel } from "./main.js" */
 
 const REFRESH_MS = 2000;
@@ -68,10 +71,12 @@ function lastSeen(seenAt, nowMs) {
 /**
  * @param {Desk} desk
  * @param {FleetDriver} driver
+ * @param {QueuePlace | null | undefined} queue
+ * @param {() => void} onChange
  */
-function summaryOf(desk, driver) {
+function summaryOf(desk, driver, queue, onChange) {
   const { name, driver_id, ride_id } = driver;
-  const facts = dotted(productName(driver.product), modelOf(driver));
+  const facts = dotted(productName(driver.product), modelOf(driver), ...needsOf(driver));
   return h(
     "section",
     { "aria-label": "Summary" },
@@ -96,8 +101,16 @@ function summaryOf(desk, driver) {
       "p",
       { class: "row" },
       h("code", { class: "muted grow" }, driver_id),
+      driver.phone,
       ride_id && linkTo(desk, "ride", ride_id, "Current ride"),
     ),
+    queue &&
+      h(
+        "p",
+        { class: "notice", "data-tone": "info" },
+        `Number ${queue.place} in the queue at ${queue.zone}, since ${time(queue.since)}`,
+      ),
+    driverActions(desk, driver, onChange),
   );
 }
 
@@ -114,10 +127,11 @@ export function showDriver(element, desk, { id, signal, reveal }) {
     const driver = await findDriver(api, id, signal);
     if (!driver)
       return redraw(body, emptyState("user", "No such driver", `The city does not know ${id}.`));
-    /** @type {[Earnings, Rides]} */
-    const [today, { rides }] = await Promise.all([
+    /** @type {[Earnings, Rides, DriverState | null]} */
+    const [today, { rides }, state] = await Promise.all([
       api.get("/v1/driver/earnings", { driver_id: id }, { signal }),
       api.get("/v1/rides", { driver_id: id, limit: RIDES_SHOWN }, { signal }),
+      desk.zones.haveQueues ? api.get("/v1/driver", { driver_id: id }, { signal }) : null,
     ]);
     const { lat, lng } = driver;
     if (!shown && lat !== undefined && lng !== undefined) reveal([{ lat, lng }]);
@@ -135,10 +149,10 @@ export function showDriver(element, desk, { id, signal, reveal }) {
         ),
       );
     });
-    redraw(status, stateChip(driver.state));
+    redraw(status, stateChip(driver));
     redraw(
       body,
-      summaryOf(desk, driver),
+      summaryOf(desk, driver, state?.queue, refresh),
       section(
         "Today",
         factList([
@@ -155,6 +169,7 @@ export function showDriver(element, desk, { id, signal, reveal }) {
       ),
     );
   };
+  /** @type {() => Promise<void>} */
   const refresh = () =>
     load().catch((error) => {
       if (!shown && !signal.aborted)

@@ -1,6 +1,7 @@
 /** Saving the rides that fit the filters as one CSV file. */
 
 import { fill, h, icon, toast, whileBusy } from "../lib/dom.js";
+import { saveFile } from "../lib/download.js";
 import { day, number } from "../lib/format.js";
 
 /** @import { Api, Query } from "../lib/api.js" */
@@ -39,13 +40,9 @@ export function exportButton(api, filters) {
     const sheet = await fetchSheet(api, filters(), (bytes) =>
       fill(button, `${number(bytes / 1e6, 1)} MB`),
     );
-    const link = h("a", {
-      href: URL.createObjectURL(sheet),
-      download: `rides-${day(api.clock.now())}.csv`,
-    });
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-    toast(`Exported ${link.download}`);
+    const name = `rides-${day(api.clock.now())}.csv`;
+    saveFile(sheet, name);
+    toast(`Exported ${name}`);
   };
   button.addEventListener("click", () =>
     whileBusy(button, () => save().finally(() => fill(button, face))),

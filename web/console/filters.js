@@ -1,7 +1,8 @@
 /** The search box and the filters, which read and write the address. */
 
 import { h, icon } from "../lib/dom.js";
-import { day, productName, RIDE_STATUS } from "../lib/format.js";
+import { productName, RIDE_STATUS } from "../lib/format.js";
+import { dayInput, periodBetween } from "./days.js";
 import { DRIVER_STATES, phoneNumber } from "./parts.js";
 
 /** @import { Query } from "../lib/api.js" */
@@ -11,26 +12,9 @@ import { DRIVER_STATES, phoneNumber } from "./parts.js";
 const TYPING_PAUSE_MS = 200;
 const LONGEST_SEARCH = 64;
 const LONGEST_NUMERIC_PLATE = 8;
-const MINUTE_MS = 60_000;
-const DAY_MS = 86_400_000;
 
 /** @type {Changes} */
 export const NO_FILTERS = { q: "", status: "", state: "", product: "", from: "", to: "" };
-
-/**
- * When a day begins in the city. Bisection is right even where the clocks change at midnight.
- * @param {number} utcMs When it begins in UTC.
- */
-function startOfDay(utcMs) {
-  const wanted = new Date(utcMs).toISOString().slice(0, 10);
-  let [before, within] = [utcMs - DAY_MS, utcMs + DAY_MS];
-  while (within - before > MINUTE_MS) {
-    const middle = before + Math.floor((within - before) / MINUTE_MS / 2) * MINUTE_MS;
-    if (day(middle) < wanted) before = middle;
-    else within = middle;
-  }
-  return new Date(within).toISOString();
-}
 
 /** @param {Desk} desk */
 export function createFilters({ address, products }) {
@@ -67,17 +51,7 @@ export function createFilters({ address, products }) {
       ),
     );
   /** @type {(key: Key, label: string) => HTMLInputElement} */
-  const datePicker = (key, label) =>
-    bind(
-      key,
-      h("input", {
-        class: "input",
-        type: "date",
-        min: "2000-01-01",
-        max: "2099-12-31",
-        "aria-label": label,
-      }),
-    );
+  const datePicker = (key, label) => bind(key, Object.assign(dayInput(), { ariaLabel: label }));
 
   const search = bind(
     "q",
@@ -125,9 +99,6 @@ export function createFilters({ address, products }) {
   });
   address.watch(arrange);
 
-  /** @type {(picker: HTMLInputElement, offsetMs: number) => string} */
-  const instant = (picker, offsetMs) =>
-    picker.value && picker.validity.valid ? startOfDay(picker.valueAsNumber + offsetMs) : "";
   const words = () => {
     const typed = address.get("q").trim().slice(0, LONGEST_SEARCH);
     const phone = phoneNumber(typed) ?? "";
@@ -155,8 +126,7 @@ export function createFilters({ address, products }) {
       q: words(),
       status: status.value,
       ride_type: product.value,
-      from: instant(from, 0),
-      to: instant(to, DAY_MS),
+      ...periodBetween(from, to),
     }),
     /** @returns {Query} */
     ofDrivers: () => ({ q: words(), state: state.value, product: product.value }),

@@ -1,4 +1,4 @@
-/** The bar along the top: the city, its clock, the connection, and the way to a new booking. */
+/** The bar along the top: the city, its clock, the connection, warnings, and the ways to act. */
 
 import { citySelect } from "../lib/city-select.js";
 import { fill, h, icon, iconButton } from "../lib/dom.js";
@@ -21,7 +21,8 @@ function pageLink(path, text) {
  * @param {HTMLElement} element
  * @param {Desk} desk
  */
-export function showHeader(element, { api, address, feed, city, cities, demo, id, signOut }) {
+export function showHeader(element, desk) {
+  const { api, address, feed, alerts, city, cities, demo, id, signOut } = desk;
   const clock = h("span", { class: "clock", title: "The city's time" });
   const tick = () => {
     const pace = api.clock.rate === 1 ? "" : ` · ${api.clock.rate}× speed`;
@@ -51,6 +52,16 @@ export function showHeader(element, { api, address, feed, city, cities, demo, id
     icon("plus"),
     h("span", { class: "wide-only" }, "New booking"),
   );
+  const office = h(
+    "button",
+    {
+      type: "button",
+      class: "button quiet office",
+      onclick: () => address.open({ office: "people" }),
+    },
+    icon("list"),
+    h("span", { class: "wide-only" }, "Office"),
+  );
   fill(
     element,
     h("img", { src: "/web/icon.svg", alt: "", width: 28, height: 28 }),
@@ -60,6 +71,7 @@ export function showHeader(element, { api, address, feed, city, cities, demo, id
       : h("span", { class: "city clip" }, city),
     connection,
     clock,
+    alerts.element,
     h("span", { class: "grow" }),
     demo &&
       h(
@@ -68,6 +80,7 @@ export function showHeader(element, { api, address, feed, city, cities, demo, id
         pageLink("/rider", "Rider page"),
         pageLink("/driver", "Driver page"),
       ),
+    office,
     themeButton(),
     !demo && iconButton("signOut", `Sign out ${id}`, signOut),
     book,

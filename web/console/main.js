@@ -4,20 +4,31 @@ import { byId, errorState, fill } from "../lib/dom.js";
 import { createMap } from "../lib/map.js";
 import { signIn } from "../lib/session.js";
 import { Address } from "./address.js";
+import { Alerts } from "./alerts.js";
+import { showAssign } from "./assign.js";
 import { showBooking } from "./booking.js";
 import { showDriver } from "./driver.js";
 import { Feed } from "./feed.js";
 import { showFigures } from "./figures.js";
 import { showHeader, showWelcome } from "./header.js";
 import { showLists } from "./lists.js";
+import { showOffice } from "./office.js";
+import { showReroute } from "./reroute.js";
 import { showRide } from "./ride.js";
 import { showScene } from "./scene.js";
+import { showStatement } from "./statement.js";
+import { CityZones } from "./zones.js";
 
 /** @import { CityMap } from "../lib/map.js" */
 /** @import { Session } from "../lib/session.js" */
 /** @import { Point } from "../lib/types.js" */
+/** @import { Key } from "./address.js" */
 
-/** @typedef {Session & {address: Address, feed: Feed, map: CityMap}} Desk What every part works with. */
+/**
+ * What every part works with.
+ * @typedef {Session & {address: Address, feed: Feed, map: CityMap, zones: CityZones,
+ *   alerts: Alerts}} Desk
+ */
 /**
  * @typedef {object} Opening
  * @property {string} id
@@ -26,11 +37,15 @@ import { showScene } from "./scene.js";
  */
 /** @typedef {(element: HTMLElement, desk: Desk, opening: Opening) => void} Panel */
 
-/** @type {["book" | "ride" | "driver", Panel][]} By their keys in the address. */
+/** @type {[Key, Panel][]} By their keys in the address. */
 const PANELS = [
   ["book", showBooking],
   ["ride", showRide],
   ["driver", showDriver],
+  ["assign", showAssign],
+  ["reroute", showReroute],
+  ["statement", showStatement],
+  ["office", showOffice],
 ];
 
 /**
@@ -89,6 +104,7 @@ function bindKeys({ address }, search) {
     if (event.key === "Escape" && target !== search) address.open();
     else if (event.key === "n" && !typing && !address.get("book")) address.open({ book: "1" });
     else if (event.key === "/" && !typing) {
+      if (search.closest("[hidden]")) address.set({ tab: "" }); // Some tabs have no search.
       if (!search.checkVisibility()) address.open(); // On a narrow screen, a panel covers it.
       search.focus();
     } else return;
@@ -119,8 +135,18 @@ async function openMap(element, { api }) {
 
 const session = await signIn("operator");
 const map = await openMap(byId("map"), session);
+const address = new Address();
+const feed = new Feed(session.api);
+const zones = new CityZones(session.api, feed, map);
 /** @type {Desk} */
-const desk = { ...session, map, address: new Address(), feed: new Feed(session.api) };
+const desk = {
+  ...session,
+  map,
+  address,
+  feed,
+  zones,
+  alerts: new Alerts(session.api, feed, address),
+};
 if (session.cities.length > 1) desk.address.pin(session.city);
 showHeader(byId("header"), desk);
 showFigures(byId("figures"), desk);

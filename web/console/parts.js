@@ -1,11 +1,12 @@
 /** Small pieces that the console's lists and panels share. */
 
-import { fill, h, iconButton } from "../lib/dom.js";
-import { coordinates, number } from "../lib/format.js";
+import { chip, fill, h, iconButton } from "../lib/dom.js";
+import { coordinates, number, PAYMENT } from "../lib/format.js";
+import { spell } from "./address.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { Child } from "../lib/dom.js" */
-/** @import { CarState, FleetDriver, Place, Point } from "../lib/types.js" */
+/** @import { CarState, FleetDriver, LineString, Place, PlannedRoute, Point } from "../lib/types.js" */
 /** @import { Desk } from "./main.js" */
 
 /** @type {Record<CarState, string>} */
@@ -20,13 +21,20 @@ export const CAR_STATES = {
 /** @type {Record<FleetDriver["state"], string>} */
 export const DRIVER_STATES = { ...CAR_STATES, silent: "Silent", offline: "Offline" };
 
+/** The ways to pay that a ride can be marked with. */
+export const PAYMENTS = { cash: PAYMENT.cash, card: PAYMENT.card, account: PAYMENT.account };
+
+export const ID = /^[\w.:@+-]{1,64}$/;
+
 /** @param {FleetDriver["state"] | "rider"} state */
 export function stateDot(state) {
   return h("span", { class: "dot", "data-state": state });
 }
 
-/** @param {FleetDriver["state"]} state */
-export function stateChip(state) {
+/** @param {Pick<FleetDriver, "state" | "suspended">} driver */
+export function stateChip({ state, suspended }) {
+  // One who is suspended with a rider aboard finishes that trip.
+  if (suspended && state !== "on_trip") return chip({ label: "Suspended", tone: "bad" });
   return h("span", { class: "chip" }, stateDot(state), DRIVER_STATES[state]);
 }
 
@@ -51,12 +59,35 @@ export function dotted(...facts) {
 }
 
 /**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} word */
+export function capitalised(word) {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}
+
+/**
  * "+351 912-345-678" as +351912345678, or null if the text is no phone number.
  * @param {string} text
  */
 export function phoneNumber(text) {
   // Numbers that are copied from a phone come with invisible direction marks.
   return /^[+\d\s()./\p{Pd}\p{Cf}]+$/u.test(text) ? text.replace(/[^+\d]/g, "") : null;
+}
+
+/**
+ * One caller is one rider, however their number was written. Any other id is left alone.
+ * @param {string} text
+ * @returns {string} Empty if it cannot be an id.
+ */
+export function callerId(text) {
+  const id = phoneNumber(text) ?? text.trim();
+  return ID.test(id) ? id : "";
 }
 
 /**
@@ -131,6 +162,23 @@ export async function placeName(api, point) {
     .get("/v1/map/places", { lat: point.lat, lng: point.lng })
     .catch(() => null);
   return found?.places[0]?.name ?? coordinates(point);
+}
+
+/**
+ * The fastest way through the points in turn, or null if there is none.
+ * @param {Api} api
+ * @param {Point[]} points
+ * @returns {Promise<LineString | null>}
+ */
+export async function planRoute(api, points) {
+  /** @type {Promise<PlannedRoute>[]} */
+  const asked = points
+    .slice(1)
+    .map((to, index) => api.get("/v1/map/route", { from: spell(points[index]), to: spell(to) }));
+  const legs = await Promise.all(asked).catch(() => null);
+  return (
+    legs && { type: "LineString", coordinates: legs.flatMap((leg) => leg.geometry.coordinates) }
+  );
 }
 
 /**

@@ -1,6 +1,6 @@
 /** A field for a place: a street's name with suggestions, coordinates, or a point on the map. */
 
-import { field, fill, h, messageOf } from "../lib/dom.js";
+import { fill, h, messageOf } from "../lib/dom.js";
 import { coordinates, distance } from "../lib/format.js";
 import { placeName } from "./parts.js";
 
@@ -9,6 +9,8 @@ import { placeName } from "./parts.js";
 
 const TYPING_PAUSE_MS = 150;
 const COORDINATES = /^(-?\d+(?:\.\d+)?)\s*[,\s]\s*(-?\d+(?:\.\d+)?)$/;
+
+let fields = 0;
 
 export class PlaceField {
   /** @type {Point | null} */
@@ -29,7 +31,7 @@ export class PlaceField {
   constructor(desk, label, onChange) {
     this.#desk = desk;
     this.#onChange = onChange;
-    const id = `${label.toLowerCase()}-options`;
+    const id = `place-${++fields}-options`;
     // A press on a suggestion must not take the focus, which would close the list before the click.
     const onmousedown = (/** @type {Event} */ event) => event.preventDefault();
     this.#options = h("ul", {
@@ -53,7 +55,9 @@ export class PlaceField {
       onkeydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event),
       onblur: () => this.#offer([]),
     });
-    this.element = h("div", { class: "place" }, field(label, this.input), this.#options);
+    this.label = h("span", null, label);
+    const labelled = h("label", { class: "field" }, this.label, this.input);
+    this.element = h("div", { class: "place" }, labelled, this.#options);
   }
 
   /**

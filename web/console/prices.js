@@ -4,9 +4,28 @@ import { fill, h, messageOf, skeleton } from "../lib/dom.js";
 import { distance, minutes, money, multiplier, productName } from "../lib/format.js";
 import { dotted } from "./parts.js";
 
-/** @import { Point, Quote } from "../lib/types.js" */
+/** @import { Point, Quote, Wishes } from "../lib/types.js" */
 /** @import { Desk } from "./main.js" */
-/** @typedef {{rider_id: string, pickup: Point, destination: Point}} Journey */
+/** @typedef {Wishes & {rider_id: string, pickup: Point, destination: Point}} Journey */
+
+/**
+ * A product that cannot make the journey is left out, unless none can.
+ * @param {Desk} desk
+ * @param {Journey} journey
+ * @returns {Promise<Quote[]>}
+ */
+async function quoteEach({ api, products }, journey) {
+  const outcomes = await Promise.allSettled(
+    products.map(({ name }) =>
+      api.post("/v1/quotes", { ...journey, ride_type: name }, { retry: true }),
+    ),
+  );
+  const quotes = outcomes.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+  const errors = outcomes.flatMap((each) => (each.status === "rejected" ? [each.reason] : []));
+  const fault = quotes.length > 0 ? errors.find((error) => error.transient) : errors.at(-1);
+  if (fault) throw fault;
+  return quotes;
+}
 
 export class Prices {
   element = h("div", { class: "stack" });
@@ -29,7 +48,7 @@ export class Prices {
   }
 
   get chosen() {
-    return this.#quotes.find((quote) => quote.ride_type === this.#product);
+    return this.#quotes.find((quote) => quote.ride_type === this.#product) ?? this.#quotes.at(0);
   }
 
   get expired() {
@@ -56,12 +75,7 @@ export class Prices {
     this.#askedMs = api.clock.now();
     if (!again) this.#show([], skeleton(products.length));
     try {
-      /** @type {Quote[]} */
-      const quotes = await Promise.all(
-        products.map(({ name }) =>
-          api.post("/v1/quotes", { ...journey, ride_type: name }, { retry: true }),
-        ),
-      );
+      const quotes = await quoteEach(this.#desk, journey);
       if (asked === this.#asked) this.#show(quotes, this.#choices(quotes));
     } catch (error) {
       if (asked !== this.#asked) return;
@@ -89,27 +103,34 @@ export class Prices {
 
   /** @param {Quote[]} quotes In the order of the products. */
   #choices(quotes) {
-    const choices = quotes.map((quote, index) => {
+    const chosen = quotes.find((quote) => quote.ride_type === this.#product) ?? quotes[0];
+    const choices = quotes.map((quote) => {
       const onchange = () => {
         this.#product = quote.ride_type;
         this.#onChange();
       };
+      const seats = this.#desk.products.find(({ name }) => name === quote.ride_type)?.seats;
       const car =
         quote.eta_seconds === null ? "no car in range" : `car in ${minutes(quote.eta_seconds)}`;
+      const facts = dotted(
+        `${seats} seats`,
+        !quote.pickup_at && car,
+        quote.price && `${quote.price} price`,
+      );
       return h(
         "label",
         { class: "choice row" },
         h("input", {
           type: "radio",
           name: "product",
-          checked: quote.ride_type === this.#product,
+          checked: quote === chosen,
           onchange,
         }),
         h(
           "span",
           { class: "grow" },
           h("strong", null, productName(quote.ride_type)),
-          h("small", { class: "muted" }, dotted(`${this.#desk.products[index].seats} seats`, car)),
+          h("small", { class: "muted" }, facts),
         ),
         quote.surge_multiplier > 1 &&
           h(
@@ -120,14 +141,19 @@ export class Prices {
         h(
           "strong",
           null,
-          !quote.upfront && h("small", { class: "muted" }, "about "),
+          !quote.upfront && !quote.price && h("small", { class: "muted" }, "about "),
           money(quote.fare_cents, quote),
         ),
       );
     });
-    const [{ distance_m, duration_s }] = quotes;
+    const { distance_m, duration_s, surcharge_cents, pickup_zone } = chosen;
+    const about = dotted(
+      `${distance(distance_m)}, about ${minutes(duration_s)}`,
+      surcharge_cents ? `with a zone surcharge of ${money(surcharge_cents, chosen)}` : "",
+      pickup_zone && `from the pickup point of ${pickup_zone}`,
+    );
     return [
-      h("p", { class: "muted" }, `${distance(distance_m)}, about ${minutes(duration_s)}`),
+      h("p", { class: "muted" }, about),
       h(
         "div",
         { class: "choices", role: "radiogroup", "aria-label": "Product and price" },

@@ -1,147 +1,32 @@
-/** One ride: its people, its route, why this driver, its timeline and receipt, and cancelling. */
+/** One ride: its summary and route, why this driver, its timeline and its receipt. */
 
-import {
-  avatar,
-  chip,
-  confirmed,
-  emptyState,
-  errorState,
-  fill,
-  h,
-  skeleton,
-  toast,
-  whileBusy,
-} from "../lib/dom.js";
-import {
-  dateTime,
-  distance,
-  duration,
-  isLive,
-  minutes,
-  money,
-  multiplier,
-  nameOf,
-  productName,
-  statusOf,
-} from "../lib/format.js";
+import { chip, emptyState, errorState, fill, h, skeleton } from "../lib/dom.js";
+import { dateTime, isLive, nameOf, productName, statusOf } from "../lib/format.js";
 import { pointsOf } from "../lib/map.js";
 import { receiptView } from "../lib/receipt.js";
-import { spell } from "./address.js";
-import {
-  dotted,
-  factList,
-  linkTo,
-  modelOf,
-  paced,
-  panelHead,
-  placeName,
-  plateOf,
-  ratingOf,
-  redraw,
-  section,
-} from "./parts.js";
+import { dotted, paced, panelHead, placeName, planRoute, redraw, section } from "./parts.js";
+import { riderDataButtons } from "./privacy.js";
+import { RideActions } from "./ride-actions.js";
+import { summaryView } from "./ride-summary.js";
 import { Sketch } from "./sketch.js";
 import { choiceView, timelineView } from "./story.js";
 
-/** @import { DriverProfile, DrivenRoute, PlannedRoute, Receipt, Ride, Timeline } from "../lib/types.js" */
+/** @import { DriverProfile, DrivenRoute, Point, Receipt, Ride, Timeline } from "../lib/types.js" */
 /** @import { Desk, Panel } from "./main.js" */
 
 /** The ETA and the driven route change without a message, so a live ride is read this often. */
 const REFRESH_MS = 3000;
 
-/** @param {Ride} ride */
-function factsOf(ride) {
-  const fare = money(ride.fare_cents ?? ride.quoted_fare_cents, ride);
-  /** @type {[string, string][]} */
-  const facts = [[ride.fare_cents === undefined ? "Quoted" : "Fare", fare]];
-  if (ride.surge_multiplier > 1) facts.push(["Surge", multiplier(ride.surge_multiplier)]);
-  if (ride.distance_m !== undefined) {
-    facts.push(["Driven", distance(ride.distance_m)], ["Took", duration(ride.duration_s ?? 0)]);
-  } else if (
-    ride.eta_seconds !== undefined &&
-    (ride.status === "matched" || ride.status === "in_progress")
-  ) {
-    facts.push([ride.status === "matched" ? "Pickup in" : "Arrives in", minutes(ride.eta_seconds)]);
-  }
-  return factList(facts);
-}
-
 /**
  * @param {Desk} desk
- * @param {Ride} ride
+ * @param {Point[]} points The pickup, the stops and the destination.
  */
-function peopleOf(desk, { rider, driver, stars_by_rider, stars_by_driver }) {
-  /** @param {number | undefined} stars */
-  const gave = (stars) => stars !== undefined && `gave ${stars} ★`;
-  /** @type {(name: string | undefined, title: Node | string, facts: string) => HTMLElement[]} */
-  const person = (name, title, facts) => [
-    avatar(name),
-    h("div", { class: "grow" }, h("strong", null, title), h("small", { class: "muted" }, facts)),
-  ];
-  return [
-    h(
-      "div",
-      { class: "person row" },
-      person(
-        rider.name,
-        nameOf(rider),
-        dotted(rider.name ? rider.id : "Rider", ratingOf(rider), gave(stars_by_rider)),
-      ),
-    ),
-    driver &&
-      h(
-        "div",
-        { class: "person row" },
-        person(
-          driver.name,
-          linkTo(desk, "driver", driver.id, nameOf(driver)),
-          dotted(modelOf(driver) || "Driver", ratingOf(driver), gave(stars_by_driver)),
-        ),
-        plateOf(driver),
-      ),
-  ];
-}
-
-/**
- * @param {Desk} desk
- * @param {Ride} ride
- * @param {() => void} onDone
- */
-function cancelButton({ api }, ride, onDone) {
-  const button = h(
-    "button",
-    { type: "button", class: "button danger", "data-key": "cancel" },
-    "Cancel ride",
-  );
-  const question = {
-    title: `Cancel the ride for ${nameOf(ride.rider)}?`,
-    text: "The rider pays no fee, and any driver is freed.",
-    yes: "Yes, cancel it",
-    no: "Keep it",
-  };
-  const cancel = async () => {
-    if (!(await confirmed(question))) return;
-    await api.post(`/v1/rides/${ride.request_id}/cancel`);
-    toast("The ride is cancelled.");
-    onDone();
-  };
-  button.addEventListener("click", () => whileBusy(button, cancel));
-  return button;
-}
-
-/**
- * @param {Desk} desk
- * @param {Ride} ride
- */
-async function journeyOf({ api }, { pickup, destination }) {
-  const [from, to, plan] = await Promise.all([
-    placeName(api, pickup),
-    placeName(api, destination),
-    /** @type {Promise<PlannedRoute>} */ (
-      api.get("/v1/map/route", { from: spell(pickup), to: spell(destination) })
-    ).catch(() => null),
+async function journeyOf({ api }, points) {
+  const [names, plan] = await Promise.all([
+    Promise.all(points.map((point) => placeName(api, point))),
+    planRoute(api, points),
   ]);
-  return { from, to, plan };
+  return { key: JSON.stringify(points), names, plan };
 }
 
 /** @type {Panel} */
@@ -151,14 +36,16 @@ export function showRide(element, desk, { id, signal, reveal }) {
   const sketch = new Sketch(map, signal);
   const status = h("span", { role: "status", "aria-label": "Ride status" });
   const body = h("div", { class: "body" }, skeleton(5));
-  const [summary, fare, choice, story] = [0, 1, 2, 3].map(() => h("div"));
+  const [summary, fare, choice, story, data] = [0, 1, 2, 3, 4].map(() => h("div"));
   fill(element, panelHead(desk, "Ride", status), body);
 
   /** @type {Map<string, string>} */
   const names = new Map();
   /** @param {Timeline} timeline */
   const learnNames = ({ offers }) => {
-    const ids = new Set(offers.flatMap((offer) => offer.candidates.map((car) => car.driver_id)));
+    const ids = new Set(
+      offers.flatMap((offer) => [offer, ...offer.candidates]).map((car) => car.driver_id),
+    );
     const learn = async (/** @type {string} */ driverId) => {
       /** @type {DriverProfile} */
       const profile = await api.get(`/v1/drivers/${encodeURIComponent(driverId)}`, {}, { signal });
@@ -171,40 +58,48 @@ export function showRide(element, desk, { id, signal, reveal }) {
 
   /** @type {Awaited<ReturnType<typeof journeyOf>> | undefined} */
   let journey;
+  /** @type {RideActions | undefined} */
+  let actions;
+  /** @type {string | undefined} */
+  let pin;
   let settled = false;
+
+  /** @param {Ride} ride Its PIN is shown only to its rider, and to staff who act for them. */
+  const learnPin = async ({ rider, pin_guesses_left }) => {
+    if (pin || pin_guesses_left === undefined) return;
+    pin = /** @type {Ride} */ (await api.get(path, { rider_id: rider.id }, { signal })).pin;
+  };
 
   const load = async () => {
     /** @type {Ride} */
     const ride = await api.get(path, {}, { signal });
-    const first = !journey;
+    const { stops = [] } = ride;
+    const points = [ride.pickup, ...stops, ride.destination];
+    const known = journey?.key === JSON.stringify(points) ? journey : undefined;
     /** @type {[NonNullable<typeof journey>, Timeline, DrivenRoute | null, Receipt | null]} */
     const [way, timeline, driven, receipt] = await Promise.all([
-      journey ?? journeyOf(desk, ride),
+      known ?? journeyOf(desk, points),
       api.get(`${path}/timeline`, {}, { signal }),
       ride.picked_up_at ? api.get(`${path}/route`, {}, { signal }) : null,
       isLive(ride) ? null : api.get(`${path}/receipt`, {}, { signal }),
     ]);
-    await learnNames(timeline);
+    await Promise.all([learnNames(timeline), learnPin(ride)]);
     signal.throwIfAborted();
+    if (!journey) fill(body, summary, fare, choice, story, data);
     journey = way;
-    settled = !isLive(ride);
+    settled = !isLive(ride) || ride.status === "scheduled";
+    actions ??= new RideActions(desk, ride, refresh);
 
-    if (first) {
-      fill(body, summary, fare, choice, story);
+    if (!known) {
       sketch.pin("pickup", ride.pickup);
-      sketch.pin("destination", ride.destination);
+      sketch.stops(stops.map((point) => ({ point })));
+      sketch.pin("destination", ride.open_ended ? null : ride.destination);
       const { lat, lng } = ride.driver ?? {};
       const car = lat === undefined || lng === undefined ? [] : [{ lat, lng }];
-      reveal([
-        ride.pickup,
-        ride.destination,
-        ...car,
-        ...pointsOf(way.plan?.geometry),
-        ...pointsOf(driven?.geometry),
-      ]);
+      reveal([...points, ...car, ...pointsOf(way.plan), ...pointsOf(driven?.geometry)]);
     }
-    sketch.line("faint", driven?.geometry && way.plan?.geometry);
-    sketch.line("route", driven?.geometry ?? way.plan?.geometry);
+    sketch.line("faint", driven?.geometry && way.plan);
+    sketch.line("route", driven?.geometry ?? way.plan);
     sketch.ring(isLive(ride) ? ride.driver?.id : undefined);
 
     redraw(status, chip(statusOf(ride)));
@@ -213,30 +108,33 @@ export function showRide(element, desk, { id, signal, reveal }) {
       h(
         "section",
         { "aria-label": "Summary" },
-        h(
-          "ol",
-          { class: "stops" },
-          h("li", { "aria-label": "Pickup" }, way.from),
-          h("li", { "aria-label": "Destination" }, way.to),
-        ),
-        factsOf(ride),
-        peopleOf(desk, ride),
-        isLive(ride) && ride.status !== "in_progress" && cancelButton(desk, ride, refresh),
+        summaryView(desk, ride, way.names, pin),
+        actions.view(ride),
       ),
     );
     redraw(fare, receipt && section("Receipt", receiptView(receipt)));
-    redraw(choice, section("Why this driver", choiceView(desk, timeline, driverName)));
+    redraw(choice, section("Why this driver", choiceView(desk, timeline, driverName, ride)));
     const reference = dotted(productName(ride.ride_type), dateTime(ride.requested_at));
     redraw(
       story,
       section(
         "Timeline",
-        timelineView(timeline, driverName),
+        timelineView(timeline, driverName, ride),
         h("small", { class: "muted" }, reference, h("br"), h("code", null, id)),
       ),
     );
+    const riderId = ride.rider.id;
+    redraw(
+      data,
+      !riderId.startsWith("erased") &&
+        section(
+          "The rider's data",
+          riderDataButtons(desk, () => riderId, refresh),
+        ),
+    );
   };
 
+  /** @type {() => Promise<void>} */
   const refresh = paced(300, () =>
     load().catch((error) => {
       settled = !error.transient;

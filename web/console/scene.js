@@ -14,7 +14,9 @@ const MARGIN = 0.1;
 
 /** @param {Desk} desk */
 function drawRides({ feed, map }) {
-  const unmet = [...feed.rides.values()].filter((ride) => ride.status !== "in_progress");
+  const unmet = [...feed.rides.values()].filter(
+    (ride) => ride.status !== "in_progress" && ride.status !== "scheduled",
+  );
   map.cars.setRiders(unmet.map((ride) => ({ id: ride.request_id, ...ride.pickup })));
   map.cars.setLinks(
     unmet.flatMap(({ driver, pickup }) => (driver ? [{ carId: driver.id, to: pickup }] : [])),
@@ -116,7 +118,7 @@ export function showScene(element, desk) {
     document.body.classList.toggle("stale", !online);
   });
   address.watch(() => {
-    const picking = address.get("book") !== "";
+    const picking = address.get("book") !== "" || address.get("reroute") !== "";
     element.classList.toggle("picking", picking);
     map.cars.onClick(
       picking

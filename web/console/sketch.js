@@ -1,4 +1,4 @@
-/** What the open panel draws on the map: two pins, a route, and a ring around a car. */
+/** What the open panel draws on the map: pins, a route, and a ring around a car. */
 
 import { pointsOf } from "../lib/map.js";
 
@@ -8,6 +8,7 @@ import { pointsOf } from "../lib/map.js";
 export class Sketch {
   /** @type {Map<string, MapPin | MapLine>} */
   #marks = new Map();
+  #stops = 0;
   #map;
   #signal;
 
@@ -31,6 +32,16 @@ export class Sketch {
    */
   pin(kind, point, onDrag) {
     this.#replace(kind, point && (() => this.#map.addPin(kind, point, { onDrag })));
+  }
+
+  /** @param {{point: Point | null, onDrag?: (point: Point) => void}[]} stops */
+  stops(stops) {
+    for (let index = 0; index < Math.max(stops.length, this.#stops); index++) {
+      const { point, onDrag } = stops[index] ?? {};
+      const options = { label: `Stop ${index + 1}`, onDrag };
+      this.#replace(`stop ${index}`, point && (() => this.#map.addPin("stop", point, options)));
+    }
+    this.#stops = stops.length;
   }
 
   /**

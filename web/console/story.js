@@ -1,15 +1,16 @@
 /** What happened to a ride, and why it got the driver that it did. */
 
 import { chip, h } from "../lib/dom.js";
-import { duration, RIDE_REASON, stopwatch, time } from "../lib/format.js";
+import { duration, money, PAYMENT, RIDE_REASON, stopwatch, time } from "../lib/format.js";
 import { linkTo } from "./parts.js";
 
 /** @import { Tone } from "../lib/dom.js" */
-/** @import { OfferStatus, PastOffer, RideEvent, Timeline } from "../lib/types.js" */
+/** @import { OfferStatus, PastOffer, Payment, Ride, RideEvent, Timeline } from "../lib/types.js" */
 /** @import { Desk } from "./main.js" */
+/** @typedef {RideEvent & {payment?: Payment, fare_cents?: number, adjustment_reason?: string}} Entry */
 /** @typedef {(driverId: string) => string} Namer */
 
-/** @type {Record<OfferStatus, {label: string, tone: Tone}>} */
+/** @type {Record<OfferStatus | "reassigned", {label: string, tone: Tone}>} */
 const ANSWERS = {
   open: { label: "Deciding", tone: "warn" },
   accepted: { label: "Accepted", tone: "good" },
@@ -20,35 +21,68 @@ const ANSWERS = {
   abandoned: { label: "Cancelled", tone: "bad" },
   lost: { label: "Went silent", tone: "bad" },
   released: { label: "Ran late", tone: "neutral" },
+  reassigned: { label: "Reassigned", tone: "neutral" },
 };
 
+/** @param {RideEvent} event */
+function isByStaff({ author }) {
+  return author.role === "operator" || author.role === "dispatcher";
+}
+
 /**
- * @param {RideEvent} event
+ * @param {Entry} event
  * @param {string} driver
+ * @param {Ride} ride
  * @returns {[string, Tone] | undefined} Nothing for an event that another one tells of.
  */
-function describe({ type, author, reason, queued }, driver) {
+function describe(event, driver, ride) {
+  const { type, author, reason, queued } = event;
   const why = reason && (RIDE_REASON[reason] ?? reason);
-  const by = author.role === "operator" ? ` by ${author.id}` : "";
+  const by = isByStaff(event) ? ` by ${author.id}` : "";
+  const byAnyone = by || (author.role === "system" ? "" : ` by the ${author.role}`);
+  const marked = by && `, marked${by}`;
+  const booked = ride.source === "hail" ? "Hailed in the street" : `Booked${by}`;
   /** @type {Record<string, [string, Tone]>} */
   const lines = {
-    "ride.searching": why ? [`${why}. Searching again`, "bad"] : [`Booked${by}`, "neutral"],
-    "offer.open": [`Offered to ${driver}`, "neutral"],
+    "ride.scheduled": [`Booked ahead${by}`, "neutral"],
+    "ride.searching":
+      reason === "reassigned"
+        ? [`Taken from its driver${by}`, "warn"]
+        : why
+          ? [`${why}. Searching again`, "bad"]
+          : [ride.pickup_at ? `Search begun${by}` : booked, "neutral"],
+    "offer.open": [`Offered to ${driver}${by}`, "neutral"],
     "offer.rejected": [`${driver} refused`, "bad"],
     "offer.expired": [`${driver} did not answer`, "bad"],
     "offer.withdrawn": [`Offer to ${driver} withdrawn`, "neutral"],
-    "ride.matched": [`${driver} accepted${queued ? ", for after their trip" : ""}`, "info"],
+    "ride.matched": [
+      by
+        ? `Assigned to ${driver}${by}`
+        : `${driver} accepted${queued ? ", for after their trip" : ""}`,
+      "info",
+    ],
     "ride.promoted": [`${driver} finished that trip, and set off`, "info"],
     "ride.restored": [`Rebuilt from the phone of ${driver}`, "info"],
-    "ride.arrived": ["Car at the pickup", "info"],
-    "ride.in_progress": ["Picked up", "info"],
-    "ride.completed": ["Dropped off", "good"],
+    "ride.arrived": [`Car at the pickup${marked}`, "info"],
+    "ride.pin_failed": [`Wrong PIN entered${byAnyone}`, "bad"],
+    "ride.in_progress": [`Picked up${marked}`, "info"],
+    "ride.rerouted": [`Route changed${byAnyone}`, "warn"],
+    "ride.stop_reached": [`Stop reached${marked}`, "info"],
+    "ride.completed": [`Dropped off${marked}`, "good"],
     "ride.cancelled": [
       reason === "operator_cancelled" ? `Cancelled${by}` : why || "Cancelled",
       "bad",
     ],
-    "ride.no_drivers_found": ["No car found", "bad"],
+    "ride.no_drivers_found": [reason === "missed" && why ? why : "No car found", "bad"],
     "ride.fare_final": ["Fare made final", "neutral"],
+    "ride.payment_changed": [
+      `Payment set to ${PAYMENT[event.payment ?? "unmarked"].toLowerCase()}${byAnyone}`,
+      "neutral",
+    ],
+    "ride.fare_adjusted": [
+      `Fare adjusted to ${money(event.fare_cents ?? 0, ride)}${by}: ${event.adjustment_reason}`,
+      "warn",
+    ],
     "ride.rated": [`Rated by the ${author.role}`, "neutral"],
   };
   return lines[type];
@@ -57,10 +91,11 @@ function describe({ type, author, reason, queued }, driver) {
 /**
  * @param {Timeline} timeline
  * @param {Namer} nameOf
+ * @param {Ride} ride
  */
-export function timelineView({ events }, nameOf) {
+export function timelineView({ events }, nameOf, ride) {
   const steps = events.map((event) => {
-    const line = describe(event, nameOf(event.driver_id ?? ""));
+    const line = describe(event, nameOf(event.driver_id ?? ""), ride);
     const at = h("time", { datetime: event.at }, time(event.at, { seconds: true }));
     return (
       line &&
@@ -79,12 +114,29 @@ function roundsOf(offers) {
   const rounds = [];
   for (const offer of offers) {
     const round = rounds.at(-1);
-    const same = JSON.stringify(round?.[0].candidates) === JSON.stringify(offer.candidates);
+    const same =
+      offer.candidates.length > 0 &&
+      JSON.stringify(round?.[0].candidates) === JSON.stringify(offer.candidates);
     if (round && same && round.every((other) => other.driver_id !== offer.driver_id))
       round.push(offer);
     else rounds.push([offer]);
   }
   return rounds;
+}
+
+/**
+ * How a driver came to a ride without the matcher, which would have listed its candidates.
+ * @param {PastOffer} offer
+ * @param {RideEvent[]} events
+ * @param {Ride} ride
+ */
+function originOf({ driver_id, made_at }, events, ride) {
+  if (ride.source === "hail") return "was hailed in the street";
+  const made = events.find(
+    (event) => event.type === "offer.open" && event.driver_id === driver_id && event.at === made_at,
+  );
+  if (!made) return "had the ride on their phone";
+  return isByStaff(made) ? `was chosen by ${made.author.id}` : "was first in the queue";
 }
 
 /**
@@ -146,20 +198,27 @@ function candidatesTable(desk, round, nameOf) {
  * @param {Desk} desk
  * @param {Timeline} timeline
  * @param {Namer} nameOf
+ * @param {Ride} ride
  */
-export function choiceView(desk, { offers }, nameOf) {
+export function choiceView(desk, { events, offers }, nameOf, ride) {
   if (offers.length === 0)
     return [h("p", { class: "muted" }, "No car has been offered this ride.")];
+  const roundView = (/** @type {PastOffer[]} */ round) => {
+    const [first] = round;
+    if (first.candidates.length === 0)
+      return [h("p", null, `${nameOf(first.driver_id)} ${originOf(first, events, ride)}.`)];
+    return [h("p", null, reasonOf(round, nameOf)), candidatesTable(desk, round, nameOf)];
+  };
   const rounds = roundsOf(offers);
   const views = rounds.map((round, index) => [
     rounds.length > 1 &&
       h("h4", null, `Round ${index + 1}, ${time(round[0].made_at, { seconds: true })}`),
-    h("p", null, reasonOf(round, nameOf)),
-    candidatesTable(desk, round, nameOf),
+    ...roundView(round),
   ]);
   const cost = [
     "In minutes and seconds. Cost is road time, plus the risk of a refusal, less credit for the driver's idling and the rider's wait.",
     offers.some((offer) => offer.queued) && " Road time counts the rest of a trip in progress.",
   ];
-  return [...views.reverse().flat(), h("small", { class: "muted" }, cost)];
+  const matched = offers.some((offer) => offer.candidates.length > 0);
+  return [...views.reverse().flat(), matched && h("small", { class: "muted" }, cost)];
 }
