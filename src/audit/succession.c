@@ -40,6 +40,11 @@ static bool is_one_rating(const ff_ride_fact *was, const ff_ride_fact *now) {
     return by_rider != by_driver && (by_rider ? was->stars_by_rider : was->stars_by_driver) == 0;
 }
 
+static bool changes_provisional_fare(const ff_ride_fact *was, const ff_ride_fact *now) {
+    return was->final_by_ms != 0 &&
+           (was->digests.fare != now->digests.fare || was->final_by_ms != now->final_by_ms);
+}
+
 /* Returns what is wrong with news of a ride that has ended, or NULL. */
 static const char *fault_of_sequel(const ff_ride_fact *was, const ff_ride_fact *now) {
     if (was->status != FF_RIDE_COMPLETED || now->status != FF_RIDE_COMPLETED) {
@@ -56,9 +61,8 @@ static const char *fault_of_sequel(const ff_ride_fact *was, const ff_ride_fact *
     if (!is_one_rating(was, now)) {
         return "was rated, and did not gain the stars of exactly one side";
     }
-    bool repriced = was->digests.fare != now->digests.fare || was->final_by_ms != now->final_by_ms;
-    return was->final_by_ms != 0 && repriced ? "had its provisional fare changed by a rating"
-                                             : NULL;
+    return changes_provisional_fare(was, now) ? "had its provisional fare changed by a rating"
+                                              : NULL;
 }
 
 /* The same for news that leaves a ride's status and its driver as they are. */
@@ -72,7 +76,17 @@ static const char *fault_of_amendment(const ff_ride_fact *was, const ff_ride_fac
     if (now->news == FF_NEWS_ADJUSTED) {
         return has_ended && was->final_by_ms == 0 ? NULL : "was adjusted before its fare was final";
     }
-    return has_ended && now->news != FF_NEWS_PAYMENT ? "was amended after it ended" : NULL;
+    if (now->news == FF_NEWS_PAYMENT) {
+        return changes_provisional_fare(was, now) ? "had its provisional fare changed by a payment"
+                                                  : NULL;
+    }
+    if (now->news == FF_NEWS_STOP_REACHED && was->status != FF_RIDE_IN_PROGRESS) {
+        return "reached a stop, and was not in progress";
+    }
+    if (now->news == FF_NEWS_PIN_FAILED && was->status != FF_RIDE_ARRIVED) {
+        return "had its PIN guessed, and its car was not at the pickup";
+    }
+    return has_ended ? "was amended after it ended" : NULL;
 }
 
 static const char *fault_of_news(const ff_ride_fact *was, const ff_ride_fact *now) {
