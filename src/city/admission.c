@@ -13,7 +13,8 @@ static bool could_restore(const ff_city *city, const ff_digest *digest, const ff
     const ff_live_ride *live = g_hash_table_lookup(city->rides_by_id, digest->id.text);
     const ff_ride *known = live != NULL ? &live->ride : stored;
     return known->ended_ms == 0 &&
-           (known->version < digest->version || known->status < digest->status);
+           (known->version < digest->version || known->status < digest->status ||
+            known->status == FF_RIDE_SCHEDULED);
 }
 
 /* If its target is still scheduled. */

@@ -50,9 +50,9 @@ void ff_driver_index(ff_city *city, ff_driver *driver) {
     ff_driver_state state = state_of(driver);
     H3Index cell = H3_NULL;
     if (state == FF_STATE_FREE && driver->product != FF_NO_PRODUCT) {
+        uint8_t reach = driver->cut_off || driver->stranger ? 0 : FF_REACHABLE;
         cell = ff_index_put_pose(city->index, driver->number, &driver->track.pose,
-                                 (uint8_t)driver->product,
-                                 driver->cut_off || driver->stranger ? 0 : FF_REACHABLE);
+                                 (uint8_t)driver->product, reach | driver->traits);
     } else {
         ff_index_remove(city->index, driver->number);
     }

@@ -1,9 +1,14 @@
 /* The right car: seats, and attributes such as wheelchair access. */
 #include "city/state.h"
 
+#include <assert.h>
+
 /* Below the seats there is a bit for each of the city's attributes, and one for those that its
  * settings have dropped. No car has that one. */
 enum { UNHEARD_OF = 1 << FF_ATTRIBUTES_MAX, SEATS_SHIFT = 24, ATTRIBUTES = (1 << SEATS_SHIFT) - 1 };
+
+enum { SPARE_TRAITS = 3 };
+static_assert(FF_REACHABLE == 1 && FF_ALL_TRAITS >> SPARE_TRAITS == 1, "the spare ones follow it");
 
 static char **split(const char *attributes) {
     return g_strsplit(attributes, ",", -1);
@@ -57,6 +62,14 @@ ff_status ff_features_settle(const ff_city *city, ff_features *features, ff_erro
     return FF_OK;
 }
 
+uint8_t ff_features_traits(uint32_t packed) {
+    uint32_t folded = 0;
+    for (uint32_t rest = packed & ATTRIBUTES; rest != 0; rest >>= SPARE_TRAITS) {
+        folded |= rest;
+    }
+    return (uint8_t)(folded << 1 & FF_ALL_TRAITS);
+}
+
 bool ff_driver_suits(const ff_city *city, const ff_driver *driver, uint32_t needs) {
     uint32_t has = ff_roster_annex(&city->drivers, driver).features & ~(uint32_t)UNHEARD_OF;
     int64_t seats = has >> SEATS_SHIFT;
@@ -88,6 +101,7 @@ size_t ff_find_cars(const ff_city *city, ff_index *index, ff_search search, uint
                     ff_hit *hits, size_t capacity) {
     ff_driver_test test = {needs != 0 ? fits : NULL, &(fitting){city, needs}};
     size_t looked_at = 0;
+    search.traits |= ff_features_traits(needs);
     return ff_index_nearest_passing(index, search, (ff_driver_set){0}, test, hits, capacity,
                                     &looked_at);
 }

@@ -5,21 +5,21 @@
 static ff_gate_stage create_stage(void) {
     return (ff_gate_stage){.changes = g_array_new(false, false, sizeof(ff_change)),
                            .messages = g_byte_array_new(),
-                           .verdicts = g_ptr_array_new_with_free_func(g_free)};
+                           .lists = g_ptr_array_new_with_free_func(g_free)};
 }
 
 static void empty_stage(ff_gate_stage *stage) {
     g_array_set_size(stage->changes, 0);
     g_byte_array_set_size(stage->messages, 0);
     stage->message_count = 0;
-    g_ptr_array_set_size(stage->verdicts, 0);
+    g_ptr_array_set_size(stage->lists, 0);
     stage->is_wanted = false;
 }
 
 static void destroy_stage(ff_gate_stage *stage) {
     g_array_unref(stage->changes);
     g_byte_array_unref(stage->messages);
-    g_ptr_array_unref(stage->verdicts);
+    g_ptr_array_unref(stage->lists);
 }
 
 static ff_gate_stage *filling(ff_gate *gate) {
@@ -92,11 +92,22 @@ static bool read_held(const ff_gate_stage *stage, size_t *offset, ff_message *ou
     return true;
 }
 
+static void *keep_list(ff_gate_stage *stage, const void *items, size_t size) {
+    void *copy = g_memdup2(items, size);
+    g_ptr_array_add(stage->lists, copy);
+    return copy;
+}
+
+#define KEEP_LIST(stage, list)                                                                     \
+    ((list).items = keep_list(stage, (list).items, (list).count * sizeof *(list).items))
+
 static void hold(ff_gate_stage *stage, ff_message *message) {
     if (message->kind == FF_MESSAGE_VERDICTS) {
-        uint8_t *copy = g_memdup2(message->verdicts.items, message->verdicts.count);
-        g_ptr_array_add(stage->verdicts, copy);
-        message->verdicts.items = copy;
+        KEEP_LIST(stage, message->verdicts);
+    } else if (message->kind == FF_MESSAGE_UPCOMING) {
+        KEEP_LIST(stage, message->upcoming);
+    } else if (message->kind == FF_MESSAGE_PASSES) {
+        KEEP_LIST(stage, message->passes);
     }
     g_byte_array_append(stage->messages, (const guint8 *)message, (guint)size_of(message->kind));
     stage->message_count++;

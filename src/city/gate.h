@@ -16,8 +16,8 @@ typedef struct {
     GArray *changes;
     GByteArray *messages; /* That wait for those changes, each cut to what its kind uses. */
     size_t message_count;
-    GPtrArray *verdicts; /* Copies of what those messages borrowed. */
-    bool is_wanted;      /* Must be stored, even if it stays empty. */
+    GPtrArray *lists; /* Copies of what those messages borrowed. */
+    bool is_wanted;   /* Must be stored, even if it stays empty. */
 } ff_gate_stage;
 
 typedef struct {
@@ -39,8 +39,9 @@ void ff_gate_start(ff_gate *gate, int64_t epoch, bool is_contested);
 int64_t ff_gate_record(ff_gate *gate, const ff_change *change);
 
 /* Sends the message once all that was recorded so far is stored. It must borrow nothing but
- * verdicts. In a contested city a reply also waits for a group that is sealed after it, empty if
- * need be: only that proves that nobody else had the city when the reply was made. */
+ * verdicts, upcoming rides or passes. In a contested city a reply also waits for a group that is
+ * sealed after it, empty if need be: only that proves that nobody else had the city when the reply
+ * was made. */
 void ff_gate_post(ff_gate *gate, ff_message *message, int64_t now_ms);
 
 /* Sends it now. For what depends on no change. */

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { AT_STOP_M = 60 };
+enum { AT_STOP_M = 60, DIRECT_MAX_PERCENT = 150 };
 
 ff_status ff_snap_stop(const ff_city *city, const char *field, ff_point point, ff_place *out,
                        ff_error *error) {
@@ -71,28 +71,51 @@ void ff_itinerary_follow(ff_city *city, ff_live_ride *trip) {
 
 /* Changes. */
 
-/* The way so far is taken to be the fastest, by the stops that were made, to where the car is. A
- * metered fare still follows what is driven. */
+/* The way so far is the fastest, by the stops that were made, to where the car is, so that no
+ * detour of the driver's raises a fixed price. But it is at least what has been used up of the way
+ * that was last foreseen, or changes there and back would undo each other. */
+static ff_status measure_past(ff_city *city, const ff_ride *ride, ff_place pickup, ff_place car,
+                              ff_terms *terms, ff_error *error) {
+    ff_stops made = ride->wishes.stops;
+    made.count = ride->stops_made;
+    FF_TRY(ff_itinerary_measure(city, pickup, &made, 0, car.point, terms, error));
+    ff_terms rest = {0};
+    if (ride->rerouted && ff_itinerary_measure(city, car, &ride->wishes.stops, made.count,
+                                               ride->destination, &rest, error) == FF_OK) {
+        terms->distance_m = MAX(terms->distance_m, ride->terms.distance_m - rest.distance_m);
+        terms->duration_s = MAX(terms->duration_s, ride->terms.duration_s - rest.duration_s);
+    }
+    return FF_OK;
+}
+
+/* A flat fare is not for a trip that went elsewhere first. */
+static bool is_direct(ff_city *city, const ff_ride *ride, ff_place pickup) {
+    ff_terms fastest = {0};
+    ff_error unused;
+    return ride->wishes.stops.count == 0 &&
+           ff_itinerary_measure(city, pickup, &ride->wishes.stops, 0, ride->destination, &fastest,
+                                &unused) == FF_OK &&
+           100 * ride->terms.distance_m <= DIRECT_MAX_PERCENT * fastest.distance_m;
+}
+
+/* A metered fare still follows what is driven. */
 static ff_status foresee(ff_city *city, const ff_live_ride *live, ff_ride *changed,
                          ff_error *error) {
     ff_terms *terms = &changed->terms;
-    ff_stops made = changed->wishes.stops;
-    made.count = changed->stops_made;
     terms->distance_m = terms->duration_s = 0;
-    ff_place from, car;
-    FF_TRY(ff_snap_stop(city, "pickup", changed->pickup, &from, error));
-    int64_t first = 0;
+    ff_place pickup, car;
+    FF_TRY(ff_snap_stop(city, "pickup", changed->pickup, &pickup, error));
     const ff_driver *driver = changed->picked_up_ms != 0 ? live->claim->driver : NULL;
-    if (driver != NULL && driver->track.seen_ms != 0 &&
-        ff_roads_snap(city->roads, driver->track.pose, FF_SNAP_STOP, &car)) {
-        FF_TRY(ff_itinerary_measure(city, from, &made, 0, car.point, terms, error));
-        from = car;
-        first = made.count;
+    bool is_under_way = driver != NULL && driver->track.seen_ms != 0 &&
+                        ff_roads_snap(city->roads, driver->track.pose, FF_SNAP_STOP, &car);
+    if (is_under_way) {
+        FF_TRY(measure_past(city, &live->ride, pickup, car, terms, error));
     }
-    FF_TRY(ff_itinerary_measure(city, from, &changed->wishes.stops, first, changed->destination,
-                                terms, error));
+    FF_TRY(ff_itinerary_measure(city, is_under_way ? car : pickup, &changed->wishes.stops,
+                                is_under_way ? changed->stops_made : 0, changed->destination, terms,
+                                error));
     ff_zones_price(city->zones, changed->pickup, &changed->destination, live->product,
-                   changed->wishes.stops.count == 0, terms);
+                   is_direct(city, changed, pickup), terms);
     ff_terms_foresee(terms);
     return FF_OK;
 }

@@ -186,7 +186,8 @@ static uint32_t lend(ff_city *city, int borrower, const ff_loan *loan, int produ
     uint32_t lent = 0;
     for (size_t i = 0; i < count && lent < loan->count; i++) {
         ff_driver *driver = ff_roster_at(&city->drivers, hits[i].driver);
-        if (ff_driver_can_move(driver) && !is_borrowed(city, driver) &&
+        /* A move would cost a driver their place in a queue. */
+        if (ff_driver_can_move(driver) && !driver->ranked && !is_borrowed(city, driver) &&
             !keep_for_own_rider(city, driver, hits[i].distance_m, served)) {
             ff_driver_move(city, driver, borrower);
             lent++;

@@ -169,7 +169,8 @@ static void list_riders(ff_city *city, bool everyone, GArray *riders, GArray *ba
                                     .waited_ms = city->now_ms - ride->ride.requested_ms,
                                     .misses = ride->misses,
                                     .barred_count = list_barred(city, ride, barred),
-                                    .needs = ride->needs};
+                                    .needs = ride->needs,
+                                    .traits = ff_features_traits(ride->needs)};
             batch_entry entry = {ride->ride.id, ride->ride.version};
             g_array_append_val(riders, rider);
             g_array_append_val(city->matching.entries, entry);

@@ -109,8 +109,7 @@ ff_status ff_handle_revoke(ff_city *city, const ff_command *command,
 
 ff_status ff_handle_list_passes(ff_city *city, const ff_command *command,
                                 G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
-                                ff_error *error) {
-    FF_TRY(ff_city_check_loaded(city, error));
+                                G_GNUC_UNUSED ff_error *error) {
     const ff_page_request *page = &command->pass_query.page;
     ff_role role = command->pass_query.role;
     GArray *listed = g_array_set_size(city->passes.listed, 0);

@@ -8,6 +8,8 @@ void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *p
         ff_roster_open_annex(&city->drivers, driver)->features =
             profile != NULL ? ff_features_pack(city, &profile->features) : 0;
     }
+    unsigned traits = ff_features_traits(ff_roster_annex(&city->drivers, driver).features);
+    driver->traits = traits & (unsigned)FF_ALL_TRAITS;
     driver->product = 0;
     if (profile != NULL && profile->product[0] != '\0') {
         driver->product = (int8_t)ff_rules_find_product(&city->rules, profile->product);
@@ -72,7 +74,10 @@ static ff_status put_driver(ff_city *city, const ff_command *command, ff_profile
                             ff_error *error) {
     int8_t product;
     FF_TRY(ff_city_find_product(city, "product", profile->product, &product, error));
-    FF_TRY(ff_features_settle(city, &profile->features, error));
+    /* What they keep may be from another city, or from older settings. */
+    if ((command->kept_parts & FF_PART_ATTRIBUTES) == 0) {
+        FF_TRY(ff_features_settle(city, &profile->features, error));
+    }
     name_product(city, product, profile);
     if (command->is_dry_run) {
         return FF_OK;

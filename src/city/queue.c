@@ -20,7 +20,7 @@ void ff_queue_file(ff_city *city, ff_driver *driver) {
                      !driver->offline && !driver->stranger && driver->product != FF_NO_PRODUCT;
     if (finishing) {
         ff_index_put(city->finishing, driver->number, trip->destination.point,
-                     (uint8_t)driver->product, FF_REACHABLE);
+                     (uint8_t)driver->product, FF_REACHABLE | driver->traits);
     } else if (driver->finishing) {
         ff_index_remove(city->finishing, driver->number);
     }

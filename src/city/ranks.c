@@ -147,11 +147,16 @@ static bool is_away(const ff_city *city, const waiter *w) {
     return w->outside_ms != 0 && city->now_ms >= w->outside_ms + STRAY_MS;
 }
 
+/* A mere offer is no reason to be elsewhere. */
+static bool has_ride(const ff_driver *driver) {
+    return driver->claim != NULL && driver->claim->offer.state != FF_OFFER_OPEN;
+}
+
 void ff_ranks_follow(ff_city *city, ff_driver *driver) {
     ff_point point = driver->track.pose.point;
     waiter *w = waiter_of(city, driver);
     if (w != NULL) {
-        bool stays = driver->claim != NULL || ff_zone_contains(w->line->zone, point);
+        bool stays = has_ride(driver) || ff_zone_contains(w->line->zone, point);
         w->outside_ms = stays ? 0 : w->outside_ms != 0 ? w->outside_ms : city->now_ms;
     }
     if (driver->state != FF_STATE_FREE || driver->stranger || !ff_city_is_loaded(city) ||
@@ -188,7 +193,7 @@ void ff_ranks_note_release(ff_city *city, const ff_claim *closed) {
 /* Places. */
 
 static bool counts(const waiter *w) {
-    return w->driver->claim == NULL || w->driver->claim->offer.state == FF_OFFER_OPEN;
+    return !has_ride(w->driver);
 }
 
 static ff_rank_place place_of(const waiter *w, uint32_t ahead) {
@@ -279,7 +284,9 @@ bool ff_ranks_serve(const ff_city *city, ff_point pickup) {
     return false;
 }
 
-static bool offer_in(ff_city *city, const line *queue, ff_live_ride *ride) {
+/* The first who can take the ride, or NULL. */
+static ff_driver *first_in(ff_city *city, const line *queue, const ff_live_ride *ride,
+                           uint32_t *eta_ms) {
     for (const GList *link = queue->waiters.head; link != NULL; link = link->next) {
         const waiter *w = link->data;
         ff_driver *driver = w->driver;
@@ -288,24 +295,32 @@ static bool offer_in(ff_city *city, const line *queue, ff_live_ride *ride) {
             !ff_driver_suits(city, driver, ride->needs) || ff_ride_bars(city, ride, driver)) {
             continue;
         }
-        uint32_t eta_ms = ff_tracking_time_to(city, driver, &ride->pickup);
-        if (eta_ms <= 1000 * city->rules.match.max_eta_s) {
-            ride->proposal.choice_count = 0;
-            ff_offer_make(city, ride, driver, eta_ms);
-            return true;
+        *eta_ms = ff_tracking_time_to(city, driver, &ride->pickup);
+        if (*eta_ms <= 1000 * city->rules.match.max_eta_s) {
+            return driver;
         }
     }
-    return false;
+    return NULL;
+}
+
+ff_driver *ff_ranks_next_for(ff_city *city, const ff_live_ride *ride, uint32_t *eta_ms) {
+    ff_driver *driver = NULL;
+    bool can_be_served = ride->on_map && ride->product != FF_NO_PRODUCT;
+    for (guint i = 0; i < city->ranks.lines->len && can_be_served && driver == NULL; i++) {
+        const line *queue = line_at(city, i);
+        if (ff_zone_contains(queue->zone->queue_for, ride->ride.pickup)) {
+            driver = first_in(city, queue, ride, eta_ms);
+        }
+    }
+    return driver;
 }
 
 bool ff_ranks_offer(ff_city *city, ff_live_ride *ride) {
-    for (guint i = 0; i < city->ranks.lines->len && ride->on_map && ride->product != FF_NO_PRODUCT;
-         i++) {
-        const line *queue = line_at(city, i);
-        if (ff_zone_contains(queue->zone->queue_for, ride->ride.pickup) &&
-            offer_in(city, queue, ride)) {
-            return true;
-        }
+    uint32_t eta_ms;
+    ff_driver *driver = ff_ranks_next_for(city, ride, &eta_ms);
+    if (driver != NULL) {
+        ride->proposal.choice_count = 0;
+        ff_offer_make(city, ride, driver, eta_ms);
     }
-    return false;
+    return driver != NULL;
 }

@@ -36,7 +36,11 @@ void ff_ranks_tend(ff_city *city);
 
 bool ff_ranks_serve(const ff_city *city, ff_point pickup);
 
-/* Offers the ride to the first driver who can take it. Returns false if no queue has one. */
+/* The first driver who can take the ride, and their time to its pickup; NULL if no queue has one.
+ */
+ff_driver *ff_ranks_next_for(ff_city *city, const ff_live_ride *ride, uint32_t *eta_ms);
+
+/* Offers the ride to that driver. Returns false if there is none. */
 bool ff_ranks_offer(ff_city *city, ff_live_ride *ride);
 
 ff_status ff_handle_list_ranks(ff_city *city, const ff_command *command,

@@ -40,7 +40,8 @@ static bool is_drivers(const restoration *r) {
 }
 
 /* Whether the store saw the driver part with the ride after the digest. No trip goes back once the
- * rider is aboard, so then only the driver's own word counts. */
+ * rider is aboard, so then only the driver's own word counts. An earlier parting does not, as a
+ * dispatcher may have given them the ride again. */
 static bool has_parted(const restoration *r) {
     bool is_aboard = r->digest->status == FF_RIDE_IN_PROGRESS;
     bool is_behind = r->ride->ride.version < r->digest->version;
@@ -48,9 +49,10 @@ static bool has_parted(const restoration *r) {
         const ff_claim *claim = g_ptr_array_index(r->ride->claims, i);
         ff_offer_state state = claim->offer.state;
         bool was_replaced = (state == FF_OFFER_LOST || state == FF_OFFER_RELEASED) && !is_behind;
-        if (claim->driver == r->driver &&
-            (state == FF_OFFER_ABANDONED ||
-             (!is_aboard && (state == FF_OFFER_REJECTED || was_replaced)))) {
+        bool is_recent = is_since(r, claim->offer.closed_ms, r->digest->matched_ms);
+        bool was_ended = is_recent && (state == FF_OFFER_REJECTED || state == FF_OFFER_REASSIGNED);
+        if (claim->driver == r->driver && ((is_recent && state == FF_OFFER_ABANDONED) ||
+                                           (!is_aboard && (was_ended || was_replaced)))) {
             return true;
         }
     }
@@ -113,11 +115,17 @@ static ff_status judge(const restoration *r, ff_error *error) {
     if (!holds_rider(r) && has_rider_moved_on(r)) {
         return FF_FAIL(error, FF_CONFLICT, "the rider has since booked another ride");
     }
+    if (r->driver != NULL && r->driver->suspended && digest->status != FF_RIDE_IN_PROGRESS) {
+        return FF_FAIL(error, FF_CONFLICT, "the driver is suspended");
+    }
     bool is_their_trip = is_drivers(r) && !r->ride->ride.queued;
     if (!is_their_trip && has_driver_moved_on(r)) {
         return FF_FAIL(error, FF_CONFLICT, "the driver has since taken another ride");
     }
     int64_t last_step_ms = MAX(set_off_ms(digest), MAX(digest->arrived_ms, digest->picked_up_ms));
+    if (digest->picked_up_ms == 0) {
+        last_step_ms = MAX(last_step_ms, digest->wishes.pickup_at_ms);
+    }
     if (r->city->now_ms > last_step_ms + 1000 * digest->terms.duration_s + DIGEST_LIFE_MS) {
         return FF_FAIL(error, FF_CONFLICT,
                        "the digest is too old: its trip was due to end over an hour ago");
@@ -227,6 +235,8 @@ static void take_steps(ff_ride *ride, const ff_digest *digest) {
 }
 
 static void take_itinerary(ff_ride *ride, const ff_digest *digest) {
+    ride->rerouted |= !ff_point_equal(ride->destination, digest->destination) ||
+                      !ff_stops_equal(&ride->wishes.stops, &digest->wishes.stops);
     ride->destination = digest->destination;
     ride->open_ended = digest->open_ended;
     ride->wishes.stops = digest->wishes.stops;
@@ -263,6 +273,7 @@ static ff_live_ride *bring_up_to_date(const restoration *r) {
         ride->driver = ff_driver_profile(city, r->driver);
     }
     if (ride->status == FF_RIDE_IN_PROGRESS && live->trail.fixes == NULL) {
+        ff_ranks_leave(city, r->driver);
         ff_trail_begin(city, live);
     }
     live->eta.at_ms = 0;

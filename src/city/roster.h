@@ -32,7 +32,8 @@ typedef struct {
     bool finishing : 1; /* In the city's index of that name. */
     bool profiled : 1;  /* Their annex has a profile. */
     bool suspended : 1;
-    bool ranked : 1; /* Has a place in a zone's queue. */
+    bool ranked : 1;    /* Has a place in a zone's queue. */
+    uint8_t traits : 4; /* In an index, for their car's attributes. */
     /* These three are only ever set among many cities. */
     bool stranger : 1; /* Not known to be of this city. */
     bool away : 1;     /* A stranger who is known to be of another. */

@@ -96,7 +96,12 @@ ff_live_ride *ff_schedule_find(const ff_city *city, const ff_id *rider_id, const
 
 /* Beginning the search. */
 
+/* Of the car that would get the ride: a queue's comes before any that is nearer. */
 static uint32_t nearest_ms(ff_city *city, const ff_live_ride *ride) {
+    uint32_t eta_ms;
+    if (ff_ranks_next_for(city, ride, &eta_ms) != NULL) {
+        return eta_ms;
+    }
     return ride->on_map && ride->product != FF_NO_PRODUCT
                ? ff_pickup_eta_ms(city, &ride->pickup, ride->product, ride->needs)
                : FF_UNREACHABLE;
@@ -186,8 +191,7 @@ static ff_risk risk_of(ff_city *city, const ff_live_ride *live, const ff_trackin
 
 ff_status ff_handle_list_upcoming(ff_city *city, const ff_command *command,
                                   G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
-                                  ff_error *error) {
-    FF_TRY(ff_city_check_loaded(city, error));
+                                  G_GNUC_UNUSED ff_error *error) {
     const ff_page_request *page = &command->search.page;
     GArray *listed = g_array_set_size(city->schedule.listed, 0);
     GSequenceIter *place =

@@ -235,6 +235,9 @@ void ff_driver_set_profile(ff_city *city, ff_driver *driver, const ff_profile *p
 /* Spells and orders the attributes as the city does. */
 ff_status ff_features_settle(const ff_city *city, ff_features *features, ff_error *error);
 uint32_t ff_features_pack(const ff_city *city, const ff_features *features);
+/* The index's traits of a car that has those attributes. Several share each trait, so this only
+ * spares a search most of the cars that do not suit. */
+uint8_t ff_features_traits(uint32_t packed);
 bool ff_driver_suits(const ff_city *city, const ff_driver *driver, uint32_t needs);
 /* The reachable cars of a product within match.radius_m. */
 ff_search ff_cars_around(const ff_city *city, ff_point point, int product);

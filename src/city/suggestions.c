@@ -16,8 +16,9 @@ void ff_suggestions_note_demand(ff_city *city, const ff_id *rider_id, ff_point p
     }
 }
 
+/* Following one would cost a driver their place in a queue. */
 ff_suggestion ff_suggestion_of(const ff_city *city, const ff_driver *driver) {
-    if (city->suggestions == NULL) {
+    if (city->suggestions == NULL || driver->ranked) {
         return (ff_suggestion){0};
     }
     ff_move move = ff_planner_move_of(city->suggestions, driver->number);

@@ -104,7 +104,7 @@ static size_t search(gathering *g, ff_index *index, const ff_match_rider *rider,
     ff_search around = {.from = rider->asked,
                         .radius_m = (double)g->batch->rules.radius_m,
                         .products = 1U << rider->product,
-                        .traits = g->fleet->traits};
+                        .traits = g->fleet->traits | rider->traits};
     ff_driver_test test = {rider->needs != 0 ? fits : NULL, &(fitting){g->fleet, rider->needs}};
     size_t found =
         ff_index_nearest_passing(index, around, except, test, hits + start, capacity, &g->work);

@@ -28,6 +28,7 @@ typedef struct {
     const uint32_t *barred; /* Drivers who may not get this ride. */
     size_t barred_count;
     uint32_t needs; /* Of a car, as the fleet's suits() reads them. Zero for none. */
+    uint8_t traits; /* In the index, that every car which suits them has. */
 } ff_match_rider;
 
 typedef struct {

@@ -4,9 +4,11 @@
 #include "audit/audit.h"
 #include "base/random.h"
 #include "city/city.h"
+#include "outlines.h"
+#include "seeds.h"
 #include "stored_city.h"
 
-enum { SEEDS = 2, STEPS = 4000, DRIVERS = 5, RIDERS = 10 };
+enum { SEEDS = 2, STEPS = 4000, DRIVERS = 5, RIDERS = 10, RECENT = 8 };
 
 typedef struct {
     stored_city *disk;
@@ -20,6 +22,9 @@ typedef struct {
     int64_t now_ms;
     ff_message reply;
     uint64_t promotions[2], releases; /* The promotions by whether the offer was accepted. */
+    ff_id recent[RECENT];             /* A ring of the last rides booked. */
+    uint64_t bookings;
+    uint64_t news[FF_NEWS_COUNT], reasons[FF_RIDE_REASON_COUNT], hails, dispatches, queuings;
 } world;
 
 static bool chance(world *w, double share) {
@@ -43,13 +48,50 @@ static void load(world *w) {
     ff_city_load(w->city, &w->disk->snapshot, w->now_ms);
 }
 
+static uint64_t pick(world *w, uint64_t count) {
+    return ff_random_bits(&w->random) % count;
+}
+
+static void change_zones(world *w) {
+    ff_zones *zones = chance(w, 0.15) ? NULL : ff_zones_create();
+    if (zones != NULL) {
+        ff_zone *airport = add_square_zone(zones, "airport", somewhere(w, 200), 200);
+        ff_zone *lot =
+            add_square_zone(zones, chance(w, 0.8) ? "lot" : "rank", somewhere(w, 50), 120);
+        airport->moves_pickups = chance(w, 0.5);
+        airport->pickup = somewhere(w, 200);
+        airport->pickup_surcharge_cents = airport->dropoff_surcharge_cents = 175;
+        airport->queue_for = chance(w, 0.3) ? airport : NULL;
+        lot->queue_for = chance(w, 0.9) ? airport : NULL;
+        add_flat_fare(airport, add_square_zone(zones, "centre", somewhere(w, 600), 300),
+                      FF_EVERY_PRODUCT, 2500);
+    }
+    w->rules.products[0].tariff.per_km = 50 + (int64_t)pick(w, 50);
+    w->rules.products[0].tariff.tax_ppm = (int64_t)pick(w, 230000);
+    w->rules.products[0].tariff.upfront = chance(w, 0.5);
+    ff_city_set_prices(w->city, w->rules.products, zones);
+}
+
 static void restart(world *w) {
     g_clear_pointer(&w->batch, ff_batch_destroy);
     ff_city_destroy(w->city);
     w->rules.back_to_back.enabled = chance(w, 0.8);
+    w->rules.asks_pin = chance(w, 0.3);
     w->city = ff_city_create(&w->rules, w->roads, ff_random_bits(&w->random),
                              (ff_outlet){.deliver = deliver, .context = w});
+    change_zones(w);
     load(w);
+}
+
+static void note_ride(world *w, const ff_change *change) {
+    const ff_ride *ride = &change->ride;
+    w->news[change->news]++;
+    w->reasons[ride->reason]++;
+    w->dispatches += ride->booked_ms != 0 && ride->status == FF_RIDE_SEARCHING;
+    if (ride->version == 1) {
+        w->recent[w->bookings++ % RECENT] = ride->id;
+        w->hails += ride->source == FF_FROM_HAIL;
+    }
 }
 
 static void store_group(world *w, const ff_group *group) {
@@ -60,6 +102,10 @@ static void store_group(world *w, const ff_group *group) {
         if (c->kind == FF_CHANGE_OFFER) {
             w->promotions[c->offer.state == FF_OFFER_ACCEPTED] += c->news == FF_NEWS_PROMOTED;
             w->releases += c->offer.state == FF_OFFER_RELEASED;
+        } else if (c->kind == FF_CHANGE_RIDE) {
+            note_ride(w, c);
+        } else if (c->kind == FF_CHANGE_STANDING) {
+            w->queuings += c->standing.queue[0] != '\0';
         }
     }
 }
@@ -83,7 +129,14 @@ static void store(world *w) {
 static ff_message ask(world *w, ff_person who, ff_command command) {
     command.author = command.subject = who;
     command.ticket = 1;
-    ff_city_handle(w->city, &command, NULL, w->now_ms);
+    ff_lookup lookup;
+    ff_recollection recalled;
+    bool needs = ff_city_needs(w->city, &command, &lookup);
+    if (needs) {
+        assert_int_equal(ff_store_recall(w->disk->store, &lookup, &recalled, &w->disk->error),
+                         FF_OK);
+    }
+    ff_city_handle(w->city, &command, needs ? &recalled : NULL, w->now_ms);
     store(w);
     return w->reply;
 }
@@ -103,7 +156,33 @@ static ff_message state_of(world *w, ff_person who) {
 }
 
 static void step(world *w, ff_person who, const ff_ride_view *view, ff_step which) {
-    ask(w, who, (ff_command){.kind = FF_COMMAND_STEP, .target = view->ride.id, .step = which});
+    ff_command command = {.kind = FF_COMMAND_STEP, .target = view->ride.id, .step = which};
+    g_strlcpy(command.pin, chance(w, 0.5) ? "1234" : "4321", sizeof command.pin);
+    command.stop = (int64_t)pick(w, 2);
+    ask(w, who, command);
+}
+
+static ff_stops some_stops(world *w) {
+    ff_stops stops = {.count = chance(w, 0.25) ? 1 + (int64_t)pick(w, 2) : 0};
+    for (int64_t i = 0; i < stops.count; i++) {
+        stops.points[i] = somewhere(w, 200);
+    }
+    return stops;
+}
+
+static ff_features some_features(world *w, double share) {
+    ff_features features = {.seats = chance(w, share) ? 5 : 0};
+    g_strlcpy(features.attributes, chance(w, share) ? "wheelchair" : "",
+              sizeof features.attributes);
+    return features;
+}
+
+static void hail(world *w, ff_person driver) {
+    ff_command command = {.kind = FF_COMMAND_HAIL, .booking.source = FF_FROM_HAIL};
+    g_snprintf(command.target.text, sizeof command.target.text, "hail-%u", (unsigned)w->bookings);
+    command.booking.open_ended = chance(w, 0.5);
+    command.booking.destination = somewhere(w, 800);
+    ask(w, driver, command);
 }
 
 static void advance_ride(world *w, ff_person driver, const ff_ride_view *view) {
@@ -123,13 +202,22 @@ static void act_as_driver(world *w, ff_person driver) {
     assert_false(said.state.has_ride && said.state.ride.ride.queued);
     assert_true(!said.state.has_next_ride || (on_trip && said.state.next_ride.ride.queued));
     assert_true(!said.state.has_offer || said.state.offer.offer.queued == on_trip);
+    assert_false(said.state.suspended &&
+                 (said.state.online || said.state.has_offer || said.state.has_ride != on_trip ||
+                  said.state.has_next_ride));
+    assert_false(said.state.rank_place.place != 0 && (on_trip || !said.state.online));
 
     if (chance(w, said.state.online ? 0.02 : 0.5)) {
         ask(w, driver, (ff_command){.kind = FF_COMMAND_SET_DUTY, .offline = said.state.online});
     } else if (chance(w, 0.05)) {
         ff_command command = {.kind = FF_COMMAND_PUT_PROFILE};
         g_strlcpy(command.profile.product, chance(w, 0.2) ? "xl" : "", FF_NAME_MAX);
+        command.profile.features = some_features(w, 0.5);
         ask(w, driver, command);
+    } else if (chance(w, 0.02)) {
+        hail(w, driver);
+    } else if (on_trip && chance(w, 0.1)) {
+        step(w, driver, &said.state.ride, FF_STEP_REACH_STOP);
     } else if (chance(w, 0.03)) {
         ask(w, driver, (ff_command){.kind = FF_COMMAND_STREAM_DROPPED});
     } else if (said.state.has_offer && chance(w, 0.7)) {
@@ -140,7 +228,7 @@ static void act_as_driver(world *w, ff_person driver) {
     } else if (said.state.has_next_ride && chance(w, 0.1)) {
         step(w, driver, &said.state.next_ride, chance(w, 0.5) ? FF_STEP_CANCEL : FF_STEP_ARRIVE);
     } else if (said.state.has_ride && chance(w, 0.03)) {
-        step(w, driver, &said.state.ride, FF_STEP_CANCEL);
+        step(w, driver, &said.state.ride, chance(w, 0.7) ? FF_STEP_CANCEL : FF_STEP_NO_SHOW);
     } else if (said.state.has_ride && chance(w, on_trip ? 0.2 : 0.9)) {
         advance_ride(w, driver, &said.state.ride);
     }
@@ -148,13 +236,62 @@ static void act_as_driver(world *w, ff_person driver) {
 
 static void act_as_rider(world *w, ff_person rider) {
     ff_message said = state_of(w, rider);
-    if (!said.state.has_ride) {
-        ff_command command = {.kind = FF_COMMAND_BOOK};
+    bool is_ahead = chance(w, 0.08);
+    if (!said.state.has_ride || is_ahead) {
+        ff_command command = {.kind = FF_COMMAND_BOOK, .booking.pin = "1234"};
+        command.booking.wishes = (ff_wishes){is_ahead ? w->now_ms + (int64_t)pick(w, 300000) : 0,
+                                             some_stops(w), some_features(w, 0.1)};
         command.booking.pickup = somewhere(w, 400);
         command.booking.destination = somewhere(w, 800);
         ask(w, rider, command);
     } else if (chance(w, 0.1)) {
         step(w, rider, &said.state.ride, FF_STEP_CANCEL);
+    }
+}
+
+static ff_command some_amendment(world *w) {
+    ff_command command = {.target = w->recent[pick(w, RECENT)]};
+    uint64_t roll = pick(w, 10);
+    if (roll < 4) {
+        command.kind = FF_COMMAND_ASSIGN;
+        command.assignment.driver_id = person(FF_DRIVER, pick(w, DRIVERS + 1)).id;
+        command.assignment.only_offers = chance(w, 0.5);
+    } else if (roll < 6) {
+        command.kind = FF_COMMAND_REROUTE;
+        command.itinerary.has_destination = chance(w, 0.7);
+        command.itinerary.has_stops = chance(w, 0.5);
+        command.itinerary.destination = somewhere(w, 800);
+        command.itinerary.stops = some_stops(w);
+    } else if (roll < 7) {
+        command.kind = FF_COMMAND_PAY;
+        command.payment = (ff_payment)(FF_CASH + pick(w, 3));
+    } else if (roll < 9) {
+        command.kind = FF_COMMAND_ADJUST;
+        command.adjustment.fare_cents = (int64_t)pick(w, 3000);
+        g_strlcpy(command.adjustment.reason, "goodwill", sizeof command.adjustment.reason);
+    } else {
+        command.kind = FF_COMMAND_STEP;
+        command.step = FF_STEP_PICK_UP;
+        command.overrides_pin = true;
+    }
+    return command;
+}
+
+static void act_as_office(world *w) {
+    if (chance(w, 0.05)) {
+        change_zones(w);
+    } else if (chance(w, 0.2)) {
+        ff_command command = {.kind = FF_COMMAND_SUSPEND, .suspension.suspends = chance(w, 0.1)};
+        ask(w, person(FF_DRIVER, pick(w, DRIVERS)), command);
+    } else if (chance(w, 0.05)) {
+        ask(w, person(FF_OPERATOR, 0),
+            (ff_command){.kind = FF_COMMAND_LIST_UPCOMING, .search.page.limit = 5});
+    } else {
+        ff_command command = some_amendment(w);
+        ff_message reply = ask(w, person(FF_OPERATOR, 0), command);
+        if (command.kind == FF_COMMAND_ADJUST && reply.kind == FF_MESSAGE_RIDE) {
+            assert_int_equal(ff_fare_total(&reply.ride.ride.fare), command.adjustment.fare_cents);
+        }
     }
 }
 
@@ -175,7 +312,7 @@ static void pass_time(world *w) {
 
 /* Nobody books, pings or answers any more; drivers only complete the trips that they have begun. */
 static void wind_down(world *w) {
-    for (int64_t end_ms = w->now_ms + 900000; w->now_ms < end_ms;) {
+    for (int64_t end_ms = w->now_ms + 1500000; w->now_ms < end_ms;) {
         pass_time(w);
         ff_person driver = person(FF_DRIVER, ff_random_bits(&w->random) % DRIVERS);
         ff_message said = state_of(w, driver);
@@ -186,6 +323,8 @@ static void wind_down(world *w) {
     for (uint64_t number = 0; number < RIDERS; number++) {
         assert_false(state_of(w, person(FF_RIDER, number)).state.has_ride);
     }
+    restart(w);
+    assert_int_equal(w->disk->snapshot.ride_count, 0);
 }
 
 static void fail_on(G_GNUC_UNUSED void *context, const ff_violation *violation) {
@@ -204,6 +343,9 @@ static void play(world *w, uint64_t seed) {
         } else {
             act_as_rider(w, person(FF_RIDER, number % RIDERS));
         }
+        if (chance(w, 0.2)) {
+            act_as_office(w);
+        }
         pass_time(w);
     }
     wind_down(w);
@@ -216,6 +358,9 @@ static void no_run_of_events_breaks_a_promise(void **state) {
                          .products = {{"standard", 4, .tariff = usual_terms.tariff},
                                       {"xl", 6, .tariff = usual_terms.tariff}},
                          .product_count = 2,
+                         .attributes = "pets,wheelchair",
+                         .schedule = {.lead_s = 30, .late_s = 60, .max_days = 1},
+                         .queue_grace_s = 60,
                          .driver = {.ttl_ms = 20000,
                                     .ping_interval_ms = 4000,
                                     .en_route_silence_ms = 120000,
@@ -231,7 +376,7 @@ static void no_run_of_events_breaks_a_promise(void **state) {
                .now_ms = START_MS};
     w.matcher = ff_matcher_create(w.roads);
     w.meter = ff_meter_create(w.roads);
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+    for (uint64_t seed = 1; seed <= count_seeds(SEEDS); seed++) {
         play(&w, seed);
     }
 
@@ -239,6 +384,11 @@ static void no_run_of_events_breaks_a_promise(void **state) {
     ff_audit_counts counts;
     assert_int_equal(ff_audit_run(&w.disk->store, 1, &options, &counts, &w.disk->error), FF_OK);
     assert_true(w.promotions[false] > 0 && w.promotions[true] > 0 && w.releases > 0);
+    assert_true(w.hails > 0 && w.dispatches > 0 && w.queuings > 0);
+    assert_true(w.reasons[FF_REASSIGNED] > 0 && w.reasons[FF_PICKUP_MISSED] > 0);
+    for (int news = FF_NEWS_REROUTED; news < FF_NEWS_COUNT; news++) {
+        assert_true(w.news[news] > 0);
+    }
 
     ff_batch_destroy(w.batch);
     ff_city_destroy(w.city);

@@ -100,7 +100,12 @@ static void move(ledger *l, const char *city, ff_residence next) {
 static void write_change(ledger *l, const char *city, const ff_change *c) {
     if (c->kind == FF_CHANGE_RIDE) {
         assert_true(is_of(&c->ride.id, city));
-        if (c->ride.version == 1) {
+        const ff_ride *before = g_hash_table_lookup(l->rides, c->ride.id.text);
+        bool goes_live =
+            ff_ride_is_live(c->ride.status) &&
+            (c->ride.version == 1 || (before != NULL && before->status == FF_RIDE_SCHEDULED));
+        /* Whoever hails a car is a rider of their own, whom no directory knows. */
+        if (goes_live && c->ride.source != FF_FROM_HAIL) {
             assert_free_resident(l, city, (ff_person){FF_RIDER, c->ride.rider_id});
         }
         PUT(l->rides, c->ride.id, c->ride);

@@ -20,6 +20,9 @@ void rig_restart(rig *r) {
     r->city = ff_city_create(
         &r->rules, r->roads, (uint64_t)r->epoch,
         (ff_outlet){.deliver = deliver, .context = r, .omits_positions = r->omits_positions});
+    if (r->make_zones != NULL) {
+        ff_city_set_prices(r->city, r->rules.products, r->make_zones());
+    }
     rig_load(r);
 }
 
@@ -40,6 +43,7 @@ ff_rules rig_rules(void) {
         .time_zone = g_time_zone_new_utc(),
         .products = {{"standard", 4, .tariff = tariff}, {"xl", 6, .tariff = tariff}},
         .product_count = 2,
+        .attributes = "wheelchair,child_seat,pets,bike_rack",
         .driver = {.ttl_ms = 20000,
                    .ping_interval_ms = 4000,
                    .en_route_silence_ms = 120000,
@@ -59,6 +63,8 @@ ff_rules rig_rules(void) {
                   .bands = {{300, 200}},
                   .band_count = 1},
         .trail = {.save_s = 30, .gap_s = 45, .grace_s = 600},
+        .schedule = {.lead_s = 120, .late_s = 900, .max_days = 30},
+        .queue_grace_s = 300,
     };
 }
 
@@ -143,7 +149,15 @@ static void add_to_snapshot(const rig *r, const ff_change *c, ff_snapshot *s) {
     } else if (c->kind == FF_CHANGE_PROFILE) {
         s->profiles[s->profile_count++] = c->profile;
     } else if (c->kind == FF_CHANGE_DUTY || c->kind == FF_CHANGE_STANDING) {
-        s->standings[s->standing_count++] = c->standing;
+        size_t place = 0;
+        while (place < s->standing_count &&
+               !ff_id_equal(&s->standings[place].id, &c->standing.id)) {
+            place++;
+        }
+        s->standings[place] = c->standing;
+        s->standing_count = MAX(s->standing_count, place + 1);
+    } else if (c->kind == FF_CHANGE_PASS) {
+        s->passes[s->pass_count++] = c->pass;
     }
 }
 
@@ -156,6 +170,7 @@ void rig_load(rig *r) {
                      .profiles = g_new(ff_profile_record, room),
                      .trails = g_new(ff_chunk, room),
                      .surges = g_new(ff_surge_record, room),
+                     .passes = g_new(ff_pass, room),
                      .demands = g_new(ff_demand_record, room)};
     for (guint i = 0; i < room; i++) {
         add_to_snapshot(r, change_at(r, i), &s);

@@ -8,7 +8,8 @@
 
 typedef struct {
     ff_rules rules;
-    bool omits_positions; /* From the next restart. */
+    bool omits_positions;          /* From the next restart. */
+    ff_zones *(*make_zones)(void); /* Likewise; may be NULL. */
     ff_roads *roads;
     ff_matcher *matcher;
     ff_meter *meter;

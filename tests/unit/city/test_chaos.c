@@ -2,6 +2,8 @@
  * fails the test if a city ever books for, offers to, moves or stores anything of a person who is
  * not its own or is held. Then the faults stop, and all must come right. */
 #include "base/random.h"
+#include "outlines.h"
+#include "seeds.h"
 #include "world.h"
 
 enum { DRIVERS = 12, RIDERS = 10, SEEDS = 12, TURNS = 1500, TURN_MS = 200 };
@@ -10,7 +12,7 @@ typedef struct {
     world *w;
     ff_random random;
     double at_m[DRIVERS], speed[DRIVERS];
-    size_t lent, failures;
+    size_t lent, failures, hails;
 } chaos;
 
 static guint pick(chaos *c, guint count) {
@@ -27,9 +29,20 @@ static double near_a_border(chaos *c) {
     return pick(c, 2) * MID_ENDS_M + (double)pick(c, 2400) - 1200;
 }
 
+/* A rank on each border. */
+static ff_zones *make_zones(void) {
+    ff_zones *zones = ff_zones_create();
+    for (int i = 0; i < 2; i++) {
+        ff_zone *rank =
+            add_square_zone(zones, i == 0 ? "station" : "port", east(i * MID_ENDS_M), 400);
+        rank->queue_for = rank;
+    }
+    return zones;
+}
+
 static void send_to_maker(world *w, ff_command command, ff_id target) {
     command.target = target;
-    world_send(w, ff_realm_maker_of(&w->realm, &target), command);
+    world_route(w, ff_realm_maker_of(&w->realm, &target), command);
 }
 
 /* Does what comes next with whatever the driver holds. */
@@ -82,6 +95,15 @@ static void act_as_driver(chaos *c, guint number) {
         g_strlcpy(command.release.to, c->w->towns[pick(c, TOWN_COUNT)].name,
                   sizeof command.release.to);
         world_route(c->w, (int)pick(c, TOWN_COUNT), command);
+    } else if (roll < 109) {
+        command.kind = FF_COMMAND_HAIL;
+        command.target = name_of('h', (guint)c->hails++);
+        command.booking = (ff_booking){.source = FF_FROM_HAIL, .open_ended = true};
+        world_route(c->w, (int)pick(c, TOWN_COUNT), command);
+    } else if (roll < 112) {
+        command.kind = FF_COMMAND_SUSPEND;
+        command.suspension.suspends = pick(c, 8) == 0;
+        world_route(c->w, (int)pick(c, TOWN_COUNT), command);
     }
 }
 
@@ -94,7 +116,49 @@ static void act_as_rider(chaos *c, guint number) {
     }
     if (roll == 2) {
         cancel(c->w, id.text);
+    } else if (roll == 3 && pick(c, 4) == 0) {
+        double metres = near_a_border(c);
+        ff_command ahead = booking_of(id.text, metres, "");
+        ahead.booking.wishes.pickup_at_ms = c->w->now_ms + pick(c, 60000);
+        world_route(c->w, world_place_at(c->w, metres), ahead);
     }
+}
+
+/* Takes any ride, past ones too, or NULL. */
+static const ff_ride *pick_ride(chaos *c) {
+    guint count;
+    g_autofree void **ids = g_hash_table_get_keys_as_array(c->w->ledger.rides, &count);
+    return count > 0 ? g_hash_table_lookup(c->w->ledger.rides, ids[pick(c, count)]) : NULL;
+}
+
+static void act_as_office(chaos *c) {
+    const ff_ride *ride = pick(c, 2) == 0
+                              ? pick_ride(c)
+                              : ledger_live_ride(&c->w->ledger, name_of('r', pick(c, RIDERS)).text);
+    ff_command command = command_of(FF_COMMAND_ASSIGN, FF_OPERATOR, "desk");
+    guint roll = pick(c, 100);
+    if (roll == 0) {
+        ff_city_set_prices(c->w->towns[pick(c, TOWN_COUNT)].city, c->w->rules.products,
+                           c->w->now_ms % 3 == 0 ? NULL : make_zones());
+    }
+    if (ride == NULL || roll >= 40) {
+        return;
+    }
+    if (roll < 25) {
+        command.assignment.driver_id = name_of('d', pick(c, DRIVERS));
+        command.assignment.only_offers = roll % 2 == 0;
+    } else if (roll < 30) {
+        command.kind = FF_COMMAND_REROUTE;
+        command.itinerary =
+            (ff_itinerary){.has_destination = true, .destination = east(near_a_border(c))};
+    } else if (roll < 35) {
+        command.kind = FF_COMMAND_PAY;
+        command.payment = (ff_payment)(FF_CASH + roll % 3);
+    } else {
+        command.kind = FF_COMMAND_ADJUST;
+        command.adjustment.fare_cents = pick(c, 2000);
+    }
+    send_to_maker(c->w, command, ride->id);
 }
 
 static void misbehave(chaos *c) {
@@ -128,14 +192,17 @@ static void calm_down(chaos *c) {
     w->loses_post = false;
     for (int place = 0; place < TOWN_COUNT; place++) {
         w->towns[place].next_commit = STORES;
+        /* A queue would send for a car that another rider needs. */
+        ff_city_set_prices(w->towns[place].city, w->rules.products, NULL);
     }
-    for (int round = 0; round < 30; round++) {
+    for (int round = 0; round < 45; round++) {
         for (guint i = 0; i < RIDERS; i++) {
             cancel(w, name_of('r', i).text);
         }
         for (guint i = 0; i < DRIVERS; i++) {
             ff_id id = name_of('d', i);
             work(w, id.text, true);
+            world_route(w, WEST, command_of(FF_COMMAND_SUSPEND, FF_DRIVER, id.text));
             world_route(w, WEST, command_of(FF_COMMAND_SET_DUTY, FF_DRIVER, id.text));
             world_ping(w, id.text, c->at_m[i]);
         }
@@ -154,6 +221,11 @@ static void assert_at_rest(chaos *c) {
         assert_true(
             ff_territory_is_within(w->realm.cities[place].territory, east(c->at_m[i]), 251));
         residents[place]++;
+    }
+    for (int place = 0; place < TOWN_COUNT; place++) {
+        ff_snapshot left = ledger_load(&w->ledger, w->towns[place].name);
+        assert_int_equal(left.ride_count, 0);
+        ff_snapshot_clear(&left);
     }
     world_wait(w, 4000);
     assert_int_equal(w->referrals, referrals);
@@ -175,9 +247,11 @@ static void assert_at_rest(chaos *c) {
 }
 
 TEST(the_promises_hold_and_all_converges) {
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+    for (uint64_t seed = 1; seed <= count_seeds(SEEDS); seed++) {
         chaos c = {.w = world_create(), .random = ff_random_seeded(seed)};
         c.w->rules.trail.grace_s = 20;
+        c.w->rules.schedule.late_s = 60;
+        c.w->make_zones = make_zones;
         for (int place = 0; place < TOWN_COUNT; place++) {
             world_restart(c.w, place);
         }
@@ -193,6 +267,7 @@ TEST(the_promises_hold_and_all_converges) {
             for (guint i = 0; i < RIDERS; i++) {
                 act_as_rider(&c, i);
             }
+            act_as_office(&c);
             misbehave(&c);
         }
         calm_down(&c);

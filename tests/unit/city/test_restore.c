@@ -1,5 +1,5 @@
 /* Digests, presented to a city whose store has lost its last changes. */
-#include "rig.h"
+#include "office.h"
 
 static ff_digest digest_of(rig *r, ff_id id) {
     ff_ride ride = ride_of(r, id);
@@ -258,6 +258,76 @@ RIG_TEST(a_search_that_gave_up_stays_ended_and_an_old_digest_lapses) {
     assert_refused(r, unknown, "too old");
 }
 
+RIG_TEST(a_lost_trip_keeps_its_stops_and_its_fixed_price) {
+    ping(r, "rui", 0);
+    ff_command booking = booking_of("ana", 0, "");
+    booking.booking.wishes = (ff_wishes){r->now_ms, {{east(100), east(1000)}, 2}, {0}};
+    ff_id ride = begin_trip(r, "rui", booking);
+    drive(r, "rui", 0, 150);
+    ff_digest digest = digest_of(r, ride);
+    fail_over(r, 0);
+    ff_ride restored = restore(r, digest);
+    assert_int_equal(restored.stops_made, 1);
+    drive(r, "rui", 150, 3000);
+    ff_ride ended = complete(r, "rui", ride);
+    assert_int_equal(ended.stops_made, 2);
+    assert_int_equal(ff_fare_total(&ended.fare), digest.terms.fare_cents);
+}
+
+RIG_TEST(a_ride_that_the_store_still_has_as_scheduled_catches_up) {
+    ff_id ride = book_ahead(r, "ana", 0, 5 * HOUR_MS).id;
+    guint kept = r->stored->len;
+    ping(r, "rui", 0);
+    assign(r, ride, "rui", false);
+    ask(r, reroute_of(ride, 3000));
+    ff_digest digest = digest_of(r, ride);
+    r->now_ms += 3 * HOUR_MS;
+    fail_over(r, kept);
+    ff_ride restored = restore(r, digest);
+    assert_int_equal(restored.status, FF_RIDE_MATCHED);
+    assert_true(restored.rerouted && ff_point_equal(restored.destination, east(3000)));
+    assert_int_equal(restored.terms.fare_cents, digest.terms.fare_cents);
+}
+
+RIG_TEST(a_lost_hail_comes_back_open_ended_and_takes_its_driver_out_of_the_queue) {
+    open_airport(r);
+    ping(r, "rui", LOT_M);
+    assert_int_equal(place_of(r, "rui"), 1);
+    guint kept = r->stored->len;
+    ff_digest digest = digest_of(r, ride_from(r, hail_of("rui", "h1")).id);
+    fail_over(r, kept);
+    assert_int_equal(restore(r, digest).source, FF_FROM_HAIL);
+    assert_int_equal(place_of(r, "rui"), 0);
+    drive(r, "rui", LOT_M, 2000);
+    assert_true(ff_point_equal(complete(r, "rui", digest.id).destination, east(2000)));
+}
+
+RIG_TEST(a_digest_does_not_undo_a_reassignment) {
+    ff_digest digest = digest_of(r, match(r, "ana", "rui"));
+    ping(r, "ivo", 0);
+    assign(r, digest.id, "ivo", true);
+    assert_refused(r, digest, "given the ride up");
+}
+
+RIG_TEST(a_digest_gives_a_suspended_driver_no_rider) {
+    ff_digest digest = digest_of(r, match(r, "ana", "rui"));
+    fail_over(r, 0);
+    suspend(r, "rui", true);
+    assert_refused(r, digest, "suspended");
+}
+
+RIG_TEST(a_refusal_from_before_an_assignment_does_not_count) {
+    ping(r, "rui", 0);
+    ff_id ride = book(r, "ana", 0);
+    respond(r, "rui", offer_of(r, "rui").id, false);
+    guint kept = r->stored->len;
+    wait_ms(r, 100);
+    assign(r, ride, "rui", false);
+    ff_digest digest = digest_of(r, ride);
+    fail_over(r, kept);
+    assert_int_equal(restore(r, digest).status, FF_RIDE_MATCHED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lost_trip_is_rebuilt_once_and_keeps_its_terms),
@@ -273,6 +343,12 @@ int main(void) {
         cmocka_unit_test(a_silent_driver_gets_the_ride_back_only_with_the_rider_aboard),
         cmocka_unit_test(presenting_a_digest_counts_as_a_sign_of_life),
         cmocka_unit_test(a_search_that_gave_up_stays_ended_and_an_old_digest_lapses),
+        cmocka_unit_test(a_lost_trip_keeps_its_stops_and_its_fixed_price),
+        cmocka_unit_test(a_ride_that_the_store_still_has_as_scheduled_catches_up),
+        cmocka_unit_test(a_lost_hail_comes_back_open_ended_and_takes_its_driver_out_of_the_queue),
+        cmocka_unit_test(a_digest_does_not_undo_a_reassignment),
+        cmocka_unit_test(a_digest_gives_a_suspended_driver_no_rider),
+        cmocka_unit_test(a_refusal_from_before_an_assignment_does_not_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,6 +74,9 @@ void world_restart(world *w, int place) {
     g_strlcpy(rules.name, t->name, sizeof rules.name);
     t->city = ff_city_create(&rules, w->roads, (uint64_t)++w->epoch,
                              (ff_outlet){.deliver = deliver, .witness = witness, .context = t});
+    if (w->make_zones != NULL) {
+        ff_city_set_prices(t->city, rules.products, w->make_zones());
+    }
     if (w->ledger.has_directory) {
         ff_city_join(t->city, &w->realm);
     }
@@ -263,7 +266,8 @@ static void take_reply(world *w, const ff_message *reply) {
         c->is_releasing = false;
         take(&w->towns[c->place], &next, false);
     } else if (c->is_routed && reply->kind == FF_MESSAGE_ELSEWHERE && ++c->hops < HOPS_MAX) {
-        c->is_releasing = next.kind == FF_COMMAND_BOOK || next.kind == FF_COMMAND_RESTORE;
+        c->is_releasing = next.kind == FF_COMMAND_BOOK || next.kind == FF_COMMAND_RESTORE ||
+                          next.kind == FF_COMMAND_DISPATCH || next.kind == FF_COMMAND_ASSIGN;
         if (c->is_releasing) {
             next = (ff_command){.kind = FF_COMMAND_RELEASE,
                                 .ticket = reply->ticket,
@@ -305,7 +309,9 @@ bool world_carry(world *w, guint place_in_post) {
         take_reply(w, message);
     } else {
         town *t = &w->towns[ff_realm_find(&w->realm, message->referral.city)];
-        if (!t->is_down) {
+        if (!t->is_down && message->referral.command.kind == FF_COMMAND_DISPATCH) {
+            world_route(w, (int)(t - w->towns), message->referral.command);
+        } else if (!t->is_down) {
             take(t, &message->referral.command, false);
         }
     }

@@ -23,6 +23,7 @@ typedef struct {
 
 struct world {
     ff_rules rules;
+    ff_zones *(*make_zones)(void); /* For each city that restarts; may be NULL. */
     ff_realm realm;
     ff_roads *roads;
     ff_matcher *matcher;
