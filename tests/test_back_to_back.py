@@ -7,7 +7,8 @@ import sqlite3
 
 import pytest
 
-from harness import ROOT, STATION, Point, at_once, flagfall, wait_until
+from harness import STATION, Point, at_once, flagfall, wait_until
+from harness.old_store import turn_back
 from test_monitoring import Scrape
 
 DROP_OFF = STATION.moved(east_m=500)
@@ -210,20 +211,7 @@ def test_a_store_from_before_next_rides_is_upgraded_in_the_middle_of_a_trip(star
     leaver.go("offline")
     driver, trip = begin_trip(city)
     city.stop()
-    with contextlib.closing(sqlite3.connect(city.data / "flagfall.db")) as db:
-        db.executescript(
-            "DROP TABLE passes; DROP INDEX scheduled_rides; DROP INDEX events_by_rider"
-        )
-        schema = (ROOT / "src/store/sqlite_schema.c").read_text()
-        for table, column in re.findall(r'^ +ADD(?:_TO_BOTH\(|\("(\w+)", )"(\w+)', schema, re.M):
-            for each in [table] if table else ["rides", "quotes"]:
-                db.execute(f"ALTER TABLE {each} DROP COLUMN {column}")
-        db.executescript("""
-            ALTER TABLE rides DROP COLUMN queued;
-            ALTER TABLE rides DROP COLUMN promoted_ms;
-            UPDATE events SET data = json_remove(data, '$.queued', '$.source');
-            PRAGMA user_version = 1;
-        """)
+    turn_back(city)
     city.settings |= ON
     city.start()
     driver.move(STATION)

@@ -23,7 +23,7 @@ AS_SAVED = (
     "Call sign;NAME;Mobile;Registration;Ride type;Seats;Features;Notes\r\n"
     "'007;Gonçalves, João;'+351912345678;AA-00-BB;XL;6,0;Pets / Wheelchair;nights\r\n"
     ";;;;;;;\r\n"
-    " rui ;Rui Sá;;CC-11-DD\r\n"
+    ' rui\xa0;"Rui\nSá";;CC-11-DD\r\n'
 )
 
 

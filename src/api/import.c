@@ -71,13 +71,19 @@ static char *list_attributes(const char *cell) {
     return g_string_free(list, false);
 }
 
+/* A cell may hold line breaks, or no-break spaces from a web page. Takes the text. */
+static char *on_one_line(char *text) {
+    g_autofree char *given = text;
+    g_auto(GStrv) words = g_regex_split_simple("\\s+", given, 0, 0);
+    return g_strstrip(g_strjoinv(" ", words));
+}
+
 /* As the API would be sent it. */
 static char *value_of(const ff_csv *csv, size_t column) {
     const char *cell = ff_csv_text(csv, column);
     double number;
     if (column == NAME && cell[0] == '\0') {
-        return g_strstrip(
-            g_strjoin(" ", ff_csv_text(csv, FIRST_NAME), ff_csv_text(csv, LAST_NAME), NULL));
+        return g_strjoin(" ", ff_csv_text(csv, FIRST_NAME), ff_csv_text(csv, LAST_NAME), NULL);
     }
     if (column == SEATS && ff_csv_number(csv, column, &number)) {
         return g_strdup_printf("%g", number);
@@ -96,6 +102,7 @@ static ff_status add_field(const ff_csv *csv, size_t column, GString *form, ff_e
         return FF_FAIL(error, FF_INVALID_FIELD, "%s is not UTF-8; save the file as \"CSV UTF-8\"",
                        name);
     }
+    value = on_one_line(value);
     if ((column == ID || column == PHONE) &&
         g_regex_match_simple("^\\d([.,]\\d+)?E\\+\\d+$", value, G_REGEX_CASELESS, 0)) {
         return FF_FAIL(error, FF_INVALID_FIELD,

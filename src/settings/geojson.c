@@ -10,9 +10,10 @@ ff_status ff_geojson_load(const char *path, yyjson_doc **out, ff_error *error) {
         return FF_FAIL(error, FF_BAD_USAGE, "%s", failure->message);
     }
     size_t mark = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
+    yyjson_read_flag lenient = YYJSON_READ_ALLOW_INVALID_UNICODE |
+                               YYJSON_READ_ALLOW_TRAILING_COMMAS | YYJSON_READ_ALLOW_COMMENTS;
     yyjson_read_err flaw;
-    *out = yyjson_read_opts(text + mark, length - mark, YYJSON_READ_ALLOW_INVALID_UNICODE, NULL,
-                            &flaw);
+    *out = yyjson_read_opts(text + mark, length - mark, lenient, NULL, &flaw);
     return *out != NULL ? FF_OK
                         : FF_FAIL(error, FF_BAD_USAGE, "it is not GeoJSON in UTF-8: %s at byte %zu",
                                   flaw.msg, flaw.pos);

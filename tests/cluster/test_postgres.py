@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import AIRPORT, STATION, City, flagfall, wait_until
+from harness import AIRPORT, STATION, City, flagfall, time_of, wait_until
+from harness.old_store import turn_back
 from harness.process import BINARY
 from servers import Postgres
 
@@ -119,11 +120,14 @@ def test_the_api_gives_the_same_answers_after_a_copy(postgres, database, tmp_pat
         quote = rider.quote()
         driver.go("offline")
         waiting = city.rider().book(AIRPORT, STATION)
+        rider.book(pickup_at=time_of(city.now_ms() + 86_400_000), stops=[STATION.json()], seats=2)
+        city.operator().revoke(city.driver("gone")).expect()
 
         def answers():
             operator = city.operator()
             paths = ["/v1/rides", f"/v1/drivers/{driver.id}", f"/v1/rides/{waiting.id}"]
             paths += [f"/v1/rides/{done.id}/{part}" for part in ("receipt", "route", "timeline")]
+            paths += ["/v1/access", "/v1/rides/upcoming"]
             found = [operator.get(path).expect() for path in paths]
             page = operator.get("/v1/rides", limit=1).expect()
             return [*found, page, driver.state()["status"], rider.book(key="once").id]
@@ -134,7 +138,7 @@ def test_the_api_gives_the_same_answers_after_a_copy(postgres, database, tmp_pat
         untouched = files(city)
         result = copy(city, url)
         assert result.returncode == 0, result.stderr
-        assert ["rides", "2"] in [line.split() for line in result.stdout.splitlines()]
+        assert ["rides", "3"] in [line.split() for line in result.stdout.splitlines()]
         assert files(city) == untouched
         assert "is not empty" in copy(city, url).stderr
 
@@ -162,11 +166,7 @@ def edit(city, script):
 
 
 def test_the_first_version_of_the_store_can_be_copied(postgres, database, stopped_city):
-    edit(
-        stopped_city,
-        """ALTER TABLE rides DROP COLUMN queued; ALTER TABLE rides DROP COLUMN promoted_ms;
-        DROP TABLE people; DROP TABLE bookmarks; PRAGMA user_version = 1""",
-    )
+    turn_back(stopped_city)
     untouched = files(stopped_city)
     assert copy(stopped_city, postgres.url(database)).returncode == 0
     assert files(stopped_city) == untouched

@@ -17,8 +17,12 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
         .reason = FF_RIDER_NO_SHOW,
         .rider_id = {"ana"},
         .driver_id = {"rui"},
-        .rider = {.name = "Ana \"d'Ávila\"", .picture_url = "/ana.png", .reputation = {2, 9}},
-        .driver = {"Rui", "/rui.png", "AA-00-BB", "Škoda", "Octavia", "xl", {3, 14}},
+        .rider = {.name = "Ana \"d'Ávila\"",
+                  .picture_url = "/ana.png",
+                  .reputation = {2, 9},
+                  .phone = "91"},
+        .driver =
+            {"Rui", "/rui.png", "AA-00-BB", "Škoda", "Octavia", "xl", {3, 14}, "92", {7, "pets"}},
         .product = "xl",
         .idempotency_key = "key",
         .pickup = {41.123456789012, -8.1},
@@ -32,12 +36,23 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
         .give_up_ms = START_MS,
         .quote_id = {"q1"},
         .terms = EVERY_TERM,
-        .fare = {FF_BASIS_FEE, {21, 22, 23, 24, 25, 26, 27, 28, 29, INT64_MAX / 2}},
+        .fare = {FF_BASIS_FEE, {21, 22, 23, 24, 25, 26, 27, 28, 29, INT64_MAX / 2, 41, 42, -43}},
         .usage = {31, 32, 33},
         .method = FF_METERED_BY_ROUTE,
         .final_by_ms = 6,
         .stars_by_rider = 1,
         .stars_by_driver = 5,
+        .wishes = {8, {{{1, 2}, {3, 4}, {5, 6}, {0, -7.25}}, 4}, {6, "wheelchair,pets"}},
+        .booked_ms = 9,
+        .stops_made = 3,
+        .rerouted = true,
+        .pickup_zone = "Aeroporto Sá Carneiro",
+        .source = FF_FROM_GUEST,
+        .open_ended = true,
+        .pin = "0042",
+        .pin_failures = 2,
+        .payment = FF_ACCOUNT,
+        .adjustment_reason = "It's \"late\"",
     };
     static const ff_offer offer = {{"o1"}, {"r1"}, {"rui"}, FF_OFFER_WITHDRAWN, false, 7, 8, 9, 10};
     ff_change changes[] = {{.kind = FF_CHANGE_RIDE, .ride = ride},
@@ -47,6 +62,12 @@ static void every_field_of_a_ride_and_an_offer_comes_back(void **state) {
     changes[0].ride = booking("r1", "ana").ride;
     changes[0].ride.rider = ride.rider;
     changes[0].ride.quote_id = ride.quote_id;
+    changes[0].ride.wishes = ride.wishes;
+    changes[0].ride.wishes.stops = (ff_stops){0};
+    changes[0].ride.booked_ms = ride.booked_ms;
+    changes[0].ride.source = ride.source;
+    memcpy(changes[0].ride.pickup_zone, ride.pickup_zone, sizeof ride.pickup_zone);
+    memcpy(changes[0].ride.pin, ride.pin, sizeof ride.pin);
     changes[0].ride.terms = ride.terms;
     changes[0].ride.pickup = ride.pickup;
     changes[0].ride.requested_ms = ride.requested_ms;
