@@ -95,6 +95,7 @@ static bool read_ride(yyjson_val *data, const char *what, ff_ride_fact *ride) {
            ff_fact_read_id(data, "request_id", &ride->id) &&
            ff_fact_read_id(yyjson_obj_get(data, "rider"), "id", &ride->rider_id) &&
            (driver == NULL || ff_fact_read_id(driver, "id", &ride->driver_id)) &&
+           (found != FF_RIDE_SCHEDULED || read_time(data, "pickup_at", &ride->pickup_at_ms)) &&
            (found != FF_RIDE_SEARCHING || read_time(data, "give_up_at", &ride->give_up_ms));
 }
 

@@ -20,7 +20,8 @@ typedef struct {
     int64_t replaces; /* The version that a restored ride follows, if any. */
     ff_ride_status status;
     bool queued;
-    int64_t give_up_ms; /* While searching. */
+    int64_t give_up_ms;   /* While searching. */
+    int64_t pickup_at_ms; /* While scheduled. */
     ff_news news;
     ff_ride_digests digests;
     int64_t fare_cents, lines_cents; /* The total as stated, and as the receipt adds up. */

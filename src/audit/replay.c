@@ -12,6 +12,7 @@
 
 /* How far past a deadline a city must have been at work before we call something stranded. */
 enum { GRACE_MS = 60 * 1000 };
+enum { LATE_MAX_MS = 24 * 3600 * 1000 }; /* The most that schedule.late_s may be. */
 
 typedef struct {
     const char *name; /* Interned. */
@@ -108,12 +109,13 @@ static void check_deadline(ff_replay *replay, ride_model *ride, int64_t at_work_
         check_fare_deadline(replay, ride, at_work_ms);
     }
     const ff_offer_fact *claim = ride->claims != NULL ? ride->claims->data : NULL;
-    if (ride->stranded || ride->fact.status != FF_RIDE_SEARCHING ||
+    bool is_ahead = ride->fact.status == FF_RIDE_SCHEDULED;
+    if (ride->stranded || (ride->fact.status != FF_RIDE_SEARCHING && !is_ahead) ||
         (claim != NULL && claim->state != FF_OFFER_OPEN)) {
         return;
     }
-    int64_t deadline_ms =
-        claim != NULL ? claim->expires_ms : MAX(ride->fact.give_up_ms, ride->released_ms);
+    int64_t give_up_ms = is_ahead ? ride->fact.pickup_at_ms + LATE_MAX_MS : ride->fact.give_up_ms;
+    int64_t deadline_ms = claim != NULL ? claim->expires_ms : MAX(give_up_ms, ride->released_ms);
     ride->stranded = is_overdue(replay, ride->city, deadline_ms, at_work_ms);
     int64_t late_s = (at_work_ms - deadline_ms) / 1000;
     if (ride->stranded && claim != NULL) {
@@ -121,8 +123,8 @@ static void check_deadline(ff_replay *replay, ride_model *ride, int64_t at_work_
                    "offer %s was open %" PRId64 " s after it expired", claim->id.text, late_s);
     } else if (ride->stranded) {
         ff_violate(&replay->findings, FF_RIDE_STRANDED,
-                   "ride %s was searching %" PRId64 " s after its deadline", ride->fact.id.text,
-                   late_s);
+                   "ride %s was %s %" PRId64 " s after its deadline", ride->fact.id.text,
+                   ff_ride_status_names[ride->fact.status], late_s);
     }
 }
 

@@ -58,6 +58,18 @@ static void load_rides(ff_city *city, const ff_snapshot *snapshot, GHashTable *t
     }
 }
 
+/* Or a queue that came back would give them a place that they have long since left. */
+static void strike_lost_places(ff_city *city, const ff_snapshot *snapshot) {
+    for (size_t i = 0; i < snapshot->standing_count; i++) {
+        const ff_standing *standing = &snapshot->standings[i];
+        const ff_driver *driver =
+            standing->queue[0] != '\0' ? ff_driver_of_store(city, &standing->id) : NULL;
+        if (driver != NULL && !driver->ranked) {
+            ff_driver_record(city, driver, FF_CHANGE_STANDING);
+        }
+    }
+}
+
 void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     ff_city_advance(city, MAX(now_ms, snapshot->now_ms));
     city->loaded_ms = city->now_ms;
@@ -74,5 +86,6 @@ void ff_city_load(ff_city *city, const ff_snapshot *snapshot, int64_t now_ms) {
     }
     ff_gate_start(&city->gate, snapshot->epoch, snapshot->is_contested);
     ff_city_save_trails(city);
+    strike_lost_places(city, snapshot);
     ff_gate_bypass(&city->gate, &(ff_message){.kind = FF_MESSAGE_RESYNC}, city->now_ms);
 }

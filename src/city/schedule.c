@@ -134,6 +134,19 @@ static void send_for_rider(ff_city *city, const ff_live_ride *ride) {
     ff_gate_post(&city->gate, &message, city->now_ms);
 }
 
+/* A rider has one live ride, so a later one that began first would make them miss the earlier. */
+static bool waits_its_turn(const ff_city *city, const ff_live_ride *ride) {
+    const GPtrArray *own = rides_of(city, &ride->ride.rider_id);
+    for (guint i = 0; i < own->len; i++) {
+        const ff_ride *other = &((const ff_live_ride *)g_ptr_array_index(own, i))->ride;
+        if (other->status == FF_RIDE_SCHEDULED &&
+            other->wishes.pickup_at_ms < ride->ride.wishes.pickup_at_ms) {
+            return true;
+        }
+    }
+    return ff_ride_of_rider(city, &ride->ride.rider_id) != NULL;
+}
+
 void ff_schedule_review(ff_city *city, ff_live_ride *ride) {
     if (city->now_ms > ride->ride.wishes.pickup_at_ms + 1000 * city->rules.schedule.late_s) {
         ff_ride_miss(city, ride);
@@ -144,7 +157,7 @@ void ff_schedule_review(ff_city *city, ff_live_ride *ride) {
         return;
     }
     ride->review_ms = city->now_ms + REVIEW_MS;
-    if (ff_ride_of_rider(city, &ride->ride.rider_id) != NULL) {
+    if (waits_its_turn(city, ride)) {
         return;
     }
     if (city->realm != NULL) {

@@ -11,7 +11,12 @@ static ff_change by(ff_role role, ff_change change) {
     return change;
 }
 
-#define LATER(version, status) ride_change("r2", version, FF_RIDE_##status, "ana", "")
+static ff_change ahead(ff_change change) {
+    change.ride.wishes.pickup_at_ms = START_MS + HOUR_MS;
+    return change;
+}
+
+#define LATER(version, status) ahead(ride_change("r2", version, FF_RIDE_##status, "ana", ""))
 
 TEST(a_scheduled_ride_holds_its_rider_only_from_its_search) {
     EXPECT("", LATER(1, SCHEDULED));
@@ -26,7 +31,13 @@ TEST(a_scheduled_ride_searches_before_anything_else) {
     EXPECT("illegal_transition", LATER(1, SCHEDULED), LATER(2, NO_DRIVERS_FOUND));
     EXPECT("illegal_transition", LATER(1, SCHEDULED),
            offer_change("o2", FF_OFFER_OPEN, "r2", "rui"));
-    EXPECT("illegal_transition", RIDE(2, SCHEDULED, ""));
+    EXPECT("illegal_transition", ahead(RIDE(2, SCHEDULED, "")));
+}
+
+TEST(a_scheduled_ride_is_not_forgotten) {
+    EXPECT("", RIDE(2, CANCELLED, ""), LATER(1, SCHEDULED), bystander(INT64_C(25) * HOUR_MS));
+    EXPECT("ride_stranded", RIDE(2, CANCELLED, ""), LATER(1, SCHEDULED),
+           bystander(INT64_C(26) * HOUR_MS));
 }
 
 TEST(a_reassignment_frees_one_driver_before_it_holds_the_next) {
@@ -110,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scheduled_ride_holds_its_rider_only_from_its_search),
         cmocka_unit_test(a_scheduled_ride_searches_before_anything_else),
+        cmocka_unit_test(a_scheduled_ride_is_not_forgotten),
         cmocka_unit_test(a_reassignment_frees_one_driver_before_it_holds_the_next),
         cmocka_unit_test(only_staff_may_choose_a_driver_who_refused),
         cmocka_unit_test(a_hail_takes_a_claim_like_any_ride),

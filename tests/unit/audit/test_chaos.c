@@ -24,6 +24,7 @@ typedef struct {
     uint64_t promotions[2], releases; /* The promotions by whether the offer was accepted. */
     ff_id recent[RECENT];             /* A ring of the last rides booked. */
     uint64_t bookings;
+    ff_digest digests[RECENT]; /* Most are out of date. */
     uint64_t news[FF_NEWS_COUNT], reasons[FF_RIDE_REASON_COUNT], hails, dispatches, queuings;
 } world;
 
@@ -207,6 +208,10 @@ static void act_as_driver(world *w, ff_person driver) {
                   said.state.has_next_ride));
     assert_false(said.state.rank_place.place != 0 && (on_trip || !said.state.online));
 
+    if (said.state.has_ride) {
+        assert_true(ff_digest_of(&said.state.ride.ride, &w->digests[pick(w, RECENT)]));
+    }
+
     if (chance(w, said.state.online ? 0.02 : 0.5)) {
         ask(w, driver, (ff_command){.kind = FF_COMMAND_SET_DUTY, .offline = said.state.online});
     } else if (chance(w, 0.05)) {
@@ -295,6 +300,15 @@ static void act_as_office(world *w) {
     }
 }
 
+/* No store has gone back, so it must change nothing. */
+static void present_digest(world *w) {
+    ff_command command = {.kind = FF_COMMAND_RESTORE, .digest = w->digests[pick(w, RECENT)]};
+    if (command.digest.version != 0) {
+        ask(w, (ff_person){FF_DRIVER, command.digest.driver_id}, command);
+        assert_int_equal(w->news[FF_NEWS_RESTORED], 0);
+    }
+}
+
 static void pass_time(world *w) {
     w->now_ms += (int64_t)ff_random_between(&w->random, 0, chance(w, 0.003) ? 200000 : 2000);
     ff_city_advance(w->city, w->now_ms);
@@ -345,6 +359,8 @@ static void play(world *w, uint64_t seed) {
         }
         if (chance(w, 0.2)) {
             act_as_office(w);
+        } else if (chance(w, 0.1)) {
+            present_digest(w);
         }
         pass_time(w);
     }

@@ -138,6 +138,16 @@ RIG_TEST(new_zones_keep_the_queues_that_they_still_have) {
     assert_places(r, 0, 0, 0);
 }
 
+RIG_TEST(a_queue_that_was_gone_at_a_restart_comes_back_empty) {
+    line_up(r);
+    assert_places(r, 1, 2, 3);
+    r->make_zones = NULL;
+    rig_restart(r);
+    settle(r);
+    open_airport(r);
+    assert_places(r, 0, 0, 0);
+}
+
 RIG_TEST(a_car_that_does_not_suit_is_passed_over_and_keeps_its_place) {
     line_up(r);
     equip(r, "ivo", 0, "wheelchair");
@@ -159,6 +169,7 @@ int main(void) {
         cmocka_unit_test(a_riders_cancellation_costs_no_place_and_a_refusal_does),
         cmocka_unit_test(the_order_outlasts_a_restart_and_a_failed_store),
         cmocka_unit_test(new_zones_keep_the_queues_that_they_still_have),
+        cmocka_unit_test(a_queue_that_was_gone_at_a_restart_comes_back_empty),
         cmocka_unit_test(a_car_that_does_not_suit_is_passed_over_and_keeps_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -95,6 +95,14 @@ RIG_TEST(it_blocks_no_ride_now_and_waits_for_its_end) {
     assert_int_equal(outcome_of(r, booking_of("ana", 0, "")), FF_RIDER_BUSY);
 }
 
+RIG_TEST(a_riders_rides_begin_in_the_order_of_their_pickups) {
+    ff_id far = book_ahead(r, "ana", 20000, 25 * MINUTE_MS).id;
+    ff_id near = book_ahead(r, "ana", 0, 20 * MINUTE_MS).id;
+    wait_pinging(r, 18 * MINUTE_MS + 4000, "rui", 0);
+    assert_offered(r, "rui", near);
+    assert_int_equal(status_of_ride(r, far), FF_RIDE_SCHEDULED);
+}
+
 RIG_TEST(each_risk_is_flagged_in_its_turn) {
     ff_id ride = book_ahead(r, "ana", 0, 31 * MINUTE_MS).id;
     assert_int_equal(risk_of_only_ride(r), FF_NO_RISK);
@@ -162,6 +170,7 @@ int main(void) {
         cmocka_unit_test(with_no_car_in_range_it_searches_early_and_until_after_the_pickup_time),
         cmocka_unit_test(a_jump_of_the_clock_begins_what_is_due_and_ends_what_is_missed),
         cmocka_unit_test(it_blocks_no_ride_now_and_waits_for_its_end),
+        cmocka_unit_test(a_riders_rides_begin_in_the_order_of_their_pickups),
         cmocka_unit_test(each_risk_is_flagged_in_its_turn),
         cmocka_unit_test(the_list_is_soonest_first_in_pages),
         cmocka_unit_test(the_list_gives_away_no_booking_that_is_not_stored),
