@@ -71,11 +71,14 @@ static ff_status add_ping(const ff_input *input, const ff_id *driver_id, const r
         return FF_FAIL(input->error, FF_INVALID_FIELD,
                        "lat must be a number from -90 to 90, and lon from -180 to 180");
     }
-    double bearing = number_of(given->bearing),
-           speed = number_of(given->speed) * given->speed_m_per_s;
+    double bearing = number_of(given->bearing);
+    double speed = number_of(given->speed) * given->speed_m_per_s;
     bool has_bearing = bearing >= 0 && bearing <= 360 && !(speed >= 0 && speed < STANDING_M_PER_S);
     ff_ping *ping = &input->pings[command->pings.count++];
-    *ping = (ff_ping){*driver_id, {point, has_bearing ? ff_heading_of(bearing) : FF_NO_HEADING}, 0};
+    *ping = (ff_ping){*driver_id, {point, FF_NO_HEADING}, 0};
+    if (has_bearing) {
+        ping->pose.heading = ff_heading_of(bearing);
+    }
     return read_time(given, ping, input->error);
 }
 

@@ -18,10 +18,11 @@ static void authenticate(GBytes *secret, const char *purpose, const unsigned cha
 
 char *ff_seal(GBytes *secret, const char *purpose, const char *text) {
     size_t length = strlen(text);
-    g_autofree unsigned char *bytes = g_malloc(SHA256_DIGEST_LENGTH + length + 1);
+    unsigned char *bytes = g_malloc(SHA256_DIGEST_LENGTH + length + 1);
     memcpy(bytes + SHA256_DIGEST_LENGTH, text, length + 1);
     authenticate(secret, purpose, bytes + SHA256_DIGEST_LENGTH, length, bytes);
     char *sealed = g_base64_encode(bytes, SHA256_DIGEST_LENGTH + length);
+    g_free(bytes);
     sealed[strcspn(sealed, "=")] = '\0';
     return g_strdelimit(g_strdelimit(sealed, "+", '-'), "/", '_');
 }

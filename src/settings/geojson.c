@@ -44,7 +44,8 @@ static ff_status read_ring(yyjson_val *ring, ff_outline *outline, ff_error *erro
         return FF_FAIL(error, FF_BAD_USAGE, "it has over %zu points; simplify the outline",
                        outline->points_max);
     }
-    g_autofree ff_point *points = g_new(ff_point, count);
+    g_autoptr(GArray) room = g_array_sized_new(false, false, sizeof(ff_point), (guint)count);
+    ff_point *points = (ff_point *)g_array_set_size(room, (guint)count)->data;
     yyjson_val *position;
     yyjson_arr_foreach(ring, i, end, position) {
         FF_TRY(read_position(position, &points[i], error));

@@ -62,7 +62,7 @@ TEST(whatever_fails_each_ride_s_letters_are_taken_once_and_in_order) {
     ff_random random = ff_random_seeded(1);
     ff_outbox *outbox = ff_outbox_create();
     g_autoptr(GPtrArray) out = g_ptr_array_new();
-    int ride_of[LETTERS + 1];
+    int ride_of[LETTERS + 1] = {0};
     bool is_taken[LETTERS + 1] = {false};
     int64_t added = 0, oldest = 1;
     for (int64_t now_ms = 0; oldest <= LETTERS; now_ms += ff_random_below(&random, 500)) {

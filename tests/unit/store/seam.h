@@ -27,7 +27,7 @@ static inline ff_change standing(ff_change_kind kind, const char *driver, bool o
     return (ff_change){.kind = kind,
                        .at_ms = START_MS,
                        .author = {FF_OPERATOR, ff_id_of("desk")},
-                       .standing = {ff_id_of(driver), offline, share, -180000}};
+                       .standing = {ff_id_of(driver), offline, share, .clock_offset_ms = -180000}};
 }
 
 /* The ids of every page, with a bar after each. */
@@ -49,7 +49,15 @@ static inline void assert_pages(ff_store *store, ff_person person, ff_page_reque
 }
 
 #define EVERY_TERM                                                                                 \
-    {{"INR", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, true, 13, 14}, 125, true, 15, 16, 17, true, 18, 19}
+    {{"INR", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, true, 13, 14},                                 \
+     125,                                                                                          \
+     true,                                                                                         \
+     15,                                                                                           \
+     16,                                                                                           \
+     17,                                                                                           \
+     true,                                                                                         \
+     18,                                                                                           \
+     19}
 
 static inline void list_event(void *list, int64_t position, const ff_event *event) {
     g_string_append_printf(list, "%d %s %s %s:%s\n", (int)position, event->id, event->type,

@@ -13,7 +13,7 @@ static ff_change quote(const char *id, const char *rider, int64_t made_ms) {
                                  {3, 4},
                                  usual_terms,
                                  made_ms,
-                                 made_ms + QUOTE_TTL_MS}};
+                                 .expires_ms = made_ms + QUOTE_TTL_MS}};
 }
 
 static bool has_quote(stored_city *city, const char *id) {
