@@ -7,9 +7,10 @@ import { findLatest } from "../phone/ended.js";
 import { Kept } from "../phone/kept.js";
 import { pointOf } from "../phone/path.js";
 import { Digest } from "./digest.js";
+import { changeOfWay, lossOfNext, lossOfTrip } from "./news.js";
 
 /** @import { Session } from "../lib/session.js" */
-/** @import { DriverState, DriverStreamMessage, Offer, Point, Ride, Suggestion } from "../lib/types.js" */
+/** @import { DriverState, DriverStreamMessage, Offer, Point, QueuePlace, Ride, Suggestion } from "../lib/types.js" */
 /** @import { Pinger } from "./pinger.js" */
 /** @typedef {"arrived" | "picked_up" | "completed" | "no_show" | "cancelled"} Step */
 
@@ -35,6 +36,14 @@ export class Duty {
   repositioning = false;
   /** @type {Point | null} */
   riderAt = null;
+  suspended = false;
+  /** @type {QueuePlace | null} */
+  queue = null;
+  /** The id of the last ride that the office gave them without an offer. */
+  assigned = "";
+  /** The id of the last ride whose PIN was refused. */
+  wrongPinOf = "";
+  #offered = ""; // The ride of the last offer, unless that came to nothing.
   #wanted;
   #rideId;
   #pending;
@@ -134,11 +143,45 @@ export class Duty {
     await this.#sendStep();
   }
 
+  /**
+   * Unlike other steps it is never sent again, as each try of a wrong PIN costs a guess.
+   * @param {string} pin
+   */
+  async startWithPin(pin) {
+    const id = this.trip?.request_id;
+    if (!id) return;
+    try {
+      await this.#act(`/v1/driver/trips/${id}/status`, { status: "picked_up", pin });
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.code !== "wrong_pin") throw error;
+      this.wrongPinOf = id;
+      this.#onChange();
+    }
+  }
+
+  /** @param {number} stop Counted from 0. */
+  async markStop(stop) {
+    const path = `/v1/driver/trips/${this.trip?.request_id}/status`;
+    await this.#act(path, { status: "at_stop", stop }, { retry: true });
+  }
+
+  /**
+   * @param {string} key The same one never starts a second trip.
+   * @param {Point} [destination]
+   */
+  async hail(key, destination) {
+    await this.#act("/v1/driver/hails", { destination }, { key });
+  }
+
+  /** @param {Point} destination Of a street hail. */
+  async redirect(destination) {
+    const path = `/v1/rides/${this.trip?.request_id}/itinerary`;
+    await this.#act(path, { destination }, { retry: true });
+  }
+
   async giveUpNext() {
     if (!this.next) return;
-    const path = `/v1/driver/trips/${this.next.request_id}/status`;
-    this.#hearRide(await this.#api.post(path, { status: "cancelled" }));
-    this.#onChange();
+    await this.#act(`/v1/driver/trips/${this.next.request_id}/status`, { status: "cancelled" });
   }
 
   /** @param {boolean} going */
@@ -156,6 +199,17 @@ export class Duty {
   /** For a driver whom the server holds to be offline. */
   stand() {
     this.#wanted.value = false;
+    this.#onChange();
+  }
+
+  /**
+   * A request whose reply is a ride.
+   * @param {string} path
+   * @param {object} body
+   * @param {import("../lib/api.js").Options} [options]
+   */
+  async #act(path, body, options) {
+    this.#hearRide(await this.#api.post(path, body, options));
     this.#onChange();
   }
 
@@ -229,12 +283,15 @@ export class Duty {
       this.#hearOffer(message);
     } else if (message.type === "offer_closed" && message.offer_id === this.offer?.offer_id) {
       this.offer = null;
+      if (message.status !== "accepted") this.#offered = "";
       if (message.status === "expired") toast("You missed an offer.");
       if (message.status === "withdrawn") toast("That offer was withdrawn.");
     } else if (message.type === "ride") {
       this.#hearRide(message);
     } else if (message.type === "rider_location") {
       this.riderAt = message;
+    } else if (message.type === "queue" || message.type === "queue_left") {
+      this.queue = message.type === "queue" ? message : null;
     } else if (message.type === "suggestion" || message.type === "suggestion_closed") {
       this.#hearSuggestion(message.type === "suggestion" ? message : null);
     }
@@ -243,7 +300,12 @@ export class Duty {
 
   /** @param {Offer} offer */
   #hearOffer(offer) {
-    if (offer.offer_id === this.offer?.offer_id) return;
+    if (offer.offer_id === this.offer?.offer_id) {
+      // Its rider has changed the way. The countdown runs on.
+      this.offer = { ...this.offer, ...offer, expires_in_ms: this.offer.expires_in_ms };
+      return;
+    }
+    this.#offered = offer.trip_request_id;
     this.offer = { ...offer, expiresAt: this.#api.clock.now() + offer.expires_in_ms };
     this.#lapse("offer", offer.expires_in_ms, {
       ...offer,
@@ -291,6 +353,8 @@ export class Duty {
       this.next = ride;
       return;
     }
+    const isExpected = [this.#offered, this.#rideId.value, this.next?.request_id].includes(id);
+    if (isMine && this.known && !isExpected && ride.source !== "hail") this.assigned = id;
     if (id === this.next?.request_id) {
       this.#endQueue(ride);
       if (!isMine) return;
@@ -299,34 +363,37 @@ export class Duty {
     if (ride.status !== "matched" && ride.status !== "arrived") this.riderAt = null;
     if (!this.#digest.rideId) this.#pinger.forgetTrip();
     if (ride.status === "searching") {
-      this.#loseRide();
+      this.#loseRide(ride.reason);
       return;
     }
+    const news = this.trip && changeOfWay(this.trip, ride);
+    if (news) toast(news);
     this.ride = ride;
     this.#rideId.value = id;
   }
 
   /** @param {Ride} ride That was queued until now. */
-  #endQueue({ status, reason }) {
+  #endQueue(ride) {
     this.next = null;
-    if (reason === "driver_delayed") {
-      toast("This trip is running late, so your next ride has gone back to dispatch.");
-    } else if (status === "searching") {
-      toast("Your next ride has gone back to dispatch.");
-    } else if (status === "cancelled") {
-      toast("Your next ride was cancelled.");
+    const loss = lossOfNext(ride);
+    if (loss) {
+      toast(loss);
     } else if (this.ride?.fare_cents) {
       toast(`That trip came to ${money(this.ride.fare_cents, this.ride)}.`, "good");
     }
   }
 
-  #loseRide() {
-    if (this.trip) toast("The ride has gone back to dispatch.");
+  /** @param {string} [reason] */
+  #loseRide(reason) {
+    if (this.trip) toast(lossOfTrip(reason));
+    this.assigned = this.#offered = "";
     this.dismiss();
   }
 
   /** @param {DriverState} state */
-  async #hearState({ status, offer, ride, next_ride, suggestion }) {
+  async #hearState({ status, offer, ride, next_ride, suggestion, suspended, queue }) {
+    this.suspended = suspended;
+    this.queue = queue;
     this.leaving = status === "offline";
     if (this.leaving) this.#wanted.value = false;
     if (offer) this.#hearOffer(offer);

@@ -4,7 +4,8 @@ import { errorState, fill, h, skeleton } from "../lib/dom.js";
 import { distance, duration, minutes, money, number } from "../lib/format.js";
 import { historyList } from "../phone/ended.js";
 import { figures, notice } from "../phone/parts.js";
-import { openPage } from "../phone/shell.js";
+import { action, openPage } from "../phone/shell.js";
+import { openStatement } from "./statement.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { Earnings } from "../lib/types.js" */
@@ -48,7 +49,12 @@ export function earningsButton(api) {
       );
     };
     draw();
-    openPage("Earnings", slot, historyList(api, "driver"));
+    openPage(
+      "Earnings",
+      slot,
+      action("Statement", () => openStatement(api), ""),
+      historyList(api, "driver"),
+    );
   };
   const label = h("small", null, "Today", h("span", { class: "visually-hidden" }, "'s earnings"));
   return {

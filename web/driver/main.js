@@ -8,15 +8,18 @@ import { Guide } from "../phone/guide.js";
 import { Kept } from "../phone/kept.js";
 import { openScene } from "../phone/scene.js";
 import { bar, closePages, setConnected, show } from "../phone/shell.js";
+import { destinationOf, stopsAhead, targetOf, wayKeyOf } from "../phone/stops.js";
 import { Travel } from "../phone/travel.js";
 import { chime, keepAwake } from "./alerts.js";
 import { Autopilot } from "./autopilot.js";
 import { Duty } from "./duty.js";
 import { earningsButton } from "./earnings.js";
 import { Gps } from "./gps.js";
+import { Hail } from "./hail.js";
 import { Pinger } from "./pinger.js";
 import { watchSurge } from "./surge.js";
-import { endedView, offerView, offlineView, tripView, waitingView } from "./views.js";
+import { endedView, tripView } from "./trip-views.js";
+import { offerView, offlineView, suspendedView, waitingView } from "./views.js";
 
 const CHIME_EVERY_MS = 3000;
 const EARNINGS_EVERY_MS = 20_000;
@@ -32,12 +35,14 @@ const selfDriving = new Kept(session, "self-driving", true);
 const car = () => (session.demo && selfDriving.value ? autopilot : gps);
 const pinger = new Pinger(session, readPing, hearVerdict);
 const duty = new Duty(session, pinger, update);
+const hail = new Hail(api, scene, duty, update);
 const earnings = earningsButton(api);
 const surge = watchSurge(session, scene);
 
 let refusal = ""; // Of the last ping.
 let shown = "";
 let chiming = 0;
+let announced = ""; // The last ride that the office gave.
 
 /** @type {import("./views.js").Cab} */
 const cab = {
@@ -46,6 +51,7 @@ const cab = {
   guide,
   pinger,
   position: () => car().pose,
+  openHail: () => hail.open(),
   trouble() {
     const { pose, trouble } = car();
     const outside = duty.online && !duty.trip && pose && !scene.covers(pose);
@@ -95,14 +101,17 @@ function autopilotSwitch() {
 /** @returns {[key: string, make: () => import("../phone/shell.js").View]} */
 function currentView() {
   const { offer, trip, ride, next, suggestion } = duty;
-  if (offer) return [`${offer.offer_id} ${trip?.request_id}`, () => offerView(cab, offer)];
+  if (offer) return [JSON.stringify([offer, trip?.request_id]), () => offerView(cab, offer)];
+  if (hail.draft) return [JSON.stringify(hail.draft), () => hail.view()];
   if (trip) {
     const key = `${trip.request_id} ${trip.status} ${duty.pendingStep} ${next?.request_id} ${duty.leaving}`;
-    return [key, () => tripView(cab, trip)];
+    const details = `${wayKeyOf(trip)} ${trip.payment} ${trip.pin_guesses_left} ${duty.wrongPinOf} ${duty.suspended}`;
+    return [`${key} ${details}`, () => tripView(cab, trip)];
   }
   if (ride) return [ride.request_id, () => endedView(cab, ride)];
+  if (duty.suspended) return ["suspended", suspendedView];
   if (duty.online) {
-    const key = `online ${JSON.stringify(suggestion?.point)} ${duty.repositioning}`;
+    const key = JSON.stringify([suggestion?.point, duty.repositioning, duty.queue]);
     return [key, () => waitingView(cab, surge.summary)];
   }
   return ["offline", () => offlineView(cab, goOnline, session.demo && autopilotSwitch())];
@@ -111,8 +120,7 @@ function currentView() {
 /** Where the car is to go now. */
 function target() {
   const { trip } = duty;
-  if (trip?.status === "matched") return trip.pickup;
-  if (trip?.status === "in_progress") return trip.destination;
+  if (trip) return targetOf(trip);
   return duty.repositioning ? spot() : null;
 }
 
@@ -125,11 +133,15 @@ function drawMap() {
   const { pose } = car();
   const journey = duty.trip ?? duty.offer;
   const onBoard = duty.trip?.status === "in_progress";
+  const fetching = duty.trip?.status === "matched";
+  const hailed = duty.offer ? null : hail.draft?.destination;
   guide.follow(pose, target());
   scene.draw({
     car: pose,
     pickup: onBoard ? null : journey?.pickup,
-    destination: duty.trip?.status === "matched" ? null : journey?.destination,
+    stops: fetching ? [] : stopsAhead(journey),
+    stopsMade: duty.trip?.stops_made,
+    destination: fetching ? null : (hailed ?? destinationOf(journey)),
     next: onBoard ? (duty.offer ?? duty.next)?.pickup : null,
     spot: spot(),
     rider: duty.riderAt,
@@ -166,6 +178,11 @@ function update() {
     clearInterval(chiming);
     if (duty.offer) announceOffer();
   }
+  if (duty.assigned && duty.assigned !== announced) {
+    closePages();
+    chime();
+  }
+  announced = duty.assigned;
   drawMap();
 }
 

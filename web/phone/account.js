@@ -4,25 +4,28 @@ import { citySelect } from "../lib/city-select.js";
 import { errorState, field, fill, h, skeleton, toast, whileBusy } from "../lib/dom.js";
 import { productName } from "../lib/format.js";
 import { themeButton } from "../lib/theme.js";
-import { personCard } from "./parts.js";
+import { personCard, wishChips } from "./parts.js";
 import { action, openPage } from "./shell.js";
 
 /** @import { Session } from "../lib/session.js" */
 /** @import { DriverProfile } from "../lib/types.js" */
 /** @import { Side } from "./ended.js" */
 
-const LABELS = { name: "Name", plate: "Plate", make: "Make", model: "Model" };
+const LABELS = { name: "Name", phone: "Phone", plate: "Plate", make: "Make", model: "Model" };
 const FIELDS = /** @type {const} */ ({
-  rider: ["name"],
-  driver: ["name", "plate", "make", "model"],
+  rider: ["name", "phone"],
+  driver: ["name", "phone", "plate", "make", "model"],
 });
 
 /**
  * @param {Session} session
  * @param {Side} side
- * @param {(city: string) => void} [onCity] If given, the page offers a choice of city.
+ * @param {object} [more]
+ * @param {(city: string) => void} [more.onCity] If given, the page offers a choice of city.
+ * @param {() => Promise<void>} [more.onDownload] If given, it offers their data.
  */
-export function openAccount({ api, id, demo, city, cities, signOut }, side, onCity) {
+export function openAccount(session, side, { onCity, onDownload } = {}) {
+  const { api, id, demo, city, cities, products, signOut } = session;
   const path = `/v1/${side}s/${id}`;
   const slot = h("div", { class: "stack" });
   const page = openPage(
@@ -42,18 +45,29 @@ export function openAccount({ api, id, demo, city, cities, signOut }, side, onCi
       h("span", { class: "grow" }, "Light or dark"),
       themeButton(),
     ),
+    onDownload && action("Download my data", onDownload, ""),
     !demo && action("Sign out", signOut, "danger"),
   );
 
   /** @param {DriverProfile} profile */
   const formOf = (profile) => {
     const inputs = FIELDS[side].map((name) =>
-      field(LABELS[name], h("input", { class: "input", name, value: profile[name] })),
+      field(
+        LABELS[name],
+        h("input", {
+          class: "input",
+          type: name === "phone" ? "tel" : "text",
+          name,
+          value: profile[name],
+        }),
+      ),
     );
     const button = h("button", { class: "button large primary" }, "Save");
     const form = h("form", { class: "stack" }, inputs, button);
     const save = async () => {
-      await api.put(path, { ...profile, ...Object.fromEntries(new FormData(form)) });
+      // Left out, these stay as the office last set them.
+      const own = { ...profile, seats: undefined, attributes: undefined };
+      await api.put(path, { ...own, ...Object.fromEntries(new FormData(form)) });
       page.close();
       toast("Saved");
     };
@@ -69,7 +83,11 @@ export function openAccount({ api, id, demo, city, cities, signOut }, side, onCi
       /** @type {DriverProfile} */
       const profile = await api.get(path);
       const detail = profile.product ? `${productName(profile.product)} · ${id}` : id;
-      fill(slot, personCard(profile, "No name yet", detail), formOf(profile));
+      const usual = products.find(({ name }) => name === profile.product) ?? products[0];
+      const car =
+        side === "driver" &&
+        wishChips({ seats: profile.seats ?? usual.seats, attributes: profile.attributes });
+      fill(slot, personCard(profile, "No name yet", detail), car, formOf(profile));
     } catch (error) {
       fill(slot, errorState("Your profile did not load", error, load));
     }

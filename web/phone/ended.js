@@ -11,7 +11,8 @@ import {
   statusOf,
 } from "../lib/format.js";
 import { receiptView } from "../lib/receipt.js";
-import { itinerary, personCard } from "./parts.js";
+import { itinerary, personCard, wishChips } from "./parts.js";
+import { paymentChoice } from "./payment.js";
 import { liveText, openPage } from "./shell.js";
 
 /** @import { Api } from "../lib/api.js" */
@@ -99,7 +100,8 @@ export function outcomeOf(ride) {
   if (ride.status === "completed") {
     return `${distance(ride.distance_m ?? 0)} in ${minutes(ride.duration_s ?? 0)}`;
   }
-  return ride.status === "cancelled" ? RIDE_REASON[ride.reason ?? ""] : "No driver was free";
+  const hasReason = ride.status === "cancelled" || ride.reason === "missed";
+  return hasReason ? RIDE_REASON[ride.reason ?? ""] : "No driver was free";
 }
 
 /**
@@ -120,6 +122,9 @@ function openRide(api, ride, side) {
     itinerary(api, ride),
     other && personCard(other, side === "rider" ? "Your driver" : "Your rider"),
     fareCard(api, ride),
+    side === "driver" && ride.fare_cents
+      ? paymentChoice(api, ride, "Paid by")
+      : wishChips({ payment: ride.payment }),
     ride.status === "completed" && ratingCard(api, ride, side),
     h("small", { class: "muted" }, "Ride ", h("code", null, ride.request_id)),
   );
@@ -186,7 +191,8 @@ export function historyList(api, side) {
  * @param {string} id
  */
 export async function findLatest(api, id) {
+  // A queued ride, and each that is booked ahead, may be newer.
   /** @type {Rides} */
-  const { rides } = await api.get("/v1/rides", { limit: 5 }); // A queued ride is newer than the trip.
+  const { rides } = await api.get("/v1/rides", { limit: 30 });
   return rides.find((ride) => ride.request_id === id) ?? null;
 }

@@ -1,11 +1,14 @@
 /** Pieces that riders and drivers both see. */
 
 import { avatar, chip, h, icon } from "../lib/dom.js";
-import { coordinates, multiplier, number } from "../lib/format.js";
+import { appointment, coordinates, multiplier, needsOf, number, PAYMENT } from "../lib/format.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { Child, Tone } from "../lib/dom.js" */
-/** @import { Place, Point, Profile } from "../lib/types.js" */
+/** @import { DriverProfile, Payment, Place, Point, Profile, Wishes } from "../lib/types.js" */
+/** @typedef {"pickup" | "stop" | "destination"} End */
+
+export const END_NAMES = { pickup: "Pickup", stop: "Stop", destination: "Destination" };
 
 /** @type {Map<string, Promise<string>>} */
 const names = new Map();
@@ -46,36 +49,39 @@ export function placeName(api, point) {
 
 /**
  * A line of an itinerary, with the mark that the map gives its place.
- * @param {"pickup" | "destination"} end
+ * @param {End} end
  * @param {Child} name
  */
 export function stop(end, name) {
   return [
-    h("span", { class: `mark ${end}` }),
-    h("span", { class: "visually-hidden" }, end === "pickup" ? "Pickup: " : "Destination: "),
+    h("span", { class: `mark mark-${end}` }),
+    h("span", { class: "visually-hidden" }, `${END_NAMES[end]}: `),
     h("span", { class: "grow clip" }, name),
   ];
 }
 
 /**
  * @param {Api} api
- * @param {{pickup: Point, destination: Point}} journey
+ * @param {{pickup: Point, destination: Point, stops?: Point[], stops_made?: number,
+ *   open_ended?: true}} journey
  * @param {{pickup?: string, destination?: string}} [notes]
  */
 export function itinerary(api, journey, notes = {}) {
-  const lines = /** @type {const} */ (["pickup", "destination"]).map((end) =>
-    h(
-      "span",
-      { class: "stop" },
-      stop(end, placeName(api, journey[end])),
-      notes[end] && h("small", { class: "muted" }, notes[end]),
-    ),
+  const { pickup, destination, stops = [], stops_made = 0, open_ended } = journey;
+  /** @type {(end: End, name: Child, note?: string | false) => HTMLElement} */
+  const line = (end, name, note) =>
+    h("span", { class: "stop" }, stop(end, name), note && h("small", { class: "muted" }, note));
+  return h(
+    "span",
+    { class: "itinerary" },
+    line("pickup", placeName(api, pickup), notes.pickup),
+    stops.map((point, i) => line("stop", placeName(api, point), i < stops_made && "Done")),
+    line("destination", open_ended ? "Not given" : placeName(api, destination), notes.destination),
   );
-  return h("span", { class: "itinerary" }, lines);
 }
 
 /**
- * @param {Profile} person
+ * @param {Partial<Profile>} person
  * @param {string} fallback For one who has given no name.
  * @param {string} [detail]
  * @param {Child} [aside]
@@ -95,6 +101,41 @@ export function personCard(person, fallback, detail, aside) {
     ),
     aside,
   );
+}
+
+/**
+ * @param {Partial<DriverProfile>} driver
+ * @param {string} fallback
+ */
+export function driverCard(driver, fallback) {
+  const car = [driver.make, driver.model].filter(Boolean).join(" ");
+  const plate = driver.plate ? h("span", { class: "plate" }, driver.plate) : null;
+  return personCard(driver, fallback, car, plate);
+}
+
+/**
+ * What was asked for beside the places, if anything was.
+ * @param {Wishes & {payment?: Payment}} wishes
+ */
+export function wishChips(wishes) {
+  const { pickup_at, price, payment } = wishes;
+  const plain = [price === "flat" && "Flat fare", payment && PAYMENT[payment]];
+  const chips = [
+    pickup_at && chip({ label: `Pickup ${appointment(pickup_at)}`, tone: "warn" }),
+    ...needsOf(wishes).map((label) => chip({ label, tone: "info" })),
+    ...plain.map((label) => label && chip({ label, tone: "neutral" })),
+  ].filter(Boolean);
+  return chips.length > 0 && h("p", { class: "chips" }, chips);
+}
+
+/**
+ * @param {Api} api
+ * @param {{pickup: Point, pickup_zone?: string}} journey
+ */
+export function movedPickupNote(api, { pickup, pickup_zone }) {
+  if (!pickup_zone) return null;
+  const where = h("strong", null, placeName(api, pickup));
+  return notice("info", [`${pickup_zone} has a set pickup point. Meet your car at `, where, "."]);
 }
 
 /** @param {{surge_multiplier: number}} priced */

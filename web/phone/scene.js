@@ -3,8 +3,10 @@
 import { ApiError } from "../lib/api.js";
 import { h, iconButton, messageOf } from "../lib/dom.js";
 import { contains, createMap } from "../lib/map.js";
+import { ZoneLayer } from "../lib/map-zones.js";
 import { findWay } from "./guide.js";
 import { action, backdrop, bar, sheet, show } from "./shell.js";
+import { STOPS_MAX } from "./stops.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { CityMap, MapPin, PinKind } from "../lib/map.js" */
@@ -15,17 +17,20 @@ import { action, backdrop, bar, sheet, show } from "./shell.js";
  * @property {Pose | null} [car] The one that matters.
  * @property {NearbyCar[] | null} [cars]
  * @property {Point | null} [pickup]
+ * @property {Point[]} [stops] Those still ahead.
+ * @property {number} [stopsMade] Their numbers go on from this.
  * @property {Point | null} [destination]
  * @property {Point | null} [me]
  * @property {Point | null} [rider]
  * @property {Point | null} [next] The pickup after this trip.
  * @property {Point | null} [spot] Where to wait.
- * @property {Point[]} [line] By default, the way from the pickup to the destination.
+ * @property {Point[]} [line] By default, the way from the pickup, by the stops, to the end.
  * @property {boolean} [searching]
- * @property {"pickup" | "destination" | null} [aiming] A pin that stays in the middle.
+ * @property {import("./parts.js").End | null} [aiming] A pin that stays in the middle.
  */
 
 const REFRAME_MS = 4000;
+const ZONES_EVERY_MS = 300_000; // The office can change them while a page is open.
 const DISTRICT_ZOOM = 14;
 const STREET_ZOOM = 15;
 const MARGIN_DEG = 0.003; // A place just beyond the last street can still be served.
@@ -51,7 +56,7 @@ export class Scene {
   recentreButton = iconButton("locate", "Recentre the map", () => this.recentre());
   /** @type {Picture} */
   #picture = {};
-  /** @type {Map<PinKind, MapPin>} */
+  /** @type {Map<string, MapPin>} */
   #pins = new Map();
   /** @type {{key: string, points: Point[]}} */
   #preview = { key: "", points: [] };
@@ -59,16 +64,20 @@ export class Scene {
   #framedMs = 0;
   #sight = h("div", { class: "sight" }, h("div", null, h("span", { class: "map-pin-head" })));
   #line;
+  #zones;
   #api;
 
   /**
-   * @param {Api} api
+   * @param {Api | null} api Without it there are no zones and no ways, only marks.
    * @param {CityMap} map
    */
   constructor(api, map) {
     this.#api = api;
     this.map = map;
     this.#line = map.addLine("route", []);
+    this.#zones = new ZoneLayer(map.leaflet);
+    this.loadZones();
+    setInterval(() => this.loadZones(), ZONES_EVERY_MS);
     this.home();
     this.#sight.hidden = true;
     backdrop.append(this.#sight);
@@ -86,6 +95,12 @@ export class Scene {
     addEventListener("resize", () => this.#frame());
   }
 
+  /** After a failure the last ones stay, as the map can do without. */
+  async loadZones() {
+    const zones = await this.#api?.get("/v1/zones").catch(() => null);
+    if (zones) this.#zones.set(zones);
+  }
+
   /** @param {Point} point */
   covers(point) {
     const { info } = this.map;
@@ -96,7 +111,7 @@ export class Scene {
 
   /** @param {Picture} picture */
   draw(picture) {
-    const { car, cars, pickup, destination, line, searching, aiming } = picture;
+    const { car, cars, pickup, stops = [], destination, line, searching, aiming } = picture;
     const appeared = (car && !this.#picture.car) || (line && !this.#picture.line);
     this.#picture = picture;
     for (const kind of /** @type {const} */ ([
@@ -109,10 +124,13 @@ export class Scene {
     ])) {
       this.#pin(kind, picture[kind]);
     }
+    for (let i = 0; i < STOPS_MAX; i++) {
+      this.#pin("stop", stops[i - (picture.stopsMade ?? 0)], `Stop ${i + 1}`);
+    }
     // Riders are not told which car is which, so these do not glide.
     const others = (cars ?? []).map((other) => ({ ...other, id: `${other.lat} ${other.lng}` }));
     this.map.cars.set(car ? [...others, { ...car, id: "mine", state: "mine" }] : others);
-    this.#previewWay(pickup, destination);
+    this.#previewWay(pickup && destination ? [pickup, ...stops, destination] : []);
     this.#line.set(line ?? this.#preview.points);
     backdrop.classList.toggle("searching", searching === true);
     this.#sight.hidden = !aiming;
@@ -144,31 +162,32 @@ export class Scene {
   /**
    * @param {PinKind} kind
    * @param {Point | null | undefined} point
+   * @param {string} [label] Tells pins of one kind apart.
    */
-  #pin(kind, point) {
-    const pin = this.#pins.get(kind);
+  #pin(kind, point, label = LABELS[kind]) {
+    const key = `${kind} ${label}`;
+    const pin = this.#pins.get(key);
     if (point && pin) {
       pin.move(point);
     } else if (point) {
-      this.#pins.set(kind, this.map.addPin(kind, point, { label: LABELS[kind] }));
+      this.#pins.set(key, this.map.addPin(kind, point, { label }));
     } else {
       pin?.remove();
-      this.#pins.delete(kind);
+      this.#pins.delete(key);
     }
   }
 
-  /**
-   * @param {Point | null | undefined} from
-   * @param {Point | null | undefined} to
-   */
-  async #previewWay(from, to) {
-    const key = from && to ? [from.lat, from.lng, to.lat, to.lng].join() : "";
+  /** @param {Point[]} places In their order. */
+  async #previewWay(places) {
+    const api = this.#api;
+    const key = places.flatMap(({ lat, lng }) => [lat, lng]).join();
     if (key === this.#preview.key) return;
     const preview = { key, points: /** @type {Point[]} */ ([]) };
     this.#preview = preview;
-    if (!from || !to) return;
+    if (!api || !key) return;
     try {
-      preview.points = (await findWay(this.#api, from, to)).path.points;
+      const legs = await Promise.all(places.slice(1).map((to, i) => findWay(api, places[i], to)));
+      preview.points = legs.flatMap((leg) => leg.path.points);
     } catch (error) {
       // The next picture asks again, unless there is no way. The quote says so then.
       if (error instanceof ApiError && error.transient) preview.key = "?";
@@ -213,10 +232,16 @@ export class Scene {
     this.#measure();
     if (!this.#following) return;
     this.#framedMs = Date.now();
-    const { car, pickup, destination, next, spot, me, line } = this.#picture;
-    const points = [car, pickup, destination, next, spot, ...(line ?? this.#preview.points)].filter(
-      (point) => !!point,
-    );
+    const { car, pickup, stops = [], destination, next, spot, me, line } = this.#picture;
+    const points = [
+      car,
+      pickup,
+      ...stops,
+      destination,
+      next,
+      spot,
+      ...(line ?? this.#preview.points),
+    ].filter((point) => !!point);
     const only = points[0] ?? me;
     if (points.length > 1) this.map.fit(points);
     else if (only) this.map.panTo(only, { zoom: car ? DISTRICT_ZOOM : STREET_ZOOM });

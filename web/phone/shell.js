@@ -1,4 +1,4 @@
-/** The frame of both pages: a sheet at the bottom, pages that slide over it, and the offline bar. */
+/** The frame of a phone page: a sheet at the bottom, pages that slide over it, and the offline bar. */
 
 import { fill, h, icon, iconButton, skeleton, whileBusy } from "../lib/dom.js";
 

@@ -68,6 +68,7 @@ export class Travel {
       if (info.city === this.#session.city) return;
       await enterCity(this.#session, info.city);
       this.#scene.map.showCity(info);
+      this.#scene.loadZones();
     };
     this.#latest = this.#latest.then(move).catch(() => {
       this.#askedAt = null;

@@ -1,45 +1,60 @@
 /** What a rider's sheet shows before there is a ride. */
 
-import { ApiError } from "../lib/api.js";
-import { h, icon, iconButton, messageOf, skeleton } from "../lib/dom.js";
-import { distance, minutes, money, productName, stopwatch } from "../lib/format.js";
-import { itinerary, notice, placeName, progress, stop, surgeChip } from "../phone/parts.js";
+import { h, icon, iconButton, skeleton } from "../lib/dom.js";
+import {
+  appointment,
+  distance,
+  minutes,
+  money,
+  needsOf,
+  productName,
+  stopwatch,
+} from "../lib/format.js";
+import {
+  itinerary,
+  movedPickupNote,
+  notice,
+  progress,
+  surgeChip,
+  wishChips,
+} from "../phone/parts.js";
 import { action, liveText } from "../phone/shell.js";
+import { BLANK } from "./plan.js";
+import { refusalOf, routeEditor } from "./route-editor.js";
+import { wishesRow } from "./wishes.js";
 
 /** @import { Session } from "../lib/session.js" */
-/** @import { Quote } from "../lib/types.js" */
+/** @import { Quote, Ride } from "../lib/types.js" */
 /** @import { View } from "../phone/shell.js" */
 /** @import { End, Plan } from "./plan.js" */
 /**
  * @typedef {object} Desk All that these views use.
  * @property {Session} session
  * @property {Plan} plan
+ * @property {import("./upcoming.js").Upcoming} upcoming
  * @property {(end: End) => void} search
  * @property {() => Promise<void>} book
  * @property {() => void} redraw
  */
 
-const PROMPTS = { pickup: "Choose a pickup", destination: "Choose a destination" };
-
-/** @type {Record<string, string>} */
-const REFUSALS = {
-  off_map: "No street that we serve is near one of these places. Choose another.",
-  no_route: "No road leads from the pickup to the destination. Choose another place.",
-};
-
 /** @param {Desk} desk */
 function ends({ session, plan, search }) {
-  const buttons = /** @type {const} */ (["pickup", "destination"]).map((end) => {
-    const spot = plan.draft[end];
-    const name = spot ? placeName(session.api, spot) : h("span", { class: "muted" }, PROMPTS[end]);
-    return h(
-      "button",
-      { class: "stop", id: end, onclick: () => search(end) },
-      stop(end, name),
-      icon("search"),
-    );
-  });
-  return h("div", { class: "itinerary ends" }, buttons);
+  return routeEditor(session.api, plan, search);
+}
+
+/**
+ * What a price is for, where that is more than a plain ride now.
+ * @param {Quote} quote
+ */
+function termsOf(quote) {
+  const needs = needsOf(quote).join(", ");
+  const terms = [
+    needs && `${needs}.`,
+    quote.pickup_at && `For ${appointment(quote.pickup_at)}, at a price that is fixed now.`,
+    quote.price === "flat" && "A flat fare between these zones.",
+    quote.surcharge_cents && `Includes a zone surcharge of ${money(quote.surcharge_cents, quote)}.`,
+  ].filter(Boolean);
+  return terms.length > 0 && h("small", { class: "muted" }, terms.join(" "));
 }
 
 /**
@@ -52,7 +67,12 @@ export function startView(desk, carsNearby) {
   return {
     title: "Where to?",
     hint: `Tap the map to set your ${pickup ? "destination" : "pickup"}, or search.`,
-    body: [ends(desk), h("small", { class: "row muted" }, icon("car"), liveText(carsNearby))],
+    body: [
+      ends(desk),
+      h("small", { class: "row muted" }, icon("car"), liveText(carsNearby)),
+      desk.upcoming.button(),
+    ],
+    actions: [wishesRow(desk)],
   };
 }
 
@@ -83,6 +103,7 @@ function productOption({ session, plan, redraw }, quote) {
     redraw();
   };
   const eta = quote.eta_seconds === null ? "No car nearby" : `${minutes(quote.eta_seconds)} away`;
+  const kind = quote.price ?? (quote.upfront ? "fixed" : "estimate");
   return h(
     "label",
     { class: "product" },
@@ -98,13 +119,13 @@ function productOption({ session, plan, redraw }, quote) {
       "span",
       { class: "lines grow" },
       h("strong", null, productName(name), " ", surgeChip(quote)),
-      h("small", { class: "muted" }, `${eta} · ${seats} seats`),
+      h("small", { class: "muted" }, `${quote.pickup_at ? "" : `${eta} · `}${seats} seats`),
     ),
     h(
       "span",
       { class: "lines price" },
       h(plan.expired ? "s" : "strong", null, money(quote.fare_cents, quote)),
-      h("small", { class: "muted" }, quote.upfront ? "fixed" : "estimate"),
+      h("small", { class: "muted" }, kind === "flat" ? "flat fare" : kind),
     ),
   );
 }
@@ -118,15 +139,15 @@ export function quotesView(desk) {
   const { quotes, chosen, failure } = plan;
   const frame = {
     title: "Choose a ride",
-    lead: iconButton("back", "Start again", () => plan.move({ pickup: null, destination: null })),
+    lead: iconButton("back", "Start again", () => plan.move(BLANK)),
   };
   if (failure) {
-    const refusal = failure instanceof ApiError && REFUSALS[failure.code];
+    const refusal = refusalOf(failure);
     return {
       ...frame,
       hint: "No price for this journey",
-      body: [ends(desk), notice("bad", refusal || messageOf(failure))],
-      actions: [!refusal && action("Try again", () => plan.quote())],
+      body: [ends(desk), notice("bad", refusal.text)],
+      actions: [!refusal.final && action("Try again", () => plan.quote()), wishesRow(desk)],
     };
   }
   if (!quotes || !chosen)
@@ -147,18 +168,19 @@ export function quotesView(desk) {
       ...frame,
       hint: trip,
       body: [ends(desk), notice("warn", "These prices have expired."), options],
-      actions: [action("Get new prices", () => plan.quote())],
+      actions: [action("Get new prices", () => plan.quote()), wishesRow(desk)],
     };
   }
   return {
     ...frame,
     hint: liveText(() => `${trip} · held for ${stopwatch(plan.secondsLeft)}`),
-    body: [ends(desk), options],
+    body: [ends(desk), movedPickupNote(desk.session.api, chosen), options, termsOf(chosen)],
     actions: [
       action(
         `Book ${productName(chosen.ride_type)} · ${money(chosen.fare_cents, chosen)}`,
         desk.book,
       ),
+      wishesRow(desk),
     ],
   };
 }
@@ -173,5 +195,29 @@ export function unconfirmedView({ session }, quote) {
     title: "Sending your booking",
     hint: `${productName(quote.ride_type)} · ${money(quote.fare_cents, quote)}. It cannot be booked twice.`,
     body: [progress("Sending"), itinerary(session.api, quote)],
+  };
+}
+
+/**
+ * @param {Desk} desk
+ * @param {Ride} ride That has just been booked ahead.
+ * @param {() => void} done
+ * @returns {View}
+ */
+export function scheduledView({ session: { api } }, ride, done) {
+  return {
+    title: "Your ride is booked",
+    hint: `${productName(ride.ride_type)} · ${money(ride.quoted_fare_cents, ride)} fixed`,
+    body: [
+      wishChips(ride),
+      itinerary(api, ride),
+      movedPickupNote(api, ride),
+      h(
+        "small",
+        { class: "muted" },
+        "We look for your driver shortly before. This page shows them then.",
+      ),
+    ],
+    actions: [action("Done", done)],
   };
 }

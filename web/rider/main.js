@@ -11,13 +11,23 @@ import { Kept } from "../phone/kept.js";
 import { pointOf } from "../phone/path.js";
 import { mayLocate, watchPosition } from "../phone/position.js";
 import { openScene } from "../phone/scene.js";
+import { openSearch, ownSpot } from "../phone/search.js";
 import { bar, closePages, openPage, setConnected, show } from "../phone/shell.js";
+import { stopsAhead, targetOf, wayKeyOf } from "../phone/stops.js";
 import { Travel } from "../phone/travel.js";
-import { pickingView, quotesView, startView, unconfirmedView } from "./booking-views.js";
-import { Plan } from "./plan.js";
-import { endedView, liveView } from "./ride-views.js";
-import { openSearch, ownSpot } from "./search.js";
+import {
+  pickingView,
+  quotesView,
+  scheduledView,
+  startView,
+  unconfirmedView,
+} from "./booking-views.js";
+import { Detour } from "./detour.js";
+import { downloadData } from "./export.js";
+import { BLANK, Plan } from "./plan.js";
+import { detourView, endedView, liveView } from "./ride-views.js";
 import { Trip } from "./trip.js";
+import { Upcoming } from "./upcoming.js";
 
 /** @import { NearbyCar, Point, Ride, RiderState } from "../lib/types.js" */
 /** @import { View } from "../phone/shell.js" */
@@ -33,10 +43,15 @@ const scene = await openScene(api);
 const travel = new Travel(session, scene);
 const guide = new Guide(api, drawMap);
 const plan = new Plan(session, redraw);
+const upcoming = new Upcoming(api, update);
 const followed = new Kept(session, "ride", "");
 
 /** @type {Trip | null} */
 let trip = null;
+/** @type {Detour | null} A change to the trip that is being made. */
+let detour = null;
+/** @type {Ride | null} Booked ahead just now, and not yet acknowledged. */
+let scheduled = null;
 /** @type {End | null} The end that is being chosen on the map. */
 let picking = null;
 /** @type {NearbyCar[] | null} */
@@ -46,15 +61,16 @@ let me = null;
 let watching = false;
 let known = false; // Whether the server has said if there is a ride.
 let shown = "";
+let stage = "";
 let expiry = 0;
 let polling = 0;
 
 /** @type {import("./booking-views.js").Desk} */
-const desk = { session, plan, search, book, redraw };
+const desk = { session, plan, upcoming, search, book, redraw };
 
 /** @param {End} end */
 function search(end) {
-  const near = plan.draft.pickup ?? scene.map.centre();
+  const near = trip?.car ?? plan.draft.pickup ?? scene.map.centre();
   const onMap = () => pick(end);
   openSearch({ api, scene, end, near, onMap, onSpot: (spot) => place(end, spot) });
 }
@@ -64,7 +80,7 @@ function pick(end) {
   const middle = scene.map.centre();
   picking = end;
   redraw();
-  if (end) scene.reveal(plan.draft[end] ?? middle, true);
+  if (end) scene.reveal((end !== "stop" && journey()[end]) || middle, true);
 }
 
 /**
@@ -78,7 +94,9 @@ async function place(end, spot) {
   }
   if (end === "pickup") await travel.visit(spot); // The products are those of its city.
   picking = null;
-  plan.move({ [end]: spot });
+  const edited = detour ?? plan;
+  edited.move(end === "stop" ? { stops: [...(edited.draft.stops ?? []), spot] } : { [end]: spot });
+  if (detour) return;
   if (!plan.draft.pickup || !plan.draft.destination) scene.reveal(spot);
   watchMe();
   if (end === "pickup") poll();
@@ -88,7 +106,29 @@ async function place(end, spot) {
 function tap(point) {
   const { pickup, destination } = plan.draft;
   const end = picking ?? (!pickup ? "pickup" : !destination ? "destination" : null);
-  if (known && end && !trip && !plan.unconfirmed) place(end, pointOf(point));
+  const isOpen = trip ? picking : known && !plan.unconfirmed && !scheduled;
+  if (end && isOpen) place(end, pointOf(point));
+}
+
+/** @param {boolean} changing */
+function changeTrip(changing) {
+  detour = changing && trip ? new Detour(api, trip, redraw) : null;
+  picking = null;
+  redraw();
+}
+
+/** @param {Ride} ride */
+function noteScheduled(ride) {
+  scheduled = ride;
+  upcoming.expire();
+  plan.settle();
+  plan.move(BLANK);
+}
+
+function acknowledge() {
+  scheduled = null;
+  redraw();
+  pickUpHere();
 }
 
 async function book() {
@@ -101,7 +141,7 @@ async function book() {
 function follow(ride) {
   if (trip) return;
   plan.settle();
-  picking = null;
+  picking = scheduled = null;
   followed.value = ride.request_id;
   trip = new Trip(api, ride, update, mourn);
   travel.enter(ride.city);
@@ -116,18 +156,19 @@ function mourn() {
 async function moveTo(city) {
   await travel.enter(city);
   closePages();
-  plan.move({ pickup: null, destination: null });
+  plan.move(BLANK);
   scene.home();
   poll();
 }
 
 /** @param {boolean} again */
 function dismiss(again) {
-  const { pickup, destination } = again && trip ? trip.ride : {};
+  const { pickup, stops, destination } = again && trip ? trip.ride : {};
   trip?.close();
   trip = null;
   followed.value = "";
-  plan.move({ pickup, destination });
+  upcoming.expire();
+  plan.move({ ...BLANK, pickup, stops, destination });
   if (!again) pickUpHere();
   poll();
 }
@@ -156,13 +197,31 @@ async function lookAtCars() {
   if (car && car.distance_m > IN_SIGHT_M) scene.reveal(car, true);
 }
 
+/** A ride that was booked ahead may begin while the last one's receipt is still open. */
+async function lookPastReceipt() {
+  const ended = trip;
+  if (!ended || isLive(ended.ride) || upcoming.rides.length === 0) return;
+  /** @type {RiderState} */
+  const { ride } = await api.get("/v1/rider", {}, { retry: false });
+  if (!ride || trip !== ended || ride.request_id === ended.ride.request_id) return;
+  ended.close();
+  trip = null;
+  follow(ride);
+  update();
+}
+
 /** Without a ride there is no stream, so this also tells whether the server can be reached. */
 async function poll() {
   clearTimeout(polling);
-  if (trip) return;
+  if (trip) {
+    polling = window.setTimeout(poll, POLL_MS);
+    return lookPastReceipt().catch(() => {}); // The trip's stream tells of a lost network.
+  }
   try {
     const ride = await findRide();
-    if (ride) {
+    if (ride?.status === "scheduled") {
+      noteScheduled(ride);
+    } else if (ride) {
       follow(ride);
     } else if (!trip) {
       followed.value = "";
@@ -172,6 +231,7 @@ async function poll() {
     setConnected(true);
     if (!known && !ride) resumePlan();
     known = true;
+    upcoming.refresh().catch(() => {}); // The next poll tries again.
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     setConnected(!error.transient);
@@ -184,9 +244,11 @@ async function poll() {
 }
 
 function resumePlan() {
-  const { pickup, destination } = plan.draft;
-  if ([pickup, destination].some((spot) => spot && !scene.covers(spot))) {
-    plan.move({ pickup: null, destination: null });
+  const { pickup, stops = [], destination, pickupAt } = plan.draft;
+  if ([pickup, ...stops, destination].some((spot) => spot && !scene.covers(spot))) {
+    plan.move(BLANK);
+  } else if (pickupAt && pickupAt < api.clock.now()) {
+    plan.move({ pickupAt: null });
   } else if (!plan.expired) {
     plan.quote();
   }
@@ -196,7 +258,7 @@ function resumePlan() {
 /** Starts from the rider's own position, if the browser gives it without asking. */
 async function pickUpHere() {
   const spot = (await mayLocate()) && (await ownSpot(scene).catch(() => null));
-  if (spot && !trip && !plan.draft.pickup) place("pickup", spot);
+  if (spot && !trip && !scheduled && !plan.draft.pickup) place("pickup", spot);
 }
 
 async function watchMe() {
@@ -216,43 +278,59 @@ function carsNearby() {
   return `${count} free ${nearby.length === 1 ? "car" : "cars"} nearby`;
 }
 
+/** @param {Ride} ride */
+function stageOf(ride) {
+  return `${ride.request_id} ${ride.status} ${ride.queued} ${ride.driver?.id}`;
+}
+
 /** @returns {[key: string, make: () => View]} */
 function currentView() {
-  const [current, end, booked] = [trip, picking, plan.unconfirmed];
+  const [current, change, end, booked, ahead] = [
+    trip,
+    detour,
+    picking,
+    plan.unconfirmed,
+    scheduled,
+  ];
+  if (end) {
+    const confirm = () => place(end, pointOf(scene.map.centre()));
+    return ["picking", () => pickingView(end, confirm, () => pick(null))];
+  }
   if (current) {
     const { ride } = current;
-    const key = `${ride.request_id} ${ride.status} ${ride.queued} ${ride.driver?.id}`;
-    return [
-      key,
-      () => (isLive(ride) ? liveView(session, current) : endedView(session, ride, dismiss)),
-    ];
+    if (!isLive(ride)) return [stageOf(ride), () => endedView(session, ride, dismiss)];
+    const key = `${stageOf(ride)} ${wayKeyOf(ride)} ${ride.payment}`;
+    if (change)
+      return [`detour ${key}`, () => detourView(desk, ride, change, () => changeTrip(false))];
+    return [key, () => liveView(session, current, () => changeTrip(true))];
   }
   if (booked) return ["unconfirmed", () => unconfirmedView(desk, booked)];
-  if (end)
-    return [
-      "picking",
-      () =>
-        pickingView(
-          end,
-          () => place(end, pointOf(scene.map.centre())),
-          () => pick(null),
-        ),
-    ];
+  if (ahead) return ["scheduled", () => scheduledView(desk, ahead, acknowledge)];
   const { pickup, destination } = plan.draft;
   if (pickup && destination) return [`quotes ${plan.expired}`, () => quotesView(desk)];
-  return ["start", () => startView(desk, carsNearby)];
+  const key = `start ${upcoming.rides.map((ride) => ride.request_id)}`;
+  return [key, () => startView(desk, carsNearby)];
+}
+
+/** The places that the sheet is about. A quote's pickup may have moved to a zone's set point. */
+function journey() {
+  const ride = trip?.ride ?? scheduled;
+  if (!ride) return { ...plan.draft, pickup: plan.chosen?.pickup ?? plan.draft.pickup };
+  return { ...ride, stops: stopsAhead(ride), ...detour?.draft };
 }
 
 function drawMap() {
-  const { pickup, destination } = trip?.ride ?? plan.draft;
+  const { pickup, stops, destination } = journey();
   const status = trip?.ride.status;
-  const fetching = status === "matched" || status === "arrived";
-  if (trip?.car) guide.follow(trip.car, trip.target);
+  const fetching = !detour && (status === "matched" || status === "arrived");
+  if (trip?.car) guide.follow(trip.car, targetOf(trip.ride));
   else guide.follow(null, null);
   scene.draw({
     car: trip?.car,
     cars: !trip || status === "searching" ? nearby : null,
     pickup: picking === "pickup" || status === "in_progress" ? null : pickup,
+    stops: fetching ? [] : stops,
+    stopsMade: trip?.ride.stops_made,
     destination: picking === "destination" || fetching ? null : destination,
     me: status === "in_progress" ? null : me,
     line: trip?.driven ?? guide.ahead?.points,
@@ -264,14 +342,18 @@ function drawMap() {
 function update() {
   if (trip) setConnected(trip.connected);
   if (!known && !plan.unconfirmed) return;
+  if (detour && !(trip && isLive(trip.ride))) detour = picking = null;
   const [key, make] = currentView();
   if (key !== shown) {
     shown = key;
     show(make());
-    if (trip) closePages();
     if (me) trip?.share(me);
-    if (key !== "picking" && key !== "start") scene.recentre();
+    if (key !== "picking" && !key.startsWith("start")) scene.recentre();
   }
+  // Only a new stage of the ride is worth interrupting the rider for.
+  const reached = trip ? stageOf(trip.ride) : "";
+  if (reached && reached !== stage) closePages();
+  stage = reached;
   clearTimeout(expiry);
   if (plan.quotes && !plan.expired)
     expiry = window.setTimeout(update, (plan.secondsLeft * 1000) / api.clock.rate);
@@ -284,7 +366,12 @@ function redraw() {
 }
 
 bar.append(
-  iconButton("user", "Account", () => openAccount(session, "rider", trip ? undefined : moveTo)),
+  iconButton("user", "Account", () =>
+    openAccount(session, "rider", {
+      onCity: trip ? undefined : moveTo,
+      onDownload: () => downloadData(session),
+    }),
+  ),
   iconButton("clock", "Your rides", () => openPage("Your rides", historyList(api, "rider"))),
   scene.recentreButton,
 );

@@ -5,10 +5,23 @@ import { Kept } from "../phone/kept.js";
 import { pointOf } from "../phone/path.js";
 
 /** @import { Session } from "../lib/session.js" */
-/** @import { Point, Quote, Ride } from "../lib/types.js" */
-/** @typedef {"pickup" | "destination"} End */
-/** @typedef {Point & {name?: string}} Spot */
-/** @typedef {{pickup?: Spot | null, destination?: Spot | null, product?: string}} Draft */
+/** @import { Payment, Quote, Ride } from "../lib/types.js" */
+/** @typedef {import("../phone/parts.js").End} End */
+/** @typedef {import("../phone/search.js").Spot} Spot */
+/**
+ * @typedef {object} Draft
+ * @property {Spot | null} [pickup]
+ * @property {Spot[]} [stops]
+ * @property {Spot | null} [destination]
+ * @property {number | null} [pickupAt] In Unix milliseconds. Without it, now.
+ * @property {string} [product]
+ * @property {number} [seats]
+ * @property {string[]} [attributes]
+ * @property {Payment} [payment]
+ */
+
+/** @type {Draft} No journey. What the rider needs and how they pay carry over to the next. */
+export const BLANK = { pickup: null, stops: [], destination: null, pickupAt: null };
 
 export class Plan {
   /** @type {Quote[] | null} One for each product. Null while they load, or after a failure. */
@@ -42,7 +55,16 @@ export class Plan {
   }
 
   get chosen() {
-    return this.quotes?.find((quote) => quote.ride_type === this.draft.product) ?? this.quotes?.[0];
+    const { product, seats = 1 } = this.draft;
+    const name = product ?? this.#session.products.find((each) => each.seats >= seats)?.name;
+    return this.quotes?.find((quote) => quote.ride_type === name) ?? this.quotes?.[0];
+  }
+
+  /** Without attributes that this city does not know. */
+  get needs() {
+    const { seats, attributes = [] } = this.draft;
+    const known = attributes.filter((name) => this.#session.attributes.includes(name));
+    return { seats, attributes: known.length ? known : undefined };
   }
 
   get secondsLeft() {
@@ -63,16 +85,16 @@ export class Plan {
     this.#draft.value = { ...this.draft, product };
   }
 
-  /** @param {Draft} ends */
-  move(ends) {
-    this.#draft.value = { ...this.draft, ...ends };
+  /** @param {Draft} change */
+  move(change) {
+    this.#draft.value = { ...this.draft, ...change };
     return this.quote();
   }
 
   /** Only ever called for something that the rider did, so no price changes under their thumb. */
   async quote() {
     const { api, products } = this.#session;
-    const { pickup, destination } = this.draft;
+    const { pickup, stops, destination, pickupAt } = this.draft;
     this.#asking.abort();
     this.#asking = new AbortController();
     const { signal } = this.#asking;
@@ -81,7 +103,13 @@ export class Plan {
     if (!pickup || !destination) return;
 
     const askedAt = api.clock.now();
-    const journey = { pickup: pointOf(pickup), destination: pointOf(destination) };
+    const journey = {
+      pickup: pointOf(pickup),
+      destination: pointOf(destination),
+      stops: stops?.length ? stops.map(pointOf) : undefined,
+      pickup_at: pickupAt ? new Date(pickupAt).toISOString() : undefined,
+      ...this.needs,
+    };
     try {
       /** @type {Quote[]} */
       const quotes = await Promise.all(
@@ -110,11 +138,12 @@ export class Plan {
   async send() {
     if (!this.#booking.value) return null;
     const { key, quote } = this.#booking.value;
-    const { quote_id, pickup, destination, ride_type } = quote;
+    const { quote_id, pickup, destination, ride_type, pickup_at, stops, seats, attributes } = quote;
+    const wishes = { pickup_at, stops, seats, attributes, payment: this.draft.payment };
     try {
       return await this.#session.api.post(
         "/v1/rides",
-        { quote_id, pickup, destination, ride_type },
+        { quote_id, pickup, destination, ride_type, ...wishes },
         { key },
       );
     } catch (error) {

@@ -43,13 +43,6 @@ export class Trip {
     this.#stream = this.#open();
   }
 
-  /** Where the car is going now. */
-  get target() {
-    const { status, pickup, destination } = this.ride;
-    if (status === "matched") return pickup;
-    return status === "in_progress" ? destination : null;
-  }
-
   /**
    * Shows the driver where the rider stands, until the pickup.
    * @param {Point} point

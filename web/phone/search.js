@@ -2,15 +2,17 @@
 
 import { emptyState, errorState, fill, h, icon, skeleton, whileBusy } from "../lib/dom.js";
 import { distance } from "../lib/format.js";
-import { metresBetween, pointOf } from "../phone/path.js";
-import { findPosition } from "../phone/position.js";
-import { openPage } from "../phone/shell.js";
+import { END_NAMES } from "./parts.js";
+import { metresBetween, pointOf } from "./path.js";
+import { findPosition } from "./position.js";
+import { openPage } from "./shell.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { Child, IconName } from "../lib/dom.js" */
 /** @import { Place, Point } from "../lib/types.js" */
-/** @import { Scene } from "../phone/scene.js" */
-/** @import { End, Spot } from "./plan.js" */
+/** @import { Scene } from "./scene.js" */
+/** @import { End } from "./parts.js" */
+/** @typedef {Point & {name?: string}} Spot */
 
 const TYPING_MS = 120;
 
@@ -133,7 +135,7 @@ export function openSearch({ api, scene, end, near, onSpot, onMap }) {
   });
 
   const page = openPage(
-    end === "pickup" ? "Pickup" : "Destination",
+    END_NAMES[end],
     scene.map.info.has_streets && input,
     h("div", null, results, others),
   );
