@@ -174,7 +174,7 @@ ff_status ff_handle_reroute(ff_city *city, const ff_command *command,
     publish(city, live, FF_NEWS_REROUTED);
     if (live->claim != NULL && live->claim->offer.state == FF_OFFER_OPEN) {
         ff_offer_show(city, live->claim);
-    } else if (live->ride.status == FF_RIDE_IN_PROGRESS) {
+    } else if (live->claim != NULL && live->ride.status == FF_RIDE_IN_PROGRESS) {
         ff_queue_follow(city, live->claim->driver);
         ff_driver_changed(city, live->claim->driver); /* They will be free elsewhere. */
     }

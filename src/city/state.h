@@ -270,8 +270,8 @@ void ff_rides_init(ff_city *city);
 void ff_rides_clear(ff_city *city);
 ff_live_ride *ff_ride_add(ff_city *city, const ff_ride *ride);
 ff_claim *ff_claim_add(ff_city *city, ff_live_ride *ride, ff_driver *driver, const ff_offer *offer);
-void ff_ride_place(const ff_city *city, ff_live_ride *ride);                /* On the map. */
-void ff_ride_go_live(ff_city *city, ff_live_ride *ride);                    /* For its rider. */
+void ff_ride_place(const ff_city *city, ff_live_ride *live);                /* On the map. */
+void ff_ride_go_live(ff_city *city, ff_live_ride *live);                    /* For its rider. */
 ff_live_ride *ff_ride_of_rider(const ff_city *city, const ff_id *rider_id); /* Live, or NULL. */
 ff_status ff_rider_check_free(const ff_city *city, const ff_id *rider_id, ff_error *error);
 void ff_ride_let_go(ff_city *city, ff_live_ride *ride); /* Once its last change is stored. */
@@ -331,7 +331,7 @@ ff_handler ff_handle_pay, ff_handle_adjust;
 
 /* pins.c */
 /* Before a pickup. Unlike a handler it may fail having changed the ride: a wrong guess counts. */
-ff_status ff_pin_check(ff_city *city, ff_live_ride *ride, const ff_command *command,
+ff_status ff_pin_check(ff_city *city, ff_live_ride *live, const ff_command *command,
                        ff_error *error);
 
 /* demand.c */

@@ -274,7 +274,7 @@ ff_ping_verdict ping(rig *r, const char *driver, double metres) {
 }
 
 size_t count_nearby(rig *r) {
-    ff_command command = {.kind = FF_COMMAND_NEARBY, .nearby = {east(0), 50000, 20, ""}};
+    ff_command command = {.kind = FF_COMMAND_NEARBY, .nearby = {east(0), 50000, .limit = 20}};
     return rig_reply(r, rig_send(r, command))->cars.count;
 }
 

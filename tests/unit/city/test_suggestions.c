@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "office.h"
 
 enum { ROUND_MS = 16000, CROWD_M = 2000 };
 
@@ -63,6 +63,15 @@ RIG_TEST(a_suggestion_is_pushed_once_and_stays_in_the_state) {
     assert_int_equal(count_pushes(r, FF_MESSAGE_SUGGESTION), 1);
     assert_int_equal(suggestion_of(r).expires_ms, pushed.expires_ms);
     assert_int_equal(suggestion_of(r).cell, pushed.cell);
+}
+
+RIG_TEST(nobody_is_sent_away_from_a_queue) {
+    open_airport(r);
+    switch_on(r);
+    ask_for_quotes(r);
+    wait_pinging(r, ROUND_MS, "rui", LOT_M - 200);
+    assert_int_equal(place_of(r, "rui"), 1);
+    assert_int_equal(suggestion_of(r).expires_ms, 0);
 }
 
 RIG_TEST(an_offer_withdraws_it_once_that_is_stored) {
@@ -152,13 +161,14 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_suggested_while_it_is_off),
         cmocka_unit_test(a_suggestion_is_pushed_once_and_stays_in_the_state),
+        cmocka_unit_test(nobody_is_sent_away_from_a_queue),
         cmocka_unit_test(an_offer_withdraws_it_once_that_is_stored),
         cmocka_unit_test(going_offline_withdraws_it),
         cmocka_unit_test(silence_withdraws_it),
         cmocka_unit_test(a_change_of_product_withdraws_it),
         cmocka_unit_test(arriving_withdraws_it),
-        cmocka_unit_test(a_trip_that_ends_there_soon_counts_whether_or_not_anyone_follows_it),
         cmocka_unit_test(stored_demand_brings_suggestions_back_after_a_restart),
+        cmocka_unit_test(a_trip_that_ends_there_soon_counts_whether_or_not_anyone_follows_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
