@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 
-from harness import STATION, ms_of, pings_along
+from harness import STATION, ms_of, pings_along, time_of
 from servers.tokens import mint
 
 CALM = {"driver.ttl_ms": 600_000, "offer.timeout_ms": 600_000}
@@ -163,3 +163,15 @@ def test_whoever_has_moved_on_is_left_alone_even_once_that_ride_is_over(start_ci
         refusal = restore(driver, held)
         assert refusal.refusal == (409, "conflict") and f"the {who} has since" in refusal["detail"]
         assert driver.state()["ride"] is None
+
+
+def test_a_ride_that_is_only_booked_ahead_is_no_sign_of_having_moved_on(start_city):
+    city = start_city(CALM)
+    standby = Standby(city)
+    driver, rider = city.driver(at=STATION), city.rider()
+    held = driver.take(rider.book(), "arrived", "picked_up")
+    standby.promote()
+    tomorrow = time_of(city.now_ms() + 86_400_000)
+    rider.book(pickup_at=tomorrow)
+    rider.book(pickup_at=tomorrow).cancel().expect()
+    assert restore(driver, held).expect()["status"] == "in_progress"

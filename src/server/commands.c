@@ -46,15 +46,23 @@ bool ff_errand_was_read(const ff_errand *e) {
     return e->status == FF_OK;
 }
 
-/* Of the person's rides, the newest but the digest's own; zeroed if there is none. */
+/* It was booked ahead, and has never held its rider. */
+static bool has_not_begun(const ff_ride *ride) {
+    return ride->booked_ms == ride->requested_ms && ride->matched_ms == 0 &&
+           !ff_ride_is_live(ride->status);
+}
+
+/* Of the person's rides that began, the newest but the digest's own; zeroed if there is none. */
 static const ff_ride *read_other_ride(ff_errand *e, ff_person person, ff_ride_page *page) {
     static const ff_ride none;
     if (e->status == FF_OK) {
-        e->status = ff_store_list_rides(e->runner->parts.store, &person,
-                                        (ff_page_request){.limit = 2}, page, &e->error);
+        e->status = ff_store_list_rides(
+            e->runner->parts.store, &person,
+            (ff_page_request){.limit = person.role == FF_RIDER ? FF_PAGE_MAX : 2}, page, &e->error);
     }
     for (size_t i = 0; e->status == FF_OK && i < page->count; i++) {
-        if (!ff_id_equal(&page->rides[i].id, &e->command.digest.id)) {
+        if (!ff_id_equal(&page->rides[i].id, &e->command.digest.id) &&
+            !has_not_begun(&page->rides[i])) {
             return &page->rides[i];
         }
     }

@@ -116,7 +116,7 @@ const ff_key ff_keys[] = {
      "The search for a scheduled ride begins this long before the nearest car would have to set "
      "off"},
     {"schedule.late_s", INTEGER(CITY(schedule.late_s), 1800, 1, DAY_S),
-     "One whose search has not begun this long after its time ends as `no_drivers_found`"},
+     "One whose search has not begun this long after its time is cancelled, as `missed`"},
     {"schedule.max_days", INTEGER(CITY(schedule.max_days), 90, 1, 1000),
      "How far ahead a ride can be booked"},
     {"queue.grace_s", INTEGER(CITY(queue_grace_s), 300, 0, DAY_S),
