@@ -202,13 +202,14 @@ function drivingView(cab, ride) {
   const { clock } = session.api;
   const [target, made] = [targetOf(ride), ride.stops_made ?? 0];
   const hasStop = stopsAhead(ride).length > 0;
+  const after = stopsAhead(ride)[1] ?? ride.destination;
   const whither = hasStop ? `stop ${made + 1} of ${ride.stops?.length}` : "the destination";
   const redirect = `${target ? "Change" : "Add a"} destination`;
   return {
     title: target ? `Drive to ${whither}` : "The meter is running",
     hint: target ? wayTo(cab, target) : "No destination was given.",
     body: [
-      hasStop && itinerary(session.api, ride),
+      hasStop && h("p", { class: "muted clip" }, "Then ", placeName(session.api, after)),
       figures([
         [
           "On trip",
@@ -225,7 +226,7 @@ function drivingView(cab, ride) {
       !duty.suspended && lastRideSwitch(cab),
     ],
     actions: [
-      stepAt(cab, "Complete trip", "completed", destinationOf(ride), hasStop ? "" : undefined),
+      stepAt(cab, "Complete trip", "completed", destinationOf(ride), hasStop ? "grow" : undefined),
       hasStop && action("Stop made", () => duty.markStop(made)),
     ],
   };

@@ -177,7 +177,7 @@ export function detourView({ session, search }, ride, detour, close) {
   const fares =
     preview &&
     figures([
-      ["Fare until now", money(ride.quoted_fare_cents, ride)],
+      ["Old fare", money(ride.quoted_fare_cents, ride)],
       ["New fare", money(preview.quoted_fare_cents, preview)],
     ]);
   const confirm = async () => {
