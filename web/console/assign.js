@@ -6,34 +6,41 @@ import { action, attempt, faultNote, textInput } from "./controls.js";
 import { DRIVER_STATES, dotted, paced, panelHead, redraw, section } from "./parts.js";
 import { Sketch } from "./sketch.js";
 
-/** @import { Api } from "../lib/api.js" */
 /** @import { DriverProfile, FleetDriver, NearbyCar, Ride } from "../lib/types.js" */
 /** @import { Desk, Opening } from "./main.js" */
 /** @import { Drivers } from "./types.js" */
 /** @typedef {Omit<FleetDriver, "acceptance">} Choice */
 
 const SHOWN = 8;
+/** For a ride with needs, so many cars are looked through for those that meet them. */
+const SIFTED = 40;
 const TYPING_PAUSE_MS = 200;
 
 /**
- * @param {Api} api
+ * @param {Desk} desk
  * @param {Ride} ride
  * @returns {Promise<Choice[]>}
  */
-async function nearestFree(api, { pickup, ride_type }) {
+async function nearestFree({ api, products }, ride) {
+  const { pickup, ride_type, seats = 0, attributes = [] } = ride;
   /** @type {{drivers: (NearbyCar & {driver_id: string})[]}} */
   const { drivers } = await api.get("/v1/drivers/nearby", {
     ...pickup,
     product: ride_type,
-    limit: SHOWN,
+    limit: needsOf(ride).length > 0 ? SIFTED : SHOWN,
   });
-  return Promise.all(
+  const cars = await Promise.all(
     drivers.map(async (car) => {
       /** @type {DriverProfile} */
       const profile = await api.get(`/v1/drivers/${encodeURIComponent(car.driver_id)}`);
       return { ...profile, ...car, state: /** @type {const} */ ("free") };
     }),
   );
+  const usualSeats = products.find(({ name }) => name === ride_type)?.seats ?? 0;
+  return cars
+    .filter((car) => (car.seats ?? usualSeats) >= seats)
+    .filter((car) => attributes.every((need) => car.attributes?.includes(need)))
+    .slice(0, SHOWN);
 }
 
 /**
@@ -65,7 +72,8 @@ function choiceView(driver, ride) {
  * @param {Sketch} sketch
  * @param {AbortSignal} signal
  */
-function chooser({ api, address }, ride, sketch, signal) {
+function chooser(desk, ride, sketch, signal) {
+  const { api, address } = desk;
   const search = textInput({
     type: "search",
     maxlength: 64,
@@ -100,16 +108,16 @@ function chooser({ api, address }, ride, sketch, signal) {
     const q = search.value.trim();
     const found = q
       ? /** @type {Drivers} */ (await api.get("/v1/drivers", { q, limit: SHOWN })).drivers
-      : await nearestFree(api, ride);
+      : await nearestFree(desk, ride);
     const rows = found.filter(({ driver_id }) => driver_id !== ride.driver?.id).map(row);
     if (rows.length === 0)
       return h(
         "p",
         { class: "muted" },
-        q ? "No other driver matches." : "No car of this product is free.",
+        q ? "No other driver matches." : "No free car nearby suits this ride.",
       );
     return [
-      h("small", { class: "muted" }, q ? "Found" : "The nearest free cars, in a straight line"),
+      h("small", { class: "muted" }, q ? "Found" : "The nearest free cars that suit it"),
       h("ul", { class: "lines", "aria-label": "Drivers to choose from" }, rows),
     ];
   };

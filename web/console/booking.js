@@ -104,8 +104,7 @@ export function showBooking(element, desk, opening) {
     places.element,
     wishes.elements,
     prices.element,
-    fault,
-    submit,
+    h("div", { class: "stack send" }, fault, submit),
   );
   fill(element, panelHead(desk, "New booking"), form);
   const [from, to] = [address.point("pickup"), address.point("destination")];

@@ -72,14 +72,11 @@ function lastSeen(seenAt, nowMs) {
  * @param {Desk} desk
  * @param {FleetDriver} driver
  * @param {QueuePlace | null | undefined} queue
- * @param {() => void} onChange
  */
-function summaryOf(desk, driver, queue, onChange) {
+function summaryOf(desk, driver, queue) {
   const { name, driver_id, ride_id } = driver;
   const facts = dotted(productName(driver.product), modelOf(driver), ...needsOf(driver));
-  return h(
-    "section",
-    { "aria-label": "Summary" },
+  return [
     h(
       "div",
       { class: "person row" },
@@ -110,8 +107,7 @@ function summaryOf(desk, driver, queue, onChange) {
         { class: "notice", "data-tone": "info" },
         `Number ${queue.place} in the queue at ${queue.zone}, since ${time(queue.since)}`,
       ),
-    driverActions(desk, driver, onChange),
-  );
+  ];
 }
 
 /** @type {Panel} */
@@ -120,6 +116,10 @@ export function showDriver(element, desk, { id, signal, reveal }) {
   const status = h("span", { role: "status", "aria-label": "Driver state" });
   const body = h("div", { class: "body" }, skeleton(4));
   fill(element, panelHead(desk, "Driver", status), body);
+  // Apart, so that a new figure does not replace a button under the hand.
+  const [details, buttons] = [0, 1].map(() => h("div", { class: "part" }));
+  const summary = h("section", { "aria-label": "Summary" }, details, buttons);
+  const record = h("div");
   new Sketch(map, signal).ring(id);
 
   let shown = false;
@@ -150,9 +150,11 @@ export function showDriver(element, desk, { id, signal, reveal }) {
       );
     });
     redraw(status, stateChip(driver));
+    if (!body.contains(summary)) fill(body, summary, record);
+    redraw(details, summaryOf(desk, driver, state?.queue));
+    redraw(buttons, driverActions(desk, driver, refresh));
     redraw(
-      body,
-      summaryOf(desk, driver, state?.queue, refresh),
+      record,
       section(
         "Today",
         factList([

@@ -28,7 +28,7 @@ function reportView({ dry_run, rows, imported, errors, ignored_columns }) {
     h(
       "li",
       null,
-      h("strong", null, `Line ${line}`, driver_id && `: ${driver_id}`),
+      h("strong", null, `Line ${line}`, driver_id && `, driver ${driver_id}`),
       h("span", { class: "muted" }, detail),
     ),
   );
@@ -62,7 +62,7 @@ export function importPage({ api }) {
       const outcome = await send(api, copy, true);
       if (mine !== checks) return;
       sheet = copy;
-      fill(report, h("strong", null, file.name), reportView(outcome));
+      fill(report, reportView(outcome));
       fill(go, `Import ${counted(outcome.imported, "driver")}`);
       go.hidden = outcome.imported === 0;
     } catch (error) {
@@ -74,6 +74,9 @@ export function importPage({ api }) {
   // Otherwise choosing the same file again, once it has been corrected, would be no change.
   picker.addEventListener("click", () => {
     picker.value = "";
+    checks++;
+    go.hidden = true;
+    fill(report);
   });
   picker.addEventListener("change", check);
   go.addEventListener("click", () =>

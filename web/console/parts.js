@@ -1,12 +1,12 @@
 /** Small pieces that the console's lists and panels share. */
 
 import { chip, fill, h, iconButton } from "../lib/dom.js";
-import { coordinates, number, PAYMENT } from "../lib/format.js";
+import { coordinates, nameOf, number, PAYMENT } from "../lib/format.js";
 import { spell } from "./address.js";
 
 /** @import { Api } from "../lib/api.js" */
 /** @import { Child } from "../lib/dom.js" */
-/** @import { CarState, FleetDriver, LineString, Place, PlannedRoute, Point } from "../lib/types.js" */
+/** @import { CarState, FleetDriver, LineString, Place, PlannedRoute, Point, Ride } from "../lib/types.js" */
 /** @import { Desk } from "./main.js" */
 
 /** @type {Record<CarState, string>} */
@@ -46,6 +46,17 @@ export function plateOf({ plate }) {
 /** @param {{make?: string, model?: string}} car */
 export function modelOf({ make, model }) {
   return [make, model].filter(Boolean).join(" ");
+}
+
+/** @param {Ride} ride Whether nobody stands behind its rider's id. */
+export function isAnonymous({ rider, source }) {
+  return source === "hail" || (!rider.name && rider.id.startsWith("erased-"));
+}
+
+/** @param {Ride} ride */
+export function riderName(ride) {
+  if (!isAnonymous(ride)) return nameOf(ride.rider);
+  return ride.source === "hail" ? "Street hail" : "Erased rider";
 }
 
 /** @param {{rating?: number}} person */

@@ -1,10 +1,10 @@
 /** Changing a ride's destination or its stops ahead, with the new fare shown first. */
 
 import { errorState, fill, h, messageOf, skeleton, toast } from "../lib/dom.js";
-import { money, nameOf } from "../lib/format.js";
+import { money } from "../lib/format.js";
 import { action, attempt, faultNote } from "./controls.js";
 import { Itinerary } from "./itinerary.js";
-import { factList, paced, panelHead } from "./parts.js";
+import { factList, paced, panelHead, riderName } from "./parts.js";
 
 /** @import { Ride } from "../lib/types.js" */
 /** @import { Desk, Opening } from "./main.js" */
@@ -83,7 +83,7 @@ function rerouteForm(desk, opening, ride) {
   return h(
     "form",
     { class: "stack booking", onsubmit },
-    h("h3", null, `For ${nameOf(ride.rider)}`),
+    h("h3", null, `For ${riderName(ride)}`),
     places.element,
     outlook,
     fault,

@@ -12,7 +12,7 @@ import {
   nameOf,
   needsOf,
 } from "../lib/format.js";
-import { dotted, factList, linkTo, modelOf, plateOf, ratingOf } from "./parts.js";
+import { dotted, factList, linkTo, modelOf, plateOf, ratingOf, riderName } from "./parts.js";
 
 /** @import { Ride } from "../lib/types.js" */
 /** @import { Desk } from "./main.js" */
@@ -55,6 +55,7 @@ function factsOf(ride) {
   const promised = ride.price ? PRICES[ride.price] : "Quoted";
   /** @type {[string, string][]} */
   const facts = [[ride.fare_cents === undefined ? promised : "Fare", fare]];
+  if (ride.open_ended && isLive(ride)) facts[0] = ["Fare", "By the meter"];
   if (ride.surge_multiplier > 1) facts.push(["Surge", multiplier(ride.surge_multiplier)]);
   if (ride.distance_m !== undefined) {
     facts.push(["Driven", distance(ride.distance_m)], ["Took", duration(ride.duration_s ?? 0)]);
@@ -92,7 +93,8 @@ function pinOf(ride, pin) {
  * @param {Desk} desk
  * @param {Ride} ride
  */
-function peopleOf(desk, { rider, driver, source, stars_by_rider, stars_by_driver }) {
+function peopleOf(desk, ride) {
+  const { rider, driver, source, stars_by_rider, stars_by_driver } = ride;
   /** @param {number | undefined} stars */
   const gave = (stars) => stars !== undefined && `gave ${stars} ★`;
   /** @type {(name: string | undefined, title: Node | string, facts: string) => HTMLElement[]} */
@@ -101,14 +103,14 @@ function peopleOf(desk, { rider, driver, source, stars_by_rider, stars_by_driver
     h("div", { class: "grow" }, h("strong", null, title), h("small", { class: "muted" }, facts)),
   ];
   const about = dotted(
-    rider.name && rider.id,
-    rider.phone !== rider.id && rider.phone,
-    { app: !rider.name && "Rider", guest: "Caller", hail: "Street hail" }[source],
+    source === "app" && (rider.name ? rider.id : "Rider"),
+    source === "guest" && "Caller",
+    rider.phone !== (source === "app" ? rider.id : nameOf(rider)) && rider.phone,
     ratingOf(rider),
     gave(stars_by_rider),
   );
   return [
-    h("div", { class: "person row" }, person(rider.name, nameOf(rider), about)),
+    h("div", { class: "person row" }, person(rider.name, riderName(ride), about)),
     driver &&
       h(
         "div",

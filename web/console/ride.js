@@ -4,7 +4,16 @@ import { chip, emptyState, errorState, fill, h, skeleton } from "../lib/dom.js";
 import { dateTime, isLive, nameOf, productName, statusOf } from "../lib/format.js";
 import { pointsOf } from "../lib/map.js";
 import { receiptView } from "../lib/receipt.js";
-import { dotted, paced, panelHead, placeName, planRoute, redraw, section } from "./parts.js";
+import {
+  dotted,
+  isAnonymous,
+  paced,
+  panelHead,
+  placeName,
+  planRoute,
+  redraw,
+  section,
+} from "./parts.js";
 import { riderDataButtons } from "./privacy.js";
 import { RideActions } from "./ride-actions.js";
 import { summaryView } from "./ride-summary.js";
@@ -36,7 +45,10 @@ export function showRide(element, desk, { id, signal, reveal }) {
   const sketch = new Sketch(map, signal);
   const status = h("span", { role: "status", "aria-label": "Ride status" });
   const body = h("div", { class: "body" }, skeleton(5));
-  const [summary, fare, choice, story, data] = [0, 1, 2, 3, 4].map(() => h("div"));
+  const [fare, choice, story, data] = [0, 1, 2, 3].map(() => h("div"));
+  // Apart, so that a new ETA does not replace a button under the hand.
+  const [details, buttons] = [0, 1].map(() => h("div", { class: "part" }));
+  const summary = h("section", { "aria-label": "Summary" }, details, buttons);
   fill(element, panelHead(desk, "Ride", status), body);
 
   /** @type {Map<string, string>} */
@@ -103,15 +115,8 @@ export function showRide(element, desk, { id, signal, reveal }) {
     sketch.ring(isLive(ride) ? ride.driver?.id : undefined);
 
     redraw(status, chip(statusOf(ride)));
-    redraw(
-      summary,
-      h(
-        "section",
-        { "aria-label": "Summary" },
-        summaryView(desk, ride, way.names, pin),
-        actions.view(ride),
-      ),
-    );
+    redraw(details, summaryView(desk, ride, way.names, pin));
+    redraw(buttons, actions.view(ride));
     redraw(fare, receipt && section("Receipt", receiptView(receipt)));
     redraw(choice, section("Why this driver", choiceView(desk, timeline, driverName, ride)));
     const reference = dotted(productName(ride.ride_type), dateTime(ride.requested_at));
@@ -126,7 +131,7 @@ export function showRide(element, desk, { id, signal, reveal }) {
     const riderId = ride.rider.id;
     redraw(
       data,
-      !riderId.startsWith("erased") &&
+      !isAnonymous(ride) &&
         section(
           "The rider's data",
           riderDataButtons(desk, () => riderId, refresh),

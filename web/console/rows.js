@@ -12,7 +12,7 @@ import {
   statusOf,
   time,
 } from "../lib/format.js";
-import { dotted, modelOf, plateOf, ratingOf, stateChip } from "./parts.js";
+import { dotted, modelOf, plateOf, ratingOf, riderName, stateChip } from "./parts.js";
 
 /** @import { FleetDriver, Ride } from "../lib/types.js" */
 /** @import { QueuedDriver, Risk, UpcomingRide } from "./types.js" */
@@ -38,7 +38,7 @@ export function rideRow(ride, nowMs) {
       : h("span", null, money(ride.fare_cents, ride));
   const facts = dotted(booked, productName(ride.ride_type), ride.driver && nameOf(ride.driver));
   return [
-    h("strong", { class: "clip" }, nameOf(ride.rider)),
+    h("strong", { class: "clip" }, riderName(ride)),
     chip(statusOf(ride)),
     h("small", { class: "muted clip" }, facts),
     fare,
@@ -65,9 +65,12 @@ export function upcomingRow(ride) {
 
 /** @param {QueuedDriver} driver */
 export function queueRow(driver) {
+  // One who has a ride is listed in case it falls through, but stands in nobody's way.
+  const waits =
+    driver.state !== "to_pickup" && driver.state !== "waiting" && driver.state !== "on_trip";
   const facts = dotted(driver.zone, `since ${time(driver.since)}`);
   return [
-    h("strong", { class: "clip" }, `${driver.place}. ${driver.name || driver.driver_id}`),
+    h("strong", { class: "clip" }, waits && `${driver.place}. `, driver.name || driver.driver_id),
     stateChip(driver),
     h("small", { class: "muted clip" }, facts),
     driver.away && h("small", { class: "muted" }, "Outside the zone"),

@@ -24,6 +24,9 @@ const ANSWERS = {
   reassigned: { label: "Reassigned", tone: "neutral" },
 };
 
+/** A hail goes through these in the moment that it starts. */
+const STEPS_OF_A_HAIL = ["offer.open", "ride.matched", "ride.arrived"];
+
 /** @param {RideEvent} event */
 function isByStaff({ author }) {
   return author.role === "operator" || author.role === "dispatcher";
@@ -37,6 +40,7 @@ function isByStaff({ author }) {
  */
 function describe(event, driver, ride) {
   const { type, author, reason, queued } = event;
+  if (ride.source === "hail" && STEPS_OF_A_HAIL.includes(type)) return undefined;
   const why = reason && (RIDE_REASON[reason] ?? reason);
   const by = isByStaff(event) ? ` by ${author.id}` : "";
   const byAnyone = by || (author.role === "system" ? "" : ` by the ${author.role}`);
