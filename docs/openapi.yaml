@@ -1197,6 +1197,44 @@ paths:
         '413': {$ref: '#/components/responses/Problem'}
         '503': {$ref: '#/components/responses/Problem'}
 
+  /osmand/{token}:
+    get:
+      operationId: trackByPath
+      summary: The same, for an app that replaces the query of its URL
+      x-roles: [driver, dispatcher, operator]
+      security: []
+      parameters:
+        - {name: token, in: path, required: true, schema: {type: string}}
+      responses:
+        '200':
+          description: What became of the fix.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TrackerVerdict'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: trackByPathAndPost
+      summary: The same, for an app that replaces the query of its URL
+      x-roles: [driver, dispatcher, operator]
+      security: []
+      parameters:
+        - {name: token, in: path, required: true, schema: {type: string}}
+      responses:
+        '200':
+          description: What became of the fix.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TrackerVerdict'}
+        '400': {$ref: '#/components/responses/Problem'}
+        '401': {$ref: '#/components/responses/Problem'}
+        '403': {$ref: '#/components/responses/Problem'}
+        '413': {$ref: '#/components/responses/Problem'}
+        '503': {$ref: '#/components/responses/Problem'}
+
   /v1/driver/stream:
     get:
       operationId: driverStream

@@ -116,6 +116,12 @@ def drive_command(url, grid, *options):
     return ("drive", "--url", url, "--map", grid, "--data", grid.parent / "own", "--json", *options)
 
 
+def test_played_trips_start_although_riders_have_pins(grid, tmp_path):
+    trips = write_trips(tmp_path / "trips.csv", 3)
+    options = ("--map", grid, "--trips", trips, "--drivers", 24, "--set", "ride.pin=true")
+    assert demo(tmp_path / "data", *options, *FAST, *IDEAL)["served"] == 3
+
+
 def test_every_trip_is_served_and_a_second_run_does_the_same(start_city, grid, tmp_path):
     city = start_city({"clock.rate": 50}, map_file=grid, key_file=True)
     trips = write_trips(tmp_path / "trips.csv", 6, ["1700000001,0,0,0,0", "1700000001,5,5,6,6"])

@@ -1,8 +1,10 @@
 """The dispatcher's hand, settling up, and new tariffs without a restart."""
 
+import contextlib
 import csv
 import io
 import signal
+import sqlite3
 
 from harness import AIRPORT, STATION, Ride, at_once, time_of, wait_until
 
@@ -17,6 +19,10 @@ def test_a_caller_without_an_app_gets_a_ride_once(city):
     booked = dora.post("/v1/rides", body, {"Idempotency-Key": "call-1"}).expect(202)
     again = dora.post("/v1/rides", body, {"Idempotency-Key": "call-1"}).expect(202)
     assert again["request_id"] == booked["request_id"] and booked["source"] == "guest"
+    another = dora.post(
+        "/v1/rides", body | {"guest": {"name": "Rosa"}}, {"Idempotency-Key": "call-1"}
+    )
+    assert another.refusal == (422, "idempotency_key_reused")
     assert city.rider().post("/v1/rides", body).refusal == (403, "forbidden")
     assert "guest" in dora.post("/v1/rides", body | {"guest": None})["detail"]
 
@@ -133,6 +139,18 @@ def test_payments_and_adjustments_come_out_in_the_statement(start_city):
     assert city.driver().get("/v1/driver/statement", driver_id=driver.id).status == 403
 
 
+def test_a_meter_left_running_for_days_is_in_the_statement_of_the_day_it_ends(start_city):
+    city = start_city()
+    driver = city.driver(at=STATION)
+    hail = Ride(driver, driver.post("/v1/driver/hails").expect())
+    city.stop()
+    with contextlib.closing(sqlite3.connect(city.data / "flagfall.db")) as store, store:
+        store.execute("UPDATE cities SET now_ms = now_ms + 4 * 86400000")
+    city.start()
+    driver.step(hail, "completed").expect()
+    assert driver.get("/v1/driver/statement", **around_now(city))["trips"] == 1
+
+
 def around_now(city):
     now_ms = city.now_ms()
     return {"from": time_of(now_ms - 3600_000), "to": time_of(now_ms + 3600_000)}
@@ -147,6 +165,7 @@ def test_tariffs_reload_and_a_bad_file_leaves_the_old_ones(start_city):
     office, driver = city.operator(), city.driver(at=STATION)
     ride = city.rider().book()
     for bad, cause in [
+        ("", "has no settings in it"),
         (TARIFF.format("12.50"), "flagfall.ini:2: fare.minimum is in minor units"),
         (TARIFF.format(1250) + "currency = EUR", "fare.currency or fare.decimals needs a restart"),
         (TARIFF.format(1250) + "[city]\nproducts = xl", "city.products needs a restart"),

@@ -83,6 +83,9 @@ def test_a_dispatcher_works_a_shift_but_does_not_run_the_firm(city):
     ):
         assert refused.refusal == (403, "forbidden")
 
-    city.operator().revoke(dispatcher).expect()
+    city.operator().revoke(city.operator("dora")).expect()  # In either role, she is one person.
     wait_until(lambda: dispatcher.get("/v1/stats").status == 401, "the revocation")
-    assert city.operator("dora").get("/v1/stats").status == 200
+    assert statuses(city)["dispatcher", "dora"] == "revoked"
+    assert (
+        dispatcher.join(city.operator().invite("dispatcher", "dora")).get("/v1/stats").status == 200
+    )

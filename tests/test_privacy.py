@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
+from functools import partial
 
-from harness import AIRPORT, STATION, ms_of, time_of, wait_until
+from harness import AIRPORT, STATION, at_once, ms_of, time_of, wait_until
 
 DAY_MS = 86_400_000
 
@@ -55,6 +56,22 @@ def test_a_rider_is_exported_and_then_erased_and_the_books_still_add_up(city):
     assert "silva" not in told.lower()
     assert rides[1].get()["destination"] == AIRPORT.json() and rides[1].route()["geometry"]
     office.post(f"/v1/rides/{rides[0].id}/payment", {"payment": "card"}).expect()
+
+
+def test_an_erasure_and_a_change_to_the_ride_at_once_fail_no_commit(city):
+    office, driver = city.operator(), city.driver()
+
+    def insist(call):
+        wait_until(lambda: (reply := call()).status != 503 and reply.expect())
+
+    for number in range(15):
+        rider = city.rider(f"ana{number}")
+        ride = take_a_trip(rider, driver)
+        at_once(
+            insist,
+            [partial(office.delete, f"/v1/riders/{rider.id}"), partial(driver.rate, ride, 5)],
+        )
+    assert "store_failed" not in city.log and "ana" not in office.get("/v1/rides.csv").expect()
 
 
 def test_no_table_names_an_erased_rider(city):

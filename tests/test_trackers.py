@@ -67,6 +67,7 @@ def test_a_tracker_gets_200_for_all_that_it_would_resend(city):
     for reply in (
         by_query(city, driver.token, id="123456", batt=80),
         by_query(city, driver.token, lat=0.0, lon=0.0),
+        by_query(city, driver.token, lat="-", lon="null"),
         by_query(city, driver.token, **HERE, valid="false"),
         by_json(city, driver.token, {"timestamp": time_of(city.now_ms()), "event": "heartbeat"}),
         by_json(city, driver.token, None),
@@ -84,6 +85,12 @@ def test_a_tracker_speaks_for_its_own_driver_alone(city):
     driver, other = city.driver(), city.driver()
     by_query(city, driver.token, id=other.id, driver_id=other.id, **HERE).expect()
     assert seen(city, driver) and not seen(city, other)
+    for path in (f"/osmand/{other.token}", f"/osmand/{other.token}/"):
+        assert "accepted" in city.call("POST", f"{path}?{urlencode(HERE)}").expect()
+    assert seen(city, other)
+    forwarded = {"device_id": 4821, "valid": True, **HERE}
+    assert city.operator().post("/osmand", forwarded).expect()["accepted"]
+    assert seen(city, city.driver("4821"))
     assert "?token=" in city.call("GET", "/osmand?" + urlencode(HERE))["detail"]
     assert by_query(city, city.rider().token, **HERE).status == 403
     assert by_query(city, city.operator().token, **HERE).refusal == (400, "invalid_field")

@@ -61,7 +61,8 @@ RING = square(STATION, 100)
 @pytest.mark.parametrize(
     ("features", "cause"),
     [
-        ([zone("A", RING, pickup_surchage=100)], "in 'A', nothing applies"),
+        ([zone("A", RING, fill="#555")], "in 'A', nothing applies"),
+        ([zone("A", RING, queue=True, pickup_surchage=100)], "'pickup_surchage' looks misspelled"),
         ([zone("A", RING, pickup_surcharge=2.5)], "pickup_surcharge is in minor units"),
         ([zone("A", RING, flat_fares={"B": 100})], "flat_fares must name zones of this file"),
         ([zone("A", RING, flat_fares="A/van: 100")], "one of city.products"),

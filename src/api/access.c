@@ -23,6 +23,13 @@ static ff_text bearer_token(const ff_request *request) {
  * out of URLs, and so out of proxies' logs. */
 static ff_text token_elsewhere(const ff_api_route *route, const ff_input *input,
                                char room[FF_TOKEN_MAX + 1]) {
+    const char *in_path = strstr(route->path, "{token}");
+    if (in_path != NULL) {
+        ff_text path = input->request->path;
+        size_t start = (size_t)(in_path - route->path);
+        return (ff_text){path.text + start,
+                         path.length - start - (path.text[path.length - 1] == '/')};
+    }
     const ff_fields form = {.query = input->request->body, .error = input->error};
     const ff_fields *fields =
         route->takes_form && !ff_fields_has(&input->query, "token") ? &form : &input->query;
@@ -149,11 +156,14 @@ ff_status ff_access_name(const ff_route_match *match, const ff_input *input, ff_
     const ff_api_route *route = match->route;
     ff_question *question = input->question;
     question->subject = question->caller.person;
+    if (route->takes_form) {
+        return FF_OK; /* A tracker has its own names for things. */
+    }
     if (match->parameter.text != NULL) {
         FF_TRY(name_by_path(match, input, target));
     }
     for (ff_role role = FF_RIDER; role <= FF_DRIVER; role++) {
-        if (ff_route_admits(route, role) && !route->takes_form) {
+        if (ff_route_admits(route, role)) {
             FF_TRY(name_by_field(input, &input->body, role));
             FF_TRY(name_by_field(input, &input->query, role));
         }

@@ -74,8 +74,16 @@ static char *list_attributes(const char *cell) {
 /* A cell may hold line breaks, or no-break spaces from a web page. Takes the text. */
 static char *on_one_line(char *text) {
     g_autofree char *given = text;
-    g_auto(GStrv) words = g_regex_split_simple("\\s+", given, 0, 0);
-    return g_strstrip(g_strjoinv(" ", words));
+    GString *line = g_string_new(NULL);
+    for (const char *at = given; *at != '\0'; at = g_utf8_next_char(at)) {
+        gunichar each = g_utf8_get_char(at);
+        if (!g_unichar_isspace(each)) {
+            g_string_append_unichar(line, each);
+        } else if (line->len > 0 && line->str[line->len - 1] != ' ') {
+            g_string_append_c(line, ' ');
+        }
+    }
+    return g_strchomp(g_string_free(line, false));
 }
 
 /* As the API would be sent it. */
@@ -103,7 +111,7 @@ static ff_status add_field(const ff_csv *csv, size_t column, GString *form, ff_e
                        name);
     }
     value = on_one_line(value);
-    if ((column == ID || column == PHONE) &&
+    if ((column == ID || column == PHONE) && strstr(value, "E+") != NULL &&
         g_regex_match_simple("^\\d([.,]\\d+)?E\\+\\d+$", value, G_REGEX_CASELESS, 0)) {
         return FF_FAIL(error, FF_INVALID_FIELD,
                        "%s was rounded to %.40s by the spreadsheet; format the column as text, and "

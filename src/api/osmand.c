@@ -27,7 +27,16 @@ static ff_status read_value(const ff_fields *fields, const char *name, value_tex
         g_ascii_dtostr(out, sizeof(value_text), yyjson_get_num(json));
         return FF_OK;
     }
-    return ff_fields_text(fields, name, out, sizeof(value_text));
+    if (yyjson_is_bool(json)) {
+        g_strlcpy(out, yyjson_is_true(json) ? "true" : "false", sizeof(value_text));
+        return FF_OK;
+    }
+    FF_TRY(ff_fields_text(fields, name, out, sizeof(value_text)));
+    static const char *const unknowns[] = {"-", "null", "NaN", NULL};
+    if (g_strv_contains(unknowns, out)) {
+        out[0] = '\0';
+    }
+    return FF_OK;
 }
 
 static double number_of(const char *text) {
@@ -122,18 +131,19 @@ static ff_status read_location(const ff_input *input, const ff_id *driver_id, yy
 static ff_status find_driver(const ff_input *input) {
     static const char *const names[] = {"id", "deviceid", "device_id"};
     ff_person *subject = &input->question->subject;
-    for (size_t i = 0; subject->role != FF_DRIVER && i < G_N_ELEMENTS(names); i++) {
-        const ff_fields *fields =
-            ff_fields_has(&input->body, names[i]) ? &input->body : &input->query;
-        if (ff_fields_has(fields, names[i])) {
-            subject->role = FF_DRIVER;
-            FF_TRY(ff_fields_id(fields, names[i], FF_REQUIRED, &subject->id));
-        }
+    if (subject->role == FF_DRIVER) {
+        return FF_OK;
     }
-    return subject->role == FF_DRIVER
+    value_text id = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        FF_TRY(read_value(&input->body, names[i], id));
+        FF_TRY(read_value(&input->query, names[i], id));
+    }
+    subject->role = FF_DRIVER;
+    return ff_id_parse(id, strlen(id), &subject->id)
                ? FF_OK
                : ff_fields_refuse(&input->query, "id",
-                                  "must name the driver, as the token is not a driver's");
+                                  "must be the driver's, as the token is not: " FF_ID_RULE);
 }
 
 ff_status ff_read_osmand(const ff_input *input, ff_command *command) {

@@ -45,6 +45,10 @@ static const ff_api_route routes[] = {
      .takes_form = true},
     {"POST", "/osmand", DRIVER, FF_COMMAND_PINGS, ff_read_osmand, .write = ff_write_osmand,
      .takes_form = true},
+    {"GET", "/osmand/{token}", DRIVER, FF_COMMAND_PINGS, ff_read_osmand, .write = ff_write_osmand,
+     .takes_form = true},
+    {"POST", "/osmand/{token}", DRIVER, FF_COMMAND_PINGS, ff_read_osmand, .write = ff_write_osmand,
+     .takes_form = true},
     {"POST", "/v1/rider/location", RIDER, FF_COMMAND_RIDER_LOCATION, ff_read_rider_location,
      .write = ff_write_done, .needs_subject = true},
 
@@ -183,7 +187,7 @@ static bool path_fits(const char *pattern, ff_text path, ff_text *parameter) {
             continue;
         }
         size_t start = at;
-        bool takes_rest = strcmp(pattern, "{path}") == 0;
+        bool takes_rest = strcmp(pattern, "{path}") == 0 || strcmp(pattern, "{token}") == 0;
         while (at < path.length && (takes_rest || path.text[at] != '/')) {
             at++;
         }

@@ -16,7 +16,7 @@ typedef enum {
 typedef struct ff_api_route {
     const char *method;
     /* May hold one parameter. {rider_id} and {driver_id} name the command's subject, and any other
-     * its target; but {path} is the whole rest. */
+     * its target; but {path} and {token} are the whole rest. */
     const char *path;
     /* A bit for each role that may call, or none for a route without a token. FF_SYSTEM's is for
      * whoever holds a share link. */
@@ -30,7 +30,7 @@ typedef struct ff_api_route {
     ff_stream_kind stream;
     bool needs_subject; /* An operator must say for whom. */
     bool takes_city;    /* The query may name one. */
-    bool takes_form;    /* The body may be one, and either it or the query may hold the token. */
+    bool takes_form;    /* The body may be one. It, the query or the path may hold the token. */
     bool takes_file;    /* The body is not JSON. */
     bool is_probe;      /* Fails once the gateway drains. */
     bool bulk;          /* May have a large body. */

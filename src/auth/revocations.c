@@ -15,6 +15,11 @@ struct ff_revocations {
     atomic_bool are_known;
 };
 
+/* One of the staff is the same person in either role. */
+static ff_person known_as(const ff_person *person) {
+    return (ff_person){ff_role_is_staff(person->role) ? FF_OPERATOR : person->role, person->id};
+}
+
 static guint hash_person(const void *key) {
     const ff_person *person = key;
     return g_str_hash(person->id.text) + person->role;
@@ -43,7 +48,7 @@ void ff_revocations_destroy(ff_revocations *revocations) {
 void ff_revocations_add(ff_revocations *revocations, const ff_pass *passes, size_t count) {
     g_rw_lock_writer_lock(&revocations->lock);
     for (size_t i = 0; i < count; i++) {
-        entry added = {passes[i].person, passes[i].revoked_ms};
+        entry added = {known_as(&passes[i].person), passes[i].revoked_ms};
         const entry *known = g_hash_table_lookup(revocations->entries, &added);
         if (added.revoked_ms > (known != NULL ? known->revoked_ms : 0)) {
             g_hash_table_add(revocations->entries, g_memdup2(&added, sizeof added));
@@ -70,9 +75,8 @@ bool ff_revocations_cover(ff_revocations *revocations, const ff_claims *claims) 
     if (claims->issued_wall_ms > revocations->latest_ms) {
         return false;
     }
-    ff_person holder = ff_claims_holder(claims);
     g_rw_lock_reader_lock(&revocations->lock);
-    const entry *known = g_hash_table_lookup(revocations->entries, &holder);
+    const entry *known = g_hash_table_lookup(revocations->entries, &claims->person);
     bool is_void = known != NULL && claims->issued_wall_ms <= known->revoked_ms;
     g_rw_lock_reader_unlock(&revocations->lock);
     return is_void;

@@ -23,6 +23,10 @@ static const char *differs_from_ride(const ff_city *city, ff_booking booking, co
         booking.destination = ride->destination;
         booking.wishes.stops = ride->wishes.stops;
     }
+    if (booking.source == FF_FROM_GUEST && (strcmp(booking.guest.name, ride->rider.name) != 0 ||
+                                            strcmp(booking.guest.phone, ride->rider.phone) != 0)) {
+        return "guest";
+    }
     const char *differs =
         ff_booking_differs(&booking, ride->pickup, ride->destination, ride->product, &ride->wishes);
     return differs != NULL                                      ? differs

@@ -84,6 +84,10 @@ void ff_city_metered(ff_city *city, ff_metering *metering, int64_t now_ms); /* D
 /* False for an id that the store has from another city, or from this one under another name. */
 bool ff_city_made(const ff_city *city, const ff_id *id);
 
+/* Whether a change to an ended ride of theirs has yet to be stored. It looks through all its rides.
+ */
+bool ff_city_is_amending(const ff_city *city, const ff_id *rider_id);
+
 /* The trail of an open ride, unstored fixes included, or NULL. Borrowed until the next call. */
 const GArray *ff_city_trail(const ff_city *city, const ff_id *ride_id);
 

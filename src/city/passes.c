@@ -36,6 +36,12 @@ static ff_pass *find_or_add(ff_city *city, const ff_person *person) {
     return pass != NULL ? pass : keep(city, &(ff_pass){.person = *person});
 }
 
+/* Of one of the staff, that in their other role, if they have one. */
+static ff_pass *twin_of(const ff_city *city, const ff_person *person) {
+    ff_person twin = {person->role == FF_OPERATOR ? FF_DISPATCHER : FF_OPERATOR, person->id};
+    return ff_role_is_staff(person->role) ? g_tree_lookup(city->passes.by_person, &twin) : NULL;
+}
+
 /* The hashes stay here. */
 static ff_pass shown(const ff_pass *pass) {
     return (ff_pass){.person = pass->person,
@@ -87,23 +93,32 @@ ff_status ff_handle_redeem(ff_city *city, const ff_command *command,
     if (is_open) {
         pass->invitation[0] = '\0';
         memcpy(pass->redemption, given->redemption, sizeof pass->redemption);
-        pass->joined_ms = MAX(given->joined_ms, pass->revoked_ms + 1);
+        const ff_pass *twin = twin_of(city, &pass->person);
+        int64_t revoked_ms = MAX(pass->revoked_ms, twin != NULL ? twin->revoked_ms : 0);
+        pass->joined_ms = MAX(given->joined_ms, revoked_ms + 1);
         city->author = pass->person;
         record(city, pass, "joined");
     }
     return reply_with(pass, reply);
 }
 
-ff_status ff_handle_revoke(ff_city *city, const ff_command *command,
-                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
-                           G_GNUC_UNUSED ff_error *error) {
-    ff_pass *pass = find_or_add(city, &command->pass.person);
+static void shut_out(ff_city *city, ff_pass *pass, int64_t wall_ms) {
     pass->invitation[0] = pass->redemption[0] = '\0';
     /* The clocks of two nodes may differ. */
-    pass->revoked_ms = MAX(command->pass.revoked_ms, MAX(pass->revoked_ms, pass->joined_ms));
+    pass->revoked_ms = MAX(wall_ms, MAX(pass->revoked_ms, pass->joined_ms));
     record(city, pass, "revoked");
     ff_gate_post(&city->gate, &(ff_message){.kind = FF_MESSAGE_PASS, .pass = shown(pass)},
                  city->now_ms);
+}
+
+ff_status ff_handle_revoke(ff_city *city, const ff_command *command,
+                           G_GNUC_UNUSED const ff_recollection *recalled, ff_message *reply,
+                           G_GNUC_UNUSED ff_error *error) {
+    ff_pass *pass = find_or_add(city, &command->pass.person), *twin = twin_of(city, &pass->person);
+    shut_out(city, pass, command->pass.revoked_ms);
+    if (twin != NULL) {
+        shut_out(city, twin, command->pass.revoked_ms);
+    }
     return reply_with(pass, reply);
 }
 

@@ -157,3 +157,12 @@ void ff_rides_evict(ff_city *city) {
         destroy_ride(ride);
     }
 }
+
+static gboolean is_closed_ride_of(G_GNUC_UNUSED void *id, void *live, void *rider_id) {
+    const ff_ride *ride = &((const ff_live_ride *)live)->ride;
+    return !ff_ride_is_open(ride) && ff_id_equal(&ride->rider_id, rider_id);
+}
+
+bool ff_city_is_amending(const ff_city *city, const ff_id *rider_id) {
+    return g_hash_table_find(city->rides_by_id, is_closed_ride_of, (void *)rider_id) != NULL;
+}

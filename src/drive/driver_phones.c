@@ -405,6 +405,20 @@ static bool is_step(ff_act_kind kind) {
     return kind != FF_ACT_ACCEPT && kind != FF_ACT_REJECT;
 }
 
+static ff_answer_handler on_act_answered;
+
+/* A played driver cannot ask their rider for the PIN, so the office starts the trip. */
+static void ring_the_office(phone *self) {
+    static const char json[] = "{\"status\":\"picked_up\",\"override_pin\":true}";
+    ff_run *run = self->phones->run;
+    g_autofree char *token = ff_run_mint(run, &(ff_person){FF_DISPATCHER, ff_id_of(run->name)});
+    g_autofree char *target =
+        g_strconcat("/v1/driver/trips/", self->logbook.ride_id.text, "/status", NULL);
+    self->steps_unanswered++;
+    ff_call call = {"POST", target, token, NULL, {json, strlen(json)}};
+    ff_link_call(run->link, &call, on_act_answered, self, FF_ACT_PICK_UP);
+}
+
 /* The driver learns the outcome from their stream. A 404 or a 409 means that they were too late, or
  * that the server has lost some of the trip. */
 static void on_act_answered(void *context, uint32_t kind, int status, yyjson_val *body) {
@@ -416,6 +430,8 @@ static void on_act_answered(void *context, uint32_t kind, int status, yyjson_val
         if (is_step(kind)) {
             restore(self);
         }
+    } else if (strcmp(ff_field_text(body, "code"), "wrong_pin") == 0) {
+        ring_the_office(self);
     } else if (status != 200) {
         ff_run_fail_on_reply(run, calls[kind].json, status, body);
     } else if (kind != FF_ACT_REJECT && ff_run_see_ride(run, body, FF_NO_EPOCH, &ride) &&

@@ -107,27 +107,33 @@ static int64_t backoff_ms(unsigned doublings, int64_t most_ms) {
     return MIN((int64_t)FF_FIRST_RETRY_MS << MIN(doublings, 16), most_ms);
 }
 
-static void fail(ff_outbox *outbox, held *item, int64_t now_ms) {
-    outbox->failing_count += item->failures == 0;
-    item->due_ms = now_ms + backoff_ms(item->failures++, FF_LAST_RETRY_MS);
-    make_ready(outbox, item);
-    outbox->failures_in_a_row++;
+static void make_due(void *item, void *now_ms) {
+    ((held *)item)->due_ms = MIN(((held *)item)->due_ms, *(const int64_t *)now_ms);
+}
+
+static void judge_receiver(ff_outbox *outbox, bool is_there, int64_t now_ms) {
+    if (is_there && is_receiver_down(outbox)) {
+        g_sequence_foreach(outbox->ready, make_due, &now_ms);
+        g_sequence_sort(outbox->ready, by_turn, NULL);
+    }
+    outbox->failures_in_a_row = is_there ? 0 : outbox->failures_in_a_row + 1;
     if (is_receiver_down(outbox)) {
         outbox->probe_ms =
             now_ms + backoff_ms(outbox->failures_in_a_row - FF_LETTERS_OUT_MAX, FF_LAST_PROBE_MS);
     }
 }
 
-static void make_due(void *item, G_GNUC_UNUSED void *context) {
-    ((held *)item)->due_ms = 0;
-}
-
-static void succeed(ff_outbox *outbox, held *item) {
-    if (is_receiver_down(outbox)) {
-        g_sequence_foreach(outbox->ready, make_due, NULL);
-        g_sequence_sort(outbox->ready, by_turn, NULL);
+void ff_outbox_settle(ff_outbox *outbox, const ff_letter *letter, ff_letter_fate fate,
+                      int64_t now_ms) {
+    held *item = (held *)letter;
+    outbox->out_count--;
+    judge_receiver(outbox, fate != FF_LETTER_UNDELIVERABLE, now_ms);
+    if (fate != FF_LETTER_TAKEN) {
+        outbox->failing_count += item->failures == 0;
+        item->due_ms = now_ms + backoff_ms(item->failures++, FF_LAST_RETRY_MS);
+        make_ready(outbox, item);
+        return;
     }
-    outbox->failures_in_a_row = 0;
     outbox->failing_count -= item->failures > 0;
     if (item->next != NULL) {
         make_ready(outbox, item->next);
@@ -135,13 +141,4 @@ static void succeed(ff_outbox *outbox, held *item) {
         g_hash_table_remove(outbox->last_of_ride, item->letter.ride_id.text);
     }
     discard(outbox, item);
-}
-
-void ff_outbox_settle(ff_outbox *outbox, const ff_letter *letter, bool was_taken, int64_t now_ms) {
-    outbox->out_count--;
-    if (was_taken) {
-        succeed(outbox, (held *)letter);
-    } else {
-        fail(outbox, (held *)letter, now_ms);
-    }
 }

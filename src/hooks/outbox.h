@@ -7,7 +7,8 @@
 #include "wire/event.h"
 
 enum {
-    FF_LETTERS_OUT_MAX = 8, /* After as many failures in a row, only one is out at a time. */
+    FF_LETTERS_OUT_MAX =
+        8, /* After as many in a row have not reached it, only one is out at a time. */
     FF_FIRST_RETRY_MS = 1000,
     FF_LAST_RETRY_MS = 60 * 1000, /* Of one letter. */
     FF_LAST_PROBE_MS = 10 * 1000, /* Of a receiver that takes none. */
@@ -22,6 +23,9 @@ typedef struct {
     char *body; /* From malloc(). */
 } ff_letter;
 
+/* A refusal may be that one letter's fault, and shows that the receiver is there. */
+typedef enum { FF_LETTER_TAKEN, FF_LETTER_REFUSED, FF_LETTER_UNDELIVERABLE } ff_letter_fate;
+
 ff_outbox *ff_outbox_create(void);
 void ff_outbox_destroy(ff_outbox *outbox);
 
@@ -35,6 +39,7 @@ int64_t ff_outbox_due_ms(const ff_outbox *outbox); /* Or INT64_MAX. */
 
 /* Yields a letter that is due, or NULL. It is out, and stays valid, until it is settled. */
 const ff_letter *ff_outbox_next(ff_outbox *outbox, int64_t now_ms);
-void ff_outbox_settle(ff_outbox *outbox, const ff_letter *letter, bool was_taken, int64_t now_ms);
+void ff_outbox_settle(ff_outbox *outbox, const ff_letter *letter, ff_letter_fate fate,
+                      int64_t now_ms);
 
 #endif

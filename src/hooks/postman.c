@@ -100,17 +100,24 @@ void ff_postman_send(ff_postman *postman, const ff_letter *letter) {
     FF_CHECK(curl_multi_add_handle(postman->multi, b->easy) == CURLM_OK);
 }
 
+static ff_letter_fate fate_of(long status) {
+    bool is_down_or_busy = status == 429 || (status >= 502 && status <= 504);
+    return status / 100 == 2 ? FF_LETTER_TAKEN
+           : is_down_or_busy ? FF_LETTER_UNDELIVERABLE
+                             : FF_LETTER_REFUSED;
+}
+
 static void report_on(const ff_postman *postman, CURL *easy, CURLcode result) {
     char *own;
     long status = 0;
     curl_easy_getinfo(easy, CURLINFO_PRIVATE, &own);
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    g_autofree char *cause = result != CURLE_OK  ? g_strdup(curl_easy_strerror(result))
-                             : status / 100 != 2 ? g_strdup_printf("it answered %ld", status)
-                                                 : NULL;
+    g_autofree char *answer = g_strdup_printf("it answered %ld", status);
     const ff_letter *letter = ((bag *)own)->letter;
     empty(postman, (bag *)own);
-    postman->report(postman->context, letter, cause);
+    postman->report(postman->context, letter,
+                    result == CURLE_OK ? fate_of(status) : FF_LETTER_UNDELIVERABLE,
+                    result == CURLE_OK ? answer : curl_easy_strerror(result));
 }
 
 void ff_postman_work(ff_postman *postman, int wait_ms) {

@@ -6,8 +6,9 @@
 
 typedef struct ff_postman ff_postman;
 
-/* The cause is NULL if the receiver answered with a 2xx. */
-typedef void ff_postman_report(void *context, const ff_letter *letter, const char *cause);
+/* The cause is that of a failure. */
+typedef void ff_postman_report(void *context, const ff_letter *letter, ff_letter_fate fate,
+                               const char *cause);
 
 ff_postman *ff_postman_create(const char *url, GBytes *key, ff_postman_report *report,
                               void *context);

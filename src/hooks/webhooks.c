@@ -43,10 +43,11 @@ static int64_t steady_ms(void) {
     return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
 }
 
-static void on_report(void *context, const ff_letter *letter, const char *cause) {
+static void on_report(void *context, const ff_letter *letter, ff_letter_fate fate,
+                      const char *cause) {
     ff_webhooks *hooks = context;
     ff_webhook_health *health = &hooks->health;
-    if (cause == NULL) {
+    if (fate == FF_LETTER_TAKEN) {
         health->delivered++;
         health->delivered_ms = ff_wall_ms();
         hooks->nudged = true; /* The bookmark may move. */
@@ -56,8 +57,8 @@ static void on_report(void *context, const ff_letter *letter, const char *cause)
         g_strlcpy(health->cause, cause, sizeof health->cause);
     }
     bool was_failing = ff_outbox_is_failing(hooks->outbox);
-    ff_outbox_settle(hooks->outbox, letter, cause == NULL, steady_ms());
-    if (!was_failing && cause != NULL) {
+    ff_outbox_settle(hooks->outbox, letter, fate, steady_ms());
+    if (!was_failing && fate != FF_LETTER_TAKEN) {
         ff_say(FF_WARNING, "webhooks_failing", "the ride events of %s wait for %s: %s", hooks->city,
                hooks->host, cause);
     } else if (was_failing && !ff_outbox_is_failing(hooks->outbox)) {
@@ -213,13 +214,14 @@ ff_status ff_webhooks_start(const char *url, const char *secret, const char *cit
         ff_store_close(store);
         return error->status;
     }
-    const char *host = strstr(url, "://") + strlen("://"); /* The rest of a URL may be a secret. */
+    char *host = NULL; /* The rest of a URL may be a secret. */
+    g_uri_split(url, G_URI_FLAGS_ENCODED, NULL, NULL, &host, NULL, NULL, NULL, NULL, NULL);
     ff_webhooks *hooks = *out = g_new0(ff_webhooks, 1);
     hooks->store = store;
     hooks->postman = ff_postman_create(url, key, on_report, hooks);
     hooks->outbox = ff_outbox_create();
     hooks->city = g_strdup(city);
-    hooks->host = g_strndup(host, strcspn(host, "/"));
+    hooks->host = host;
     g_mutex_init(&hooks->lock);
     hooks->thread = g_thread_new("webhooks", run, hooks);
     return FF_OK;

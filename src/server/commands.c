@@ -91,7 +91,10 @@ static void look_up(ff_errand *e, ff_errand_step *finish) {
 
 static void handle_recalled(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
-    if (ff_errand_was_read(e)) {
+    const ff_id *erasing = &e->runner->erasing;
+    if (ff_id_is_set(erasing) && ff_id_equal(erasing, &e->recalled.ride.rider_id)) {
+        ff_runner_refuse(e->runner, &e->command, "this ride's rider is being erased");
+    } else if (ff_errand_was_read(e)) {
         ff_city_handle(e->runner->city, &e->command, &e->recalled, ff_runner_now_ms(e->runner));
     }
     ff_errand_end(e);

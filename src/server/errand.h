@@ -36,6 +36,7 @@ struct ff_runner {
         ff_id successor;
     } lease;
     struct ff_residents *residents;
+    ff_id erasing; /* The rider whose rows are being rewritten, if any's are. */
     struct {
         int64_t due_ms; /* FF_NEVER while it is under way. */
         int64_t cursor;
@@ -145,6 +146,7 @@ ff_errand_step ff_takings_sum, ff_takings_write_statement;
 
 /* privacy.c */
 ff_errand_step ff_privacy_export, ff_privacy_erase, ff_privacy_erased;
+bool ff_privacy_may_erase(ff_runner *runner, const ff_command *command); /* Or it is refused. */
 int64_t ff_runner_tend_purge(ff_runner *runner); /* Returns when to call it again. */
 
 /* prices.c */

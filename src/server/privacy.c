@@ -49,6 +49,18 @@ static ff_status erase_everywhere(const ff_runner *runner, const ff_id *rider_id
     return FF_OK;
 }
 
+/* The store refuses a whole group that amends a ride as it was before its erasure. So this city
+ * does the one or the other. In another city, such a clash costs a reload. */
+bool ff_privacy_may_erase(ff_runner *runner, const ff_command *command) {
+    if (ff_id_is_set(&runner->erasing) || ff_city_is_amending(runner->city, &command->subject.id)) {
+        ff_runner_refuse(runner, command,
+                         "another erasure, or a change to one of their rides, is under way");
+        return false;
+    }
+    runner->erasing = command->subject.id;
+    return true;
+}
+
 void ff_privacy_erase(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     if (!ff_errand_is_overdue(e)) {
@@ -56,8 +68,9 @@ void ff_privacy_erase(ff_job *job) {
     }
 }
 
-void ff_privacy_erased(ff_job *job) {
+static void conclude(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
+    e->runner->erasing = (ff_id){0};
     if (e->status == FF_CONFLICT) {
         ff_runner_reply(e->runner, &e->command,
                         &(ff_message){.kind = FF_MESSAGE_ERROR, .error = e->error});
@@ -65,6 +78,15 @@ void ff_privacy_erased(ff_job *job) {
         ff_city_handle(e->runner->city, &e->command, NULL, ff_runner_now_ms(e->runner));
     }
     ff_errand_end(e);
+}
+
+static void pass_through(G_GNUC_UNUSED ff_job *job) {
+}
+
+/* Behind every lookup that may have seen the old rows. */
+void ff_privacy_erased(ff_job *job) {
+    ff_errand *e = (ff_errand *)job;
+    ff_errand_send(e, e->runner->store_thread, pass_through, conclude);
 }
 
 static void purge(ff_job *job) {

@@ -144,6 +144,9 @@ bool ff_records_take(ff_runner *runner, const ff_command *command) {
         ff_runner_refuse(runner, command, "too many questions about past rides are waiting");
         return true;
     }
+    if (command->kind == FF_COMMAND_ERASE_RIDER && !ff_privacy_may_erase(runner, command)) {
+        return true;
+    }
     ff_errand *e = ff_errand_for(runner, command);
     if (command->kind == FF_COMMAND_GET_EARNINGS ||
         jobs[command->kind].work == ff_takings_write_statement) {

@@ -64,9 +64,10 @@ static void shut_down(ff_runner *runner) {
 
 /* The city goes on to its next owner as soon as nothing can change it here. */
 static bool has_wound_down(ff_runner *runner) {
-    return ff_worker_is_idle(runner->store_thread) && ff_worker_is_idle(runner->meter_thread) &&
-           ff_lease_give_up(runner) && ff_worker_is_idle(runner->archive_thread) &&
-           ff_worker_is_idle(runner->matcher_thread) && ff_worker_is_idle(runner->speeds_thread);
+    return !ff_id_is_set(&runner->erasing) && ff_worker_is_idle(runner->store_thread) &&
+           ff_worker_is_idle(runner->meter_thread) && ff_lease_give_up(runner) &&
+           ff_worker_is_idle(runner->archive_thread) && ff_worker_is_idle(runner->matcher_thread) &&
+           ff_worker_is_idle(runner->speeds_thread);
 }
 
 static void on_due(uv_timer_t *due) {

@@ -3,8 +3,9 @@
 #include "wire/sheet.h"
 #include "wire/statement.h"
 
-/* No ride that ends within a period was requested longer than this before it. */
-enum { LONGEST_RIDE_MS = 2 * 24 * 60 * 60 * 1000 };
+/* Rides are found by when they were requested. One that took longer than this held its driver
+ * meanwhile, and so is among their last few before then. */
+enum { USUAL_RIDE_MAX_MS = 2 * 24 * 60 * 60 * 1000, LAST_FEW = 10 };
 
 enum { STATED_MAX = 10000 };
 
@@ -22,8 +23,9 @@ static int64_t midnight_ms(GTimeZone *zone, int64_t at_ms, int days) {
 ff_earnings ff_takings_begin(const ff_runner *runner, ff_page_request period) {
     GTimeZone *zone = runner->rules.time_zone;
     int64_t now_ms = ff_runner_now_ms(runner);
+    int64_t last_ms = period.to_ms != 0 ? MIN(period.to_ms - 1, now_ms) : now_ms;
     return (ff_earnings){.from_ms =
-                             period.from_ms != 0 ? period.from_ms : midnight_ms(zone, now_ms, 0),
+                             period.from_ms != 0 ? period.from_ms : midnight_ms(zone, last_ms, 0),
                          .to_ms = period.to_ms != 0 ? period.to_ms : midnight_ms(zone, now_ms, 1),
                          .tariff = runner->rules.products[0].tariff};
 }
@@ -40,12 +42,17 @@ void ff_takings_sum(ff_job *job) {
     ff_errand *e = (ff_errand *)job;
     ff_page_request *page = &e->command.search.page;
     *page = (ff_page_request){.limit = FF_SEARCHED_MAX,
-                              .from_ms = e->found.earnings.from_ms - LONGEST_RIDE_MS,
+                              .from_ms = e->found.earnings.from_ms - USUAL_RIDE_MAX_MS,
                               .to_ms = e->found.earnings.to_ms};
     do {
         ff_errand_search(e, add_ride);
         page->cursor = e->found.next_cursor;
     } while (e->status == FF_OK && page->cursor != 0);
+    if (e->status == FF_OK && page->from_ms > 0) {
+        *page = (ff_page_request){.limit = LAST_FEW, .to_ms = page->from_ms};
+        ff_errand_search(e, add_ride);
+    }
+    e->found.next_cursor = 0;
 }
 
 static int by_end(const void *a, const void *b) {

@@ -102,6 +102,7 @@ ff_status ff_settings_read(ff_settings *settings, const char *path, ff_error *er
     r.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     int bad_line = ini_parse_stream(next_line, &r, take_pair, &r);
     int failure = ferror(r.file) ? errno : 0;
+    settings->source.file_has_keys = g_hash_table_size(r.seen) > 0;
     g_hash_table_unref(r.seen);
     fclose(r.file);
 

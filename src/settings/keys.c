@@ -194,7 +194,7 @@ const ff_key ff_keys[] = {
      "How long an invitation can be used"},
     {"access.token_days", INTEGER(PROCESS(access.token_days), 365, 1, 3650),
      "How long the token that it gives lasts, unless it is revoked"},
-    {"webhook.url", OTHER(url, PROCESS(webhook.url), ""), "Gets every ride event, as a POST"},
+    {"webhook.url", OTHER(endpoint, PROCESS(webhook.url), ""), "Gets every ride event, as a POST"},
     {"webhook.secret", OTHER(secret, PROCESS(webhook.secret), ""),
      "Signs them: `whsec_` and base64, or else any text as it is"},
     {"privacy.trail_days", INTEGER(PROCESS(trail_days), 90, 0, 36500),

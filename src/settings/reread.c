@@ -5,6 +5,9 @@ static ff_status read_all(const ff_settings *running, ff_settings *all, ff_error
     if (running->source.file != NULL) {
         FF_TRY(ff_settings_read(all, running->source.file, error));
     }
+    if (running->source.file_has_keys && !all->source.file_has_keys) {
+        return FF_FAIL(error, FF_BAD_USAGE, "%s has no settings in it", running->source.file);
+    }
     g_auto(GStrv) pairs =
         g_strsplit(running->source.pairs != NULL ? running->source.pairs : "", "\n", -1);
     for (char **pair = pairs; *pair != NULL; pair++) {
@@ -50,5 +53,10 @@ ff_status ff_settings_reread(const ff_settings *settings, ff_settings *out, ff_e
         status = pick_city(&all, settings->city.name, out, error);
     }
     ff_settings_clear(&all);
-    return status == FF_OK ? check_alike(&settings->city, &out->city, error) : status;
+    FF_TRY(status);
+    if (settings->zones[0] != '\0' && out->zones[0] == '\0') { /* As when the file is cut short. */
+        return FF_FAIL(error, FF_BAD_USAGE,
+                       "city.zones is gone; to do without zones, name a file that has no features");
+    }
+    return check_alike(&settings->city, &out->city, error);
 }

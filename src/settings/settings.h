@@ -63,6 +63,7 @@ typedef struct {
     GArray *assignments;       /* What was set, or NULL. */
     struct {
         const char *file, *pairs; /* Either may be NULL. They last as long as the process. */
+        bool file_has_keys;
     } source;
 } ff_settings;
 

@@ -177,6 +177,16 @@ ff_status ff_parse_url(const ff_key *key, const char *text, void *field, ff_erro
     return ff_parse_text(key, text, field, error);
 }
 
+/* Unlike a URL that pages are given, it may have a user and a password. */
+ff_status ff_parse_endpoint(const ff_key *key, const char *text, void *field, ff_error *error) {
+    if (text[0] != '\0' &&
+        !(g_regex_match_simple("^https?://[^/?#\\s]\\S*$", text, G_REGEX_RAW, 0) &&
+          g_uri_is_valid(text, G_URI_FLAGS_ENCODED, NULL))) {
+        return FF_FAIL(error, FF_BAD_USAGE, "must be a URL that starts with http:// or https://");
+    }
+    return ff_parse_text(key, text, field, error);
+}
+
 ff_status ff_parse_name(G_GNUC_UNUSED const ff_key *key, const char *text, void *field,
                         ff_error *error) {
     size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");

@@ -168,9 +168,38 @@ static ff_status find_agreed(const GPtrArray *features, const char *name, char *
     return FF_OK;
 }
 
+static bool is_a_rule(const char *key) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (is_named(key, rules[i].name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Any other property is the editor's own. */
+static ff_status check_spelling(yyjson_val *feature, ff_error *error) {
+    yyjson_val *key, *value, *properties = yyjson_obj_get(feature, "properties");
+    size_t i, end;
+    yyjson_obj_foreach(properties, i, end, key, value) {
+        const char *name = yyjson_get_str(key);
+        if (!yyjson_is_null(value) && !is_a_rule(name) &&
+            g_regex_match_simple("^(pick.?up|drop.?off|flat|queu|service.?ar)|surch", name,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+            return FF_FAIL(error, FF_BAD_USAGE,
+                           "'%.40s' looks misspelled; the properties are " FF_ZONE_PROPERTIES,
+                           name);
+        }
+    }
+    return FF_OK;
+}
+
 ff_status ff_zone_read_rules(ff_zone *zone, const GPtrArray *features, const ff_zones *zones,
                              const ff_rules *city, ff_error *error) {
     draft d = {zone, zones, city, {NAN, NAN}};
+    for (guint i = 0; i < features->len; i++) {
+        FF_TRY(check_spelling(g_ptr_array_index(features, i), error));
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         g_autofree char *text = NULL;
         FF_TRY(find_agreed(features, rules[i].name, &text, error));

@@ -7,6 +7,10 @@
 
 #include <yyjson.h>
 
+#define FF_ZONE_PROPERTIES                                                                         \
+    "service_area, pickup_lat, pickup_lng, pickup_surcharge, dropoff_surcharge, flat_fares, "      \
+    "queue and queue_for"
+
 /* The property as trimmed text, for g_free(); or NULL if it is absent, null or empty. In its key
  * only letters and digits count, in either case. An object reads as "key: value; key: value". */
 char *ff_feature_property(yyjson_val *feature, const char *name);

@@ -77,7 +77,6 @@ static bool is_named_by_another(const ff_zones *zones, const ff_zone *zone) {
     return false;
 }
 
-/* A misspelled property would otherwise pass for one of the editor's own. */
 static ff_status check_use(const ff_zones *zones, const ff_zone *zone, ff_error *error) {
     if (zone->polygons->len == 0) {
         return FF_FAIL(error, FF_BAD_USAGE,
@@ -86,9 +85,7 @@ static ff_status check_use(const ff_zones *zones, const ff_zone *zone, ff_error 
     if (!zone->is_service_area && !zone->moves_pickups && zone->pickup_surcharge_cents == 0 &&
         zone->dropoff_surcharge_cents == 0 && zone->flat_fares->len == 0 &&
         zone->queue_for == NULL && !is_named_by_another(zones, zone)) {
-        return FF_FAIL(error, FF_BAD_USAGE,
-                       "nothing applies; set service_area, pickup_lat and pickup_lng, "
-                       "pickup_surcharge, dropoff_surcharge, flat_fares or queue");
+        return FF_FAIL(error, FF_BAD_USAGE, "nothing applies; set one of " FF_ZONE_PROPERTIES);
     }
     return FF_OK;
 }

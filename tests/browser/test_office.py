@@ -214,7 +214,7 @@ def test_drivers_are_imported_equipped_tracked_and_suspended(city, tabs):
     press(page, "Tracker URL")
     press(page, "Make the URL")
     tracker = take_link(page).removeprefix(city.url)
-    city.call("GET", f"{tracker}&lat={STATION.lat}&lon={STATION.lng}").expect()
+    city.call("GET", f"{tracker}?lat={STATION.lat}&lon={STATION.lng}").expect()
     state = page.get_by_role("status", name="Driver state")
     expect(state).to_have_text("Free")
 

@@ -17,6 +17,7 @@ NOT_APPLYING = {
     "test_learn.py::test_a_server_s_log_*": LOG_FILES,
     "test_log.py::*": LOG_FILES,
     "test_monitoring.py::test_searches_replies_*": "it counts every request that one process gets",
+    "test_office.py::test_a_meter_left_*": SQLITE,
     "test_office.py::test_sighup_*": "it signals one process",
     "test_pages.py::test_the_logs_are_json_*": "it lists every line that one process logs",
     "test_privacy.py::test_no_table_*": SQLITE,

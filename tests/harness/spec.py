@@ -56,7 +56,12 @@ def route_of(method, target):
     path = urlsplit(target).path
     templates = sorted(DOCUMENT["paths"], key=lambda template: template.count("{"))
     template = next(
-        (t for t in templates if re.fullmatch(re.sub(r"{\w+}", "[^/]+", t), path)), None
+        (
+            t
+            for t in templates
+            if re.fullmatch(re.sub(r"{\w+}", "[^/]+", t.replace("{token}", ".+")), path)
+        ),
+        None,
     )
     return (method, template) if (method, template) in OPERATIONS else None
 

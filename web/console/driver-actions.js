@@ -121,9 +121,9 @@ async function showTrackerUrl({ api }, id) {
   const until = `${dateTime(expires_at)}, ${new Date(expires_at).getFullYear()}`;
   showLink({
     title: `Tracker URL for ${id}`,
-    text: `Enter it as the server URL in Traccar Client or OsmAnd. It acts as the driver, so keep it secret. It lasts until ${until}, or until their access is revoked.`,
+    text: `Enter it as the server URL in Traccar Client. For OsmAnd, add ?lat={0}&lon={1}&timestamp={2}&bearing={6} to it. It acts as the driver, so keep it secret. It lasts until ${until}, or until their access is revoked.`,
     // Beside the invitation's page, which is at the server's public address if it has one.
-    link: new URL(`osmand?token=${token}`, new URL(link, location.href)).href,
+    link: new URL(`osmand/${token}`, new URL(link, location.href)).href,
   });
 }
 
