@@ -90,7 +90,8 @@ static bool set_list(ff_decoder *decoder, const ff_field *field, reader in, uint
     STORE(void *, value + field->offset, items);
     STORE(size_t, value + field->companion, count);
     const ff_shortcut *shortcut = field->shape->shortcut;
-    char *texts = shortcut != NULL && shortcut->has_strings ? (char *)lend(decoder, left(in)) : NULL;
+    char *texts =
+        shortcut != NULL && shortcut->has_strings ? (char *)lend(decoder, left(in)) : NULL;
     for (size_t i = 0; i < count; i++) {
         uint8_t *item = items + i * field->shape->size;
         reader fields;

@@ -95,7 +95,8 @@ class Region:
             kind for kind in CLASSES if line % kind[1] == 0
         )
         is_town, is_centre, bank = (
-            layer.take(line, axis) for layer in (self.is_town, self.is_centre, self.bank)
+            np.asarray(layer.take(line, axis))
+            for layer in (self.is_town, self.is_centre, self.bank)
         )
         is_main_crossing = np.arange(self.side) % MAIN_SPACING == 0
         chance = np.where(is_town[:-1] & is_town[1:], in_town, in_country)
@@ -121,7 +122,7 @@ class Region:
         """Two carriageways above the streets, with ramps at each primary road."""
         exits = range(0, self.side, EXIT_SPACING)
         for aside_m, heading in ((-15, 1), (15, -1)):
-            path_m = self.corners_m.take(line, axis) + aside_m
+            path_m = np.asarray(self.corners_m.take(line, axis)) + aside_m
             nodes = {step: self.add_node(*path_m[step].tolist()) for step in range(0, self.side, 2)}
             self.ways.append(Way([*nodes.values()][::heading], {"highway": "motorway"}))
             for step in exits:

@@ -104,7 +104,9 @@ class Script:
                 f'{{"type":"driver_location","request_id":"{ride.id}",{pose},'
                 '"seen_at":"2026-01-01T12:00:00.000Z","eta_seconds":600}'
             )
-            return f"*3\r\n$7\r\nPUBLISH\r\n${len(ride.id)}\r\n{ride.id}\r\n${len(push)}\r\n{push}\r\n"
+            return (
+                f"*3\r\n$7\r\nPUBLISH\r\n${len(ride.id)}\r\n{ride.id}\r\n${len(push)}\r\n{push}\r\n"
+            )
 
         commands, size = self._pings(publish), BATCH if self._batched else 1
         senders = [resp_command("PING")] * (BATCH_SENDERS if self._batched else len(self._rides))
@@ -129,5 +131,7 @@ class Script:
 @contextlib.contextmanager
 def following(rig: Rig, server: Daemon, script: dict[str, object]) -> Iterator[Audience]:
     command = rig.command("riders", port=server.port, **script)
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as load:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as load:
         yield Audience(load)

@@ -45,7 +45,8 @@ class Problem:
             spots = random.uniform(0, side_m, (HOT_SPOTS, 2))
             drawn = random.normal(random.choice(spots, len(points)), HOT_SPREAD_M)
             points = np.where(random.random((len(points), 1)) < HOT_SHARE, drawn, points)
-        distances_m, cars = KDTree(points[:count]).query(points[count:], CANDIDATES)
+        nearest = KDTree(points[:count]).query(points[count:], CANDIDATES)
+        distances_m, cars = map(np.asarray, nearest)
         times_ms = distances_m * MS_PER_METRE * random.uniform(1, 1.5, distances_m.shape)
         self.count = count
         self.cars: Integers = cars

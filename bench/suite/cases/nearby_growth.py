@@ -17,7 +17,7 @@ GROWING = {
     **{f"{drivers:,} drivers": city(drivers) for drivers in (10_000, 100_000, 1_000_000)},
     "1,000,000 drivers, ten times as dense": city(1_000_000, 10 * DRIVERS_PER_KM2),
 }
-SHAPES = {
+SHAPES: dict[str, dict[str, object]] = {
     f"{DRIVERS:,}, sifted without AVX-512": city(DRIVERS, portable=True),
     f"{DRIVERS:,} of two products": city(DRIVERS, products=2),
     f"{DRIVERS:,}, four in five at hot spots": city(DRIVERS, clustered=0.8),

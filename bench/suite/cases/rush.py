@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+
 from servers import Postgres
 
 from ..cities import Cities, riders
