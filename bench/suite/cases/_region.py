@@ -94,10 +94,8 @@ class Region:
         highway, _, (in_town, in_country, over_river) = next(
             kind for kind in CLASSES if line % kind[1] == 0
         )
-        is_town, is_centre, bank = (
-            np.asarray(layer.take(line, axis))
-            for layer in (self.is_town, self.is_centre, self.bank)
-        )
+        layers = np.array([self.is_town, self.is_centre, self.bank], int)
+        is_town, is_centre, bank = np.take(layers, [line], axis + 1).reshape(3, -1)
         is_main_crossing = np.arange(self.side) % MAIN_SPACING == 0
         chance = np.where(is_town[:-1] & is_town[1:], in_town, in_country)
         chance = np.where(bank[:-1] == bank[1:], chance, over_river)

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import websocket
+import websocket  # type: ignore[import-untyped,unused-ignore]
 from numpy.typing import NDArray
 
 from ..figures import require
