@@ -70,9 +70,9 @@ static void confirm_guesses(const receipt *sent, int city, const uint8_t *verdic
 }
 
 static void answer_batch(ff_board *board, batch *whole) {
-    ff_message reply = {
-        FF_MESSAGE_VERDICTS, .now_ms = whole->now_ms, .epoch = whole->epoch,
-        .verdicts = {whole->verdicts, whole->count, whole->pace, whole->in_trail, whole->vouches}};
+    ff_message reply = {FF_MESSAGE_VERDICTS, .now_ms = whole->now_ms, .epoch = whole->epoch,
+                        .verdicts = {whole->verdicts, whole->count, whole->pace, whole->in_trail,
+                                     .vouches = whole->vouches}};
     if (whole->error.status != FF_OK) {
         reply.kind = FF_MESSAGE_ERROR;
         reply.error = whole->error;

@@ -255,8 +255,8 @@ ff_mailbox *ff_mailbox_open(ff_post *post, uv_loop_t *loop, const char *box,
                             ff_mailbox_handlers handlers) {
     ff_mailbox *mailbox = g_new(ff_mailbox, 1);
     *mailbox = (ff_mailbox){.post = post,
-                            .ordinary = {ff_tray_create(), ff_tray_create()},
-                            .express = {ff_tray_create(), ff_tray_create()},
+                            .ordinary = {ff_tray_create(), ff_tray_create(), 0},
+                            .express = {ff_tray_create(), ff_tray_create(), 0},
                             .handlers = handlers,
                             .bell = ff_bell_open(loop, empty_mailbox, mailbox)};
     FF_CHECK(g_strlcpy(mailbox->box, box, sizeof mailbox->box) <= FF_NAME_MAX);

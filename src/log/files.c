@@ -257,7 +257,7 @@ ff_status ff_log_files_open(const char *folder, ff_log_file_rules rules, ff_log_
         sink->series[i].root = g_build_filename(folder, ff_log_series_names[i], NULL);
         sink->series[i].folder = g_build_filename(sink->series[i].root, rules.city, NULL);
         sink->series[i].text = g_malloc(FRAME_BYTES);
-        sink->series[i].zstd = create_compressor(i);
+        sink->series[i].zstd = create_compressor((ff_log_series)i);
         ff_log_folder_mend(sink->series[i].folder);
     }
     *out = &sink->base;

@@ -122,12 +122,13 @@ static void drop_unused_junctions(ff_graph *graph) {
 }
 
 bool *ff_import_find_connected(const ff_graph *graph, bool with_local_roads) {
-    g_autofree visit *visits = find_components(graph, with_local_roads);
+    visit *visits = find_components(graph, with_local_roads);
     uint32_t longest = longest_component(graph, visits);
     bool *is_in = longest != FF_NONE ? g_new(bool, graph->vertex_count) : NULL;
     for (uint32_t vertex = 0; is_in != NULL && vertex < graph->vertex_count; vertex++) {
         is_in[vertex] = visits[vertex].component == longest;
     }
+    g_free(visits);
     return is_in;
 }
 

@@ -33,8 +33,8 @@ static uint32_t *find_lowest(const ff_graph *graph) {
 
 /* A vertex adopts the trees before it, back to the one that holds its lowest neighbour. */
 static void grow_tree(const ff_graph *graph, ff_hierarchy *hierarchy) {
-    g_autofree uint32_t *lowest = find_lowest(graph);
-    g_autofree uint32_t *roots = g_new(uint32_t, graph->vertex_count);
+    uint32_t *lowest = find_lowest(graph);
+    uint32_t *roots = g_new(uint32_t, graph->vertex_count);
     uint32_t root_count = 0;
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         while (root_count > 0 && roots[root_count - 1] >= lowest[vertex]) {
@@ -50,6 +50,8 @@ static void grow_tree(const ff_graph *graph, ff_hierarchy *hierarchy) {
         hierarchy->depth[vertex] = (ff_depth)depth;
         hierarchy->height = MAX(hierarchy->height, depth + 1);
     }
+    g_free(lowest);
+    g_free(roots);
 }
 
 static void add_depth(uint64_t *set, uint32_t depth) {

@@ -31,7 +31,7 @@ void ff_import_bar_through_traffic(ff_graph *graph) {
     if (is_public == NULL) {
         return;
     }
-    g_autofree uint32_t *outbound = g_new(uint32_t, graph->vertex_count);
+    uint32_t *outbound = g_new(uint32_t, graph->vertex_count);
     uint32_t count = graph->vertex_count;
     for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
         outbound[vertex] = is_public[vertex] ? vertex : count++;
@@ -51,6 +51,7 @@ void ff_import_bar_through_traffic(ff_graph *graph) {
             add_vertex(&cut, vertex, true);
         }
     }
+    g_free(outbound);
     g_free(whole.link_of);
     g_free(whole.is_inbound);
     g_free(whole.first_turn);

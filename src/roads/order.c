@@ -77,7 +77,7 @@ static idx_t *ask_metis(const dissection *cut, uint32_t begin, uint32_t count, b
     options[METIS_OPTION_NSEPS] = wants_sides ? 3 : 1;
     part asked = part_of(cut, begin, count);
     idx_t *neighbours = (void *)asked.neighbours->data, *answer = g_new0(idx_t, count);
-    g_autofree idx_t *unused = g_new(idx_t, count);
+    idx_t *unused = g_new(idx_t, count);
 
     /* METIS seeds and draws from the process's one rand(). */
     static GMutex rand_lock;
@@ -94,6 +94,7 @@ static idx_t *ask_metis(const dissection *cut, uint32_t begin, uint32_t count, b
     if (result != METIS_OK) {
         g_clear_pointer(&answer, g_free);
     }
+    g_free(unused);
     return answer;
 }
 
@@ -170,7 +171,7 @@ static uint32_t *find_parents(const ff_graph *graph) {
     }
     ff_groups lower = ff_groups_of(pairs, graph->vertex_count);
     uint32_t *parents = g_new(uint32_t, graph->vertex_count);
-    g_autofree uint32_t *ancestors = g_new(uint32_t, graph->vertex_count);
+    uint32_t *ancestors = g_new(uint32_t, graph->vertex_count);
     for (uint32_t high = 0; high < graph->vertex_count; high++) {
         parents[high] = ancestors[high] = FF_NONE;
         ff_members neighbours = ff_groups_at(&lower, high);
@@ -184,6 +185,7 @@ static uint32_t *find_parents(const ff_graph *graph) {
         }
     }
     ff_groups_clear(&lower);
+    g_free(ancestors);
     return parents;
 }
 
@@ -191,8 +193,7 @@ static uint32_t *find_parents(const ff_graph *graph) {
 static void number_depth_first(ff_graph *graph) {
     uint32_t count = graph->vertex_count;
     g_autofree uint32_t *parents = find_parents(graph);
-    g_autofree uint32_t *below =
-        g_new0(uint32_t, (size_t)count + 1); /* The last is over the roots. */
+    uint32_t *below = g_new0(uint32_t, (size_t)count + 1); /* The last is over the roots. */
     g_autofree uint32_t *numbers = g_new(uint32_t, count);
     for (uint32_t vertex = 0; vertex < count; vertex++) {
         below[MIN(parents[vertex], count)] += below[vertex] + 1;
@@ -205,6 +206,7 @@ static void number_depth_first(ff_graph *graph) {
         below[vertex] = numbers[vertex];
     }
     ff_graph_renumber(graph, numbers, count);
+    g_free(below);
 }
 
 ff_status ff_graph_order(ff_graph *graph, ff_progress *progress, ff_error *error) {

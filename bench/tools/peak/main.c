@@ -167,7 +167,7 @@ static void play(run *r, const peak_ways *ways) {
     ff_client_stream_open(
         r->streams, "/v1/fleet/stream", r->token,
         (ff_client_stream_handlers){on_fleet_open, on_fleet_message, on_stream_closed, &r->rides});
-    g_autofree console *consoles = open_consoles(r, ways);
+    console *consoles = open_consoles(r, ways);
 
     r->rides.zero_ns = uv_hrtime() + PEAK_PING_MS * UINT64_C(1000000);
     r->fleet.epoch_ms = ff_wall_ms() + PEAK_PING_MS;
@@ -185,6 +185,7 @@ static void play(run *r, const peak_ways *ways) {
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     peak_rides_clear(&r->rides);
     g_free(r->fleet.cars);
+    g_free(consoles);
 }
 
 int main(G_GNUC_UNUSED int count, char **arguments) {

@@ -21,13 +21,14 @@ static void add_waits(bench_result result, const peak_rides *rides, bool of_burs
 
 /* Of the bookings that were due in each second, the longest wait for an offer. */
 static void add_course(bench_result result, const peak_rides *rides, int seconds) {
-    g_autofree int64_t *longest_ms = g_new0(int64_t, seconds);
+    int64_t *longest_ms = g_new0(int64_t, seconds);
     for (const peak_ride *ride = rides->items; ride < rides->items + rides->count; ride++) {
         int64_t *longest = &longest_ms[(size_t)(ride->due_ms / 1000)];
         *longest = MAX(*longest, llround(wait_ms(ride, ride->offered_ms)));
     }
     yyjson_mut_obj_add_val(result.doc, result.root, "longest_offer_ms",
                            yyjson_mut_arr_with_sint64(result.doc, longest_ms, (size_t)seconds));
+    g_free(longest_ms);
 }
 
 static size_t count_late(const peak_rides *rides, int promise_ms) {

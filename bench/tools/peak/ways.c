@@ -78,10 +78,13 @@ static peak_way *try_way(const surveyor *s, double radius_m, int seconds) {
         route.waypoints[route.waypoint_count - 1].elapsed_ms <= 1000 * (uint32_t)seconds) {
         return NULL;
     }
-    g_autofree peak_way *way = begin_of(&route, seconds);
+    peak_way *way = begin_of(&route, seconds);
     ff_point end = way->poses[seconds].point;
-    bool can_stop = find_stop(s, end, &kerb) && ff_is_within(end, kerb.point, KERB_M);
-    return can_stop ? g_steal_pointer(&way) : NULL;
+    if (!find_stop(s, end, &kerb) || !ff_is_within(end, kerb.point, KERB_M)) {
+        g_free(way);
+        return NULL;
+    }
+    return way;
 }
 
 peak_ways *peak_ways_create(const ff_roads *roads, const peak_plan *plan, ff_random *random) {

@@ -115,7 +115,7 @@ static void on_message(void *context, const char *text, size_t length) {
 
 /* In another order than that of the pings, which would then be that of the server's memory. */
 static phone *connect_phones(load *self, const tape *greetings, bool are_riders) {
-    g_autofree uint32_t *order = g_new0(uint32_t, greetings->count);
+    uint32_t *order = g_new0(uint32_t, greetings->count);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (uint32_t i = 0; i < greetings->count; i++) {
         int32_t other = g_rand_int_range(random, 0, (int32_t)i + 1);
@@ -137,6 +137,7 @@ static phone *connect_phones(load *self, const tape *greetings, bool are_riders)
         while (loopback_receive(next->descriptor, next->reader) == 0) {
         }
     }
+    g_free(order);
     return phones;
 }
 

@@ -160,7 +160,7 @@ static inline void answer_as_usual(runner *r, const ff_command *command) {
         answer(r, command,
                &(ff_message){FF_MESSAGE_VERDICTS,
                              .verdicts = {verdicts, command->pings.count,
-                                          .pace = {4000 - r->city, 10000, 15000}, .idle = idle,
+                                          .pace = {4000 - r->city, 10000, 15000, 0}, .idle = idle,
                                           .idle_count = command->pings.count}});
         return;
     }

@@ -25,7 +25,8 @@ static bool list_cars(runner *r, const ff_command *command) {
 }
 
 static ff_ticket search(node *n, double radius_m, uint32_t limit) {
-    return ask(n, (ff_command){FF_COMMAND_NEARBY, .nearby = {in_city[WEST], radius_m, limit, ""}});
+    return ask(
+        n, (ff_command){FF_COMMAND_NEARBY, .nearby = {in_city[WEST], radius_m, limit, "", false}});
 }
 
 static void expect_cars(const node *n, ff_ticket ticket, const char *expected) {

@@ -56,7 +56,7 @@ RIG_TEST(no_pace_costs_a_driver_anything) {
 
 TEST(strain_lengthens_the_pace_up_to_the_longest) {
     const int64_t working_ms[] = {4000, 6000, 8000, 10000, 12000, 14000, 15000};
-    for (uint8_t strain = 0; strain < G_N_ELEMENTS(working_ms); strain++) {
+    for (uint8_t strain = 0; strain < (uint8_t)G_N_ELEMENTS(working_ms); strain++) {
         ff_pace pace = {4000, 10000, 15000, strain};
         assert_int_equal(ff_pace_ms(&pace, false), working_ms[strain]);
         assert_int_equal(ff_pace_ms(&pace, true), MAX(10000, working_ms[strain]));

@@ -63,7 +63,7 @@ static ff_change choose(chooser *c) {
     }
     double any = ff_random_between(&c->random, 0, 1);
     const ff_change others[] = {
-        {.kind = FF_CHANGE_DUTY, .standing = {who.id, false, any, 0}},
+        {.kind = FF_CHANGE_DUTY, .standing = {who.id, .acceptance = any}},
         {.kind = FF_CHANGE_PROFILE, .profile = {who, {.name = {(char)('a' + below(c, 26))}}}},
         {.kind = FF_CHANGE_RATING, .rating = {who, 1 + below(c, 5)}},
         {.kind = FF_CHANGE_SURGE, .surge = {1, "xl", FF_NO_SURGE + below(c, 2), below(c, 9), 0}},
