@@ -133,7 +133,7 @@ bool *ff_import_find_connected(const ff_graph *graph, bool with_local_roads) {
 }
 
 bool ff_import_keep_connected(ff_graph *graph) {
-    g_autofree bool *is_kept = ff_import_find_connected(graph, true);
+    bool *is_kept = ff_import_find_connected(graph, true);
     if (is_kept == NULL) {
         return false;
     }
@@ -143,6 +143,7 @@ bool ff_import_keep_connected(ff_graph *graph) {
         numbers[vertex] = is_kept[vertex] ? kept++ : FF_NONE;
     }
     ff_graph_renumber(graph, numbers, kept);
+    g_free(is_kept);
     g_free(numbers);
     drop_unused_segments(graph);
     drop_unused_junctions(graph);

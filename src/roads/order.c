@@ -118,12 +118,14 @@ static bool order_whole(dissection *cut, uint32_t begin, uint32_t count) {
     if (count < 2) {
         return true;
     }
-    g_autofree idx_t *ranks = ask_metis(cut, begin, count, false);
-    if (ranks != NULL) {
-        ff_groups sorted = sort_stretch(cut, begin, count, ranks, count);
-        ff_groups_clear(&sorted);
+    idx_t *ranks = ask_metis(cut, begin, count, false);
+    if (ranks == NULL) {
+        return false;
     }
-    return ranks != NULL;
+    ff_groups sorted = sort_stretch(cut, begin, count, ranks, count);
+    ff_groups_clear(&sorted);
+    g_free(ranks);
+    return true;
 }
 
 /* Within a separator the greater roads rank higher, which leaves a seventh fewer useful arcs above
@@ -192,9 +194,9 @@ static uint32_t *find_parents(const ff_graph *graph) {
 /* Makes the vertices of each subtree consecutive, which changes no shortcut. */
 static void number_depth_first(ff_graph *graph) {
     uint32_t count = graph->vertex_count;
-    g_autofree uint32_t *parents = find_parents(graph);
+    uint32_t *parents = find_parents(graph);
     uint32_t *below = g_new0(uint32_t, (size_t)count + 1); /* The last is over the roots. */
-    g_autofree uint32_t *numbers = g_new(uint32_t, count);
+    uint32_t *numbers = g_new(uint32_t, count);
     for (uint32_t vertex = 0; vertex < count; vertex++) {
         below[MIN(parents[vertex], count)] += below[vertex] + 1;
     }
@@ -206,7 +208,9 @@ static void number_depth_first(ff_graph *graph) {
         below[vertex] = numbers[vertex];
     }
     ff_graph_renumber(graph, numbers, count);
+    g_free(numbers);
     g_free(below);
+    g_free(parents);
 }
 
 ff_status ff_graph_order(ff_graph *graph, ff_progress *progress, ff_error *error) {
