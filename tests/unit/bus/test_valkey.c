@@ -172,8 +172,8 @@ static void obey(void *context, const ff_post_address *from, const uint8_t *byte
     g_autofree char *order = g_strndup((const char *)bytes, length);
     if (strcmp(order, "pause") == 0) {
         raise(SIGSTOP);
-    } else if (strcmp(order, "report") == 0) {
-        g_autofree char *report = g_strdup_printf("[%s]", box->diary->str);
+    } else if (g_str_has_prefix(order, "report")) {
+        g_autofree char *report = g_strdup_printf("%s[%s]", order, box->diary->str);
         tell(box, *from, report);
     } else {
         note_parcel(box, from, bytes, length);
@@ -196,23 +196,23 @@ static pid_t fork_node(void) {
     return child;
 }
 
-static bool has_report(node a, ff_post_address b) {
-    tell(a.gateway, b, "report");
-    return has(a.gateway, "[");
+static bool has_report(node a, ff_post_address b, const char *order) {
+    tell(a.gateway, b, order);
+    return has(a.gateway, order);
 }
 
-/* Asks until it answers, as it may not be listening yet. Returns its diary. */
-static const char *report_of(node a, ff_post_address b) {
-    g_string_truncate(a.gateway->diary, 0);
-    RUN_UNTIL(&loop, has_report(a, b));
-    return strchr(a.gateway->diary->str, '[');
+/* Asks until it answers, as it may not be listening yet. Returns its diary. Answers to an earlier
+ * order may still come, so each has its own words. */
+static const char *report_of(node a, ff_post_address b, const char *order) {
+    RUN_UNTIL(&loop, has_report(a, b, order));
+    return strstr(a.gateway->diary->str, order) + strlen(order);
 }
 
 TEST(a_paused_node_is_lost_and_takes_nothing_old_when_it_wakes) {
     pid_t child = fork_node();
     node a = start("a");
     ff_post_address b = address_of("b", "porto");
-    assert_true(g_str_has_prefix(report_of(a, b), "[]"));
+    assert_true(g_str_has_prefix(report_of(a, b, "report before"), "[]"));
 
     assert_true(tell(a.porto, b, "pause") && tell(a.porto, b, "in its mailbox"));
     turn(&loop);
@@ -222,7 +222,7 @@ TEST(a_paused_node_is_lost_and_takes_nothing_old_when_it_wakes) {
     assert_false(reaches(a, "b"));
 
     kill(child, SIGCONT);
-    const char *report = report_of(a, b);
+    const char *report = report_of(a, b, "report after");
     assert_true(g_str_has_prefix(report, "[lost:a "));
     assert_null(strstr(report, "in its"));
 
