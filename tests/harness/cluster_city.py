@@ -72,10 +72,13 @@ class ClusterCity(City):
     def arguments(self):
         return [*super().arguments, f"--set=store.url={self.variables['FLAGFALL_STORE_URL']}"]
 
+    def rewrite_config(self, text):
+        """A city's own SQLite file becomes a database of its own."""
+        super().rewrite_config(re.sub(r"sqlite:(\S+)", self._url_in_place_of, text))
+
     def start(self):
-        if self._config_path:  # A city's own SQLite file becomes a database of its own.
-            config = self._config_path.read_text()
-            self._config_path.write_text(re.sub(r"sqlite:(\S+)", self._url_in_place_of, config))
+        if self._config_path:
+            self.rewrite_config(self._config_path.read_text())
         arguments = [f"--set=cluster.name={self._name}", "--set=cluster.drain_ms=0"]
         arguments += super().arguments + (["--map", self.map_file] if self.map_file else [])
         self.cluster.start(arguments)

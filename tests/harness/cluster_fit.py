@@ -19,6 +19,7 @@ NOT_APPLYING = {
     "test_monitoring.py::test_searches_replies_*": "it counts every request that one process gets",
     "test_office.py::test_a_meter_left_*": SQLITE,
     "test_office.py::test_sighup_*": "it signals one process",
+    "test_pace.py::test_an_overload_*": "it floods one process, and reads that one's metrics",
     "test_pages.py::test_the_logs_are_json_*": "it lists every line that one process logs",
     "test_privacy.py::test_no_table_*": SQLITE,
     "test_restore.py::test_a_*": PUTS_BACK,
